@@ -1,0 +1,94 @@
+"""The names that a playbook can depend on, read from the documentation and the source as they are now."""
+
+import ast
+import json
+import os
+import re
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+PREFIX = "headroom.eviction."
+
+
+@cache
+def pages(kind):
+    """What ansible-doc shows of each public plugin of a kind, such as `module` or `filter`."""
+    folder = "modules" if kind == "module" else kind
+    names = sorted(PREFIX + path.stem for path in ROOT.glob(f"plugins/{folder}/[!_]*.py"))
+    command = [Path(sys.executable).with_name("ansible-doc"), "--json", "--type", kind, *names]
+    env = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(ROOT / ".venv/collections")}
+    done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True)
+    return {name.removeprefix(PREFIX): page for name, page in json.loads(done.stdout).items()}
+
+
+def described(options, nested, prefix=""):
+    """Type, default and the like of each option or return value, by its dotted name."""
+    found = {}
+    for name, option in (options or {}).items():
+        stated = {key: option.get(key) for key in ("default", "elements", "choices", "aliases", "required")}
+        found[prefix + name] = {
+            "type": option.get("type", "str"),
+            **{key: value for key, value in stated.items() if value is not None},
+        }
+        found.update(described(option.get(nested), nested, f"{prefix}{name}."))
+    return found
+
+
+def options():
+    """Those of the plugins, and the variables of the roles."""
+    found = {}
+    for kind in ("module", "filter", "connection"):
+        for name, page in pages(kind).items():
+            found[f"{kind} {name}"] = {"type": kind}
+            found.update(described(page["doc"].get("options"), "suboptions", f"{kind} {name}: "))
+    for path in sorted(ROOT.glob("roles/*/meta/argument_specs.yml")):
+        role = path.parts[-3]
+        defaults = yaml.safe_load((ROOT / f"roles/{role}/defaults/main.yml").read_text()) or {}
+        for entry, spec in yaml.safe_load(path.read_text())["argument_specs"].items():
+            found[f"role {role}/{entry}"] = {"type": "role"}
+            variables = {
+                name: {"default": defaults.get(name), **each} for name, each in spec.get("options", {}).items()
+            }
+            found.update(described(variables, "options", f"role {role}/{entry}: "))
+    return found
+
+
+def return_values():
+    found = {}
+    for kind in ("module", "filter"):
+        for name, page in pages(kind).items():
+            found.update(described(page["return"], "contains", f"{kind} {name}: "))
+    return found
+
+
+def _source_nodes():
+    return [node for path in ROOT.glob("plugins/**/*.py") for node in ast.walk(ast.parse(path.read_text()))]
+
+
+def raised_codes():
+    """The codes that the source gives to an error or a finding in so many words."""
+    return {
+        call.args[0].value
+        for call in _source_nodes()
+        if isinstance(call, ast.Call)
+        and getattr(call.func, "id", "") in ("EvictionError", "ApiError", "Finding")
+        and call.args
+        and isinstance(call.args[0], ast.Constant)
+    }
+
+
+def source_strings():
+    return {node.value for node in _source_nodes() if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+
+
+def playbooks():
+    return sorted(path.stem for path in ROOT.glob("playbooks/*.yml"))
+
+
+def make_targets():
+    return sorted(re.search(r"^\.PHONY: (.*)", (ROOT / "Makefile").read_text(), re.MULTILINE)[1].split())

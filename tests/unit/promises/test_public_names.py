@@ -1,0 +1,66 @@
+"""A playbook written against a release keeps working: names may be added, but none is removed or retyped.
+
+Each file in `names/` lists what one release offered, and is never edited.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import public_names
+
+RELEASES = sorted(Path(__file__).with_name("names").glob("*.json"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
+def released(request):
+    return json.loads(request.param.read_text())
+
+
+def breaks(then, now):
+    """The ways in which an option no longer takes what it took, or no longer means the same when omitted."""
+    if now is None:
+        return ["is gone"]
+    found = [f"has another {key}" for key in ("default",) if then.get(key) != now.get(key)]
+    if now["type"] != "raw":
+        found += [f"has another {key}" for key in ("type", "elements") if then.get(key) != now.get(key)]
+    if now.get("required") and not then.get("required"):
+        found.append("is now required")
+    if "choices" in now and not set(then.get("choices", [None])) <= set(now["choices"]):
+        found.append("has lost choices")
+    if not set(then.get("aliases", ())) <= set(now.get("aliases", ())):
+        found.append("has lost an alias")
+    return found
+
+
+@pytest.mark.parametrize(
+    "now",
+    [
+        None,
+        {"type": "int", "default": "a"},
+        {"type": "str"},
+        {"type": "str", "default": "a", "required": True},
+        {"type": "str", "default": "a", "choices": ["a"]},
+    ],
+)
+def test_the_comparison_notices_a_break(now):
+    assert breaks({"type": "str", "default": "a", "choices": ["a", "b"]}, now)
+
+
+def test_options_and_role_variables_take_what_they_took(released):
+    now = public_names.options()
+    assert {name: found for name, then in released["options"].items() if (found := breaks(then, now.get(name)))} == {}
+
+
+def test_return_values_keep_their_names_and_types(released):
+    now = public_names.return_values()
+    assert {name: now.get(name) for name in released["return_values"]} == released["return_values"]
+
+
+def test_codes_are_still_given(released):
+    assert set(released["codes"]) - public_names.source_strings() == set()
+
+
+def test_playbooks_and_make_targets_are_still_there(released):
+    assert set(released["playbooks"]) <= set(public_names.playbooks())
+    assert set(released["make_targets"]) <= set(public_names.make_targets())

@@ -31,7 +31,7 @@ package: setup
 
 unit: setup
 	pytest -q
-	PYTHONPATH=.venv/oldest-client pytest -q tests/unit/cluster
+	PYTHONPATH=.venv/oldest-client pytest -q tests/unit/plugin_utils/_k8s
 
 # Two workers make a lane. ONLY="taint drain" picks scenarios, or for `bench` benchmarks.
 scenarios: setup

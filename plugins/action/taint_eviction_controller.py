@@ -1,19 +1,28 @@
-"""The controller's half of the module taint_eviction_controller."""
+"""The action behind the module taint_eviction_controller."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._cluster.task import Task
-from ..modules.taint_eviction_controller import ARGUMENT_SPEC
-from ..plugin_utils._control_plane import change
+from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._node_action import NodeAction
+from ..plugin_utils._taint_controller import change
+
+ARGUMENT_SPEC: dict[str, Any] = {
+    "enabled": {"type": "raw"},
+    "default_not_ready_toleration_seconds": {"type": "raw"},
+    "default_unreachable_toleration_seconds": {"type": "raw"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "exclusive": {"type": "bool", "default": False},
+    "allow": {"type": "raw"},
+    "manifests_dir": {"type": "str", "default": "/etc/kubernetes/manifests"},
+    "timeout": {"type": "raw", "default": 180},
+    "lease_namespace": {"type": "str", "default": "default"},
+}
 
 
 class ActionModule(NodeAction):
-    def specification(self) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
-        return ARGUMENT_SPEC, {}
+    argument_spec = ARGUMENT_SPEC
 
     def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
         return change.run(task, self.stepper(task_vars), str(task_vars["inventory_hostname"]))

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 
 class ModuleDocFragment:
-    """Documents ``OPTIONS`` of ``module_utils/_cluster/options.py``."""
+    """Documents ``OPTIONS`` of ``plugin_utils/_k8s/options.py``."""
 
     DOCUMENTATION = r"""
 options:

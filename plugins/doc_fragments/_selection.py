@@ -4,7 +4,7 @@ from __future__ import annotations
 
 
 class ModuleDocFragment:
-    """Documents ``SELECTION`` of ``module_utils/_cluster/selection.py``."""
+    """Documents ``SELECTION`` of ``plugin_utils/_k8s/selection.py``."""
 
     DOCUMENTATION = r"""
 options:

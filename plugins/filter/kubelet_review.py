@@ -93,24 +93,24 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..module_utils._model import typed
-from ..module_utils._model.errors import EvictionError, Finding
-from ..module_utils._model.kubelet.review import Inputs, review, review_configz
-from ..module_utils._model.kubelet.version import NEWEST
-from ..plugin_utils._documents import DocumentTooLarge, load_document, plain_document, whole_file
 from ..plugin_utils._filters import filter_errors, node_capacity
+from ..plugin_utils._kubelet.model.review import Inputs, review, review_configz
+from ..plugin_utils._kubelet.model.version import NEWEST
+from ..plugin_utils._values import lenient
+from ..plugin_utils._values.errors import EvictionError, Finding
+from ..plugin_utils._yaml.reader import DocumentTooLarge, load_document, plain_document, whole_file
 
 
 def kubelet_review(
     config: object, version: object = None, capacity: object = None, dropins: object = None, flags: object = None
 ) -> dict[str, Any]:
     with filter_errors():
-        release = f"1.{NEWEST}" if version is None else typed.text(version, "version")
+        release = f"1.{NEWEST}" if version is None else lenient.text(version, "version")
         files = _Files()
         main = None if config is None else files.read(config, "The config file", is_dropin=False)
         if main and isinstance(main.get("kubeletconfig"), dict):
             if dropins or flags:
-                raise typed.invalid("config", "kubeletconfig", "is already merged, so it takes no dropins or flags")
+                raise lenient.invalid("config", "kubeletconfig", "is already merged, so it takes no dropins or flags")
             return review_configz(release, main, node_capacity(capacity)).as_dict()
         verdict = review(Inputs(release, main, files.dropins(dropins), _arguments(flags)), node_capacity(capacity))
     if files.errors:
@@ -129,7 +129,7 @@ class _Files:
         if isinstance(content, Mapping):
             return plain_document(content, name)
         if not isinstance(content, (str, bytes)):
-            raise typed.invalid(name, content, "must be a mapping, or YAML or JSON text")
+            raise lenient.invalid(name, content, "must be a mapping, or YAML or JSON text")
         try:
             return whole_file(load_document(content, name, unique_keys=is_dropin))
         except DocumentTooLarge:
@@ -139,7 +139,7 @@ class _Files:
             return {}
 
     def dropins(self, given: object) -> list[tuple[str, dict[str, Any]]]:
-        if typed.is_blank(given):
+        if lenient.is_blank(given):
             return []
         if isinstance(given, Mapping):
             # The kubelet walks the directory, so a folder's files come at the folder's own place in the order.
@@ -150,7 +150,7 @@ class _Files:
         elif isinstance(given, (list, tuple)):
             named = [(f"dropins[{index}]", content) for index, content in enumerate(given)]
         else:
-            raise typed.invalid(
+            raise lenient.invalid(
                 "dropins", given, "must be a list of documents, or a mapping from file name to document"
             )
         return [(name, self.read(content, f"The drop-in {name}", is_dropin=True)) for name, content in named]
@@ -160,9 +160,9 @@ def _arguments(flags: object) -> list[str]:
     if isinstance(flags, (list, tuple)):
         return [str(flag) for flag in flags]
     try:
-        return [] if flags is None else shlex.split(typed.text(flags, "flags").replace("\\\n", " "))
+        return [] if flags is None else shlex.split(lenient.text(flags, "flags").replace("\\\n", " "))
     except ValueError as error:
-        raise typed.invalid("flags", "the text", f"cannot be split into arguments: {error}") from error
+        raise lenient.invalid("flags", "the text", f"cannot be split into arguments: {error}") from error
 
 
 class FilterModule:

@@ -37,9 +37,9 @@ _value:
 
 from collections.abc import Callable
 
-from ..module_utils._model import typed
-from ..module_utils._model.quantity import BINARY_SUFFIXES, parse_quantity
 from ..plugin_utils._filters import filter_errors
+from ..plugin_utils._values import lenient
+from ..plugin_utils._values.quantity import BINARY_SUFFIXES, parse_quantity
 
 _UNITS = (*BINARY_SUFFIXES, *"numkMGTPE")
 
@@ -47,7 +47,7 @@ _UNITS = (*BINARY_SUFFIXES, *"numkMGTPE")
 def quantity(value: object, unit: str = "") -> int | float:
     with filter_errors():
         if unit and unit not in _UNITS:
-            raise typed.invalid("unit", unit, f"is not one of {', '.join(_UNITS)}")
+            raise lenient.invalid("unit", unit, f"is not one of {', '.join(_UNITS)}")
         amount = parse_quantity(value) / parse_quantity(f"1{unit or ''}")
     return int(amount) if amount.denominator == 1 or abs(amount) > 2**53 else float(amount)
 

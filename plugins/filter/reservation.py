@@ -47,15 +47,17 @@ _value:
 
 from collections.abc import Callable
 
-from ..module_utils._model import typed
-from ..module_utils._model.kubelet.reservation import FORMULAS, size_reservation
 from ..plugin_utils._filters import filter_errors, node_capacity
+from ..plugin_utils._kubelet.model.reservation import FORMULAS, size_reservation
+from ..plugin_utils._values import lenient
 
 
 def reservation(capacity: object, formula: object = "gke", max_pods: object = 110) -> dict[str, str]:
     with filter_errors():
         return size_reservation(
-            node_capacity(capacity), typed.choice(formula, "formula", FORMULAS), typed.integer(max_pods, "max_pods", 1)
+            node_capacity(capacity),
+            lenient.choice(formula, "formula", FORMULAS),
+            lenient.integer(max_pods, "max_pods", 1),
         )
 
 

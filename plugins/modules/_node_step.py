@@ -8,7 +8,7 @@ module: _node_step
 short_description: One step of a change on a node (internal)
 description:
   - The node's half of the modules that change a node. It is no public interface; do not call it from a playbook.
-author: The headroom.eviction maintainers (!UNKNOWN)
+author: Headroom contributors (@headroom)
 version_added: 0.1.0
 options:
   request:
@@ -36,8 +36,8 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._model.errors import EvictionError
 from ..module_utils._node import cgroups, discovery, static_pods, transaction
+from ..module_utils._node.errors import EvictionError
 
 STEPS: dict[str, Callable[..., Any]] = {
     "survey": discovery.survey,

@@ -1,5 +1,5 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What the descheduler evicts for taints and node affinity."""
 
 from __future__ import annotations
 
@@ -152,33 +152,3 @@ code:
   type: str
   sample: invalid_policy
 """
-
-from typing import Any
-
-from ..module_utils._cluster.descheduler.policy import Yaml, configure
-from ..module_utils._cluster.task import Task
-from ..plugin_utils._documents import load_document
-from ..plugin_utils._splice_lists import rewrite
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    "node_taints": {"type": "raw"},
-    "node_affinity": {"type": "raw"},
-    "protections": {"type": "raw"},
-    "default_evictor": {"type": "raw"},
-    "max_evictions_per_node": {"type": "raw"},
-    "max_evictions_per_namespace": {"type": "raw"},
-    "max_evictions_total": {"type": "raw"},
-    "profile": {"type": "str"},
-    "namespace": {"type": "str", "default": "kube-system"},
-    "name": {"type": "str"},
-    "version": {"type": "str"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "exclusive": {"type": "bool", "default": False},
-    "wait": {"type": "bool", "default": True},
-    "timeout": {"type": "raw", "default": "5m"},
-    "allow": {"type": "raw"},
-}
-
-
-def run(task: Task) -> dict[str, Any]:
-    return configure(task, Yaml(load_document, rewrite))

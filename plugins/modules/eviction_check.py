@@ -1,5 +1,5 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Eviction drills."""
 
 from __future__ import annotations
 
@@ -294,34 +294,3 @@ staging:
   returned: with O(propose_staging)
   type: dict
 """
-
-from typing import Any
-
-from ..module_utils._cluster.drills import descheduler, koordlet
-from ..module_utils._cluster.drills.runner import check
-from ..module_utils._cluster.karmada.resources import HOST_CLUSTER
-from ..module_utils._cluster.task import Task
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    "kind": {"type": "str", "required": True},
-    "node": {"type": "str"},
-    "expect": {"type": "str", "default": "evicted"},
-    "image": {"type": "str"},
-    "namespace": {"type": "str"},
-    "timeout": {"type": "raw"},
-    "toleration_seconds": {"type": "raw", "default": 5},
-    "max_memory": {"type": "raw", "default": "1Gi"},
-    "max_disk": {"type": "raw", "default": "4Gi"},
-    "max_inodes": {"type": "raw", "default": 50000},
-    "max_pids": {"type": "raw", "default": 1000},
-    "koordlet": koordlet.OPTION,
-    "descheduler": descheduler.OPTION,
-    "host_cluster": HOST_CLUSTER,
-    "skip_control_plane": {"type": "bool", "default": False},
-    "propose_staging": {"type": "str", "choices": ["auto", "always"]},
-    "allow": {"type": "list", "elements": "str", "default": []},
-}
-
-
-def run(task: Task) -> dict[str, Any]:
-    return check(task)

@@ -1,5 +1,5 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Clearing up after cancelled drills."""
 
 from __future__ import annotations
 
@@ -62,17 +62,3 @@ code:
   type: str
   sample: timeout
 """
-
-from typing import Any
-
-from ..module_utils._cluster.drills.sweep import sweep
-from ..module_utils._cluster.task import Task
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    "nodes": {"type": "raw"},
-    "timeout": {"type": "raw", "default": "2m"},
-}
-
-
-def run(task: Task) -> dict[str, Any]:
-    return sweep(task)

@@ -1,5 +1,5 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Who would be evicted."""
 
 from __future__ import annotations
 
@@ -128,21 +128,3 @@ code:
   type: str
   sample: node_not_found
 """
-
-from typing import Any
-
-from ..module_utils._cluster.forecasts import forecast
-from ..module_utils._cluster.selection import SELECTION
-from ..module_utils._cluster.task import Task
-
-ARGUMENT_SPEC = {
-    **SELECTION,
-    "taints": {"type": "raw"},
-    "signal": {"type": "raw"},
-    "kubelet": {"type": "raw"},
-    "limit": {"type": "raw"},
-}
-
-
-def run(task: Task) -> dict[str, Any]:
-    return forecast(task)

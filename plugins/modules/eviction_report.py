@@ -1,5 +1,5 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Documentation and options of eviction_report; the action of the same name does the work."""
 
 from __future__ import annotations
 
@@ -107,19 +107,3 @@ files:
   returned: success
   type: dict
 """
-
-from typing import Any
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    "name": {"type": "str", "default": "report"},
-    "nodes": {
-        "type": "list",
-        "elements": "dict",
-        "options": {"name": {"type": "str", "required": True}, "info": {"type": "dict"}, "policy": {"type": "raw"}},
-    },
-    "drills": {"type": "list", "elements": "dict"},
-    "dest": {"type": "str"},
-    "fail_on": {"type": "str", "default": "unreadable"},
-    "koordlet_namespace": {"type": "str"},
-}
-CONSTRAINTS = {"required_one_of": [["nodes", "drills"]]}

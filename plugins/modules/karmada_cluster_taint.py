@@ -1,5 +1,5 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Taints on Karmada's member clusters."""
 
 from __future__ import annotations
 
@@ -137,26 +137,3 @@ code:
   type: str
   sample: max_evictions
 """
-
-from typing import Any
-
-from ..module_utils._cluster.karmada.resources import HOST_CLUSTER
-from ..module_utils._cluster.karmada.tainting import converge
-from ..module_utils._cluster.task import Task
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    "clusters": {"type": "raw"},
-    "label_selectors": {"type": "raw"},
-    "taints": {"type": "raw"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "exclusive": {"type": "bool", "default": False},
-    "max_evictions": {"type": "raw"},
-    "wait": {"type": "bool", "default": False},
-    "timeout": {"type": "raw"},
-    "allow": {"type": "raw"},
-    "host_cluster": HOST_CLUSTER,
-}
-
-
-def run(task: Task) -> dict[str, Any]:
-    return converge(task)

@@ -1,5 +1,5 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""How Koordinator's node agent evicts."""
 
 from __future__ import annotations
 
@@ -146,29 +146,3 @@ code:
   type: str
   sample: rollout_failed
 """
-
-from typing import Any
-
-from ..module_utils._cluster.koordlet.evictor import configure
-from ..module_utils._cluster.task import Task
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    "mode": {"type": "str"},
-    "feature_gates": {"type": "raw"},
-    "memory_evict_interval": {"type": "raw"},
-    "cpu_evict_interval": {"type": "raw"},
-    "memory_evict_cool_time": {"type": "raw"},
-    "cpu_evict_cool_time": {"type": "raw"},
-    "namespace": {"type": "str", "default": "koordinator-system"},
-    "name": {"type": "str", "default": "koordlet"},
-    "version": {"type": "str"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "exclusive": {"type": "bool", "default": False},
-    "wait": {"type": "bool", "default": True},
-    "timeout": {"type": "raw", "default": "10m"},
-    "allow": {"type": "raw"},
-}
-
-
-def run(task: Task) -> dict[str, Any]:
-    return configure(task)

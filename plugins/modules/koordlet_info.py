@@ -1,5 +1,5 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What Koordinator's node agent is really doing."""
 
 from __future__ import annotations
 
@@ -111,24 +111,3 @@ nodes:
       type: list
       elements: dict
 """
-
-from typing import Any
-
-from ..module_utils._cluster.koordlet.info import observe
-from ..module_utils._cluster.selection import SELECTION, list_nodes, select_nodes
-from ..module_utils._cluster.task import Task
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    **SELECTION,
-    "namespace": {"type": "str", "default": "koordinator-system"},
-    "name": {"type": "str", "default": "koordlet"},
-    "config_map": {"type": "str", "default": "slo-controller-config"},
-    "version": {"type": "str"},
-}
-
-
-def run(task: Task) -> dict[str, Any]:
-    chosen = task.params["nodes"] or task.params["label_selectors"]
-    return observe(
-        task.api, task.params, lambda: select_nodes(task.api, task.params) if chosen else list_nodes(task.api)
-    )

@@ -1,5 +1,5 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""When Koordinator's node agent evicts."""
 
 from __future__ import annotations
 
@@ -118,25 +118,3 @@ code:
   type: str
   sample: unparsable_config
 """
-
-from typing import Any
-
-from ..module_utils._cluster.koordlet.threshold import configure
-from ..module_utils._cluster.task import Task
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    "settings": {"type": "raw"},
-    "strategy": {"type": "str"},
-    "node_selector": {"type": "raw"},
-    "namespace": {"type": "str", "default": "koordinator-system"},
-    "name": {"type": "str", "default": "slo-controller-config"},
-    "daemonset": {"type": "str", "default": "koordlet"},
-    "version": {"type": "str"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "exclusive": {"type": "bool", "default": False},
-    "allow": {"type": "raw"},
-}
-
-
-def run(task: Task) -> dict[str, Any]:
-    return configure(task)

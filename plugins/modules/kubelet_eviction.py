@@ -14,7 +14,7 @@ description:
   - An omitted option or key keeps its effective value, implicit defaults included.
   - Values are accepted as people type them, such as V(500 MiB), V(5 %) or V(90). A mapping may also be given as
     text, such as V(memory.available<500Mi,nodefs.available<10%).
-author: The headroom.eviction maintainers (!UNKNOWN)
+author: Headroom contributors (@headroom)
 version_added: 0.1.0
 extends_documentation_fragment:
   - headroom.eviction._attributes
@@ -242,22 +242,3 @@ recovered:
   returned: when this task rolled a change back
   type: bool
 """
-
-from typing import Any
-
-from ..module_utils._model.kubelet.fields import OPTIONS, Kind
-from ..module_utils._model.kubelet_site import LOCATION_OPTIONS
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    **{option: {"type": "str" if field.kind is Kind.STRING else "raw"} for option, field in OPTIONS.items()},
-    **LOCATION_OPTIONS,
-    "state": {"type": "str", "choices": ["present", "absent", "no_trial"], "default": "present"},
-    "exclusive": {"type": "bool", "default": False},
-    "revert_after": {"type": "raw"},
-    "allow": {"type": "raw"},
-    "write_to": {"type": "str", "choices": ["auto", "drop_in", "config_file"], "default": "auto"},
-    "timeout": {"type": "raw", "default": 90},
-    "max_concurrent_restarts": {"type": "raw", "default": 5},
-    "queue_timeout": {"type": "raw", "default": 600},
-    "lease_namespace": {"type": "str", "default": "default"},
-}

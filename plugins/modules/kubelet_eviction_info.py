@@ -9,7 +9,7 @@ short_description: Show the eviction settings in force on a node, their sources 
 description:
   - Reads the kubelet's command line and files on the node, and its /configz and live figures through the API server.
   - Without cluster access it reports the files, and figures measured on the node. It changes nothing.
-author: The headroom.eviction maintainers (!UNKNOWN)
+author: Headroom contributors (@headroom)
 version_added: 0.1.0
 extends_documentation_fragment:
   - headroom.eviction._attributes
@@ -132,13 +132,3 @@ findings:
   type: list
   elements: dict
 """
-
-from typing import Any
-
-from ..module_utils._model.kubelet_site import LOCATION_OPTIONS
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    **LOCATION_OPTIONS,
-    "policy": {"type": "raw"},
-    "timeout": {"type": "raw", "default": 90},
-}

@@ -1,5 +1,5 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Taints on many nodes at once."""
 
 from __future__ import annotations
 
@@ -126,26 +126,3 @@ code:
   type: str
   sample: pdb
 """
-
-from typing import Any
-
-from ..module_utils._cluster.node_taints import converge
-from ..module_utils._cluster.selection import SELECTION
-from ..module_utils._cluster.task import Task
-
-ARGUMENT_SPEC = {
-    **SELECTION,
-    "taints": {"type": "raw"},
-    "per_node": {"type": "dict"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "exclusive": {"type": "bool", "default": False},
-    "max_evictions": {"type": "raw"},
-    "wait": {"type": "bool", "default": False},
-    "timeout": {"type": "raw"},
-    "allow": {"type": "raw"},
-}
-CONSTRAINTS = {"mutually_exclusive": [("per_node", other) for other in (*SELECTION, "taints")]}
-
-
-def run(task: Task) -> dict[str, Any]:
-    return converge(task)

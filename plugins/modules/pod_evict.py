@@ -1,5 +1,5 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Drains, through the Eviction API."""
 
 from __future__ import annotations
 
@@ -125,27 +125,3 @@ code:
   type: str
   sample: pdb
 """
-
-from typing import Any
-
-from ..module_utils._cluster.draining import Drain
-from ..module_utils._cluster.selection import SELECTION
-from ..module_utils._cluster.task import Task
-
-ARGUMENT_SPEC = {
-    **SELECTION,
-    "pod_selectors": {"type": "raw"},
-    "namespaces": {"type": "raw"},
-    "only": {"type": "str", "choices": ["all", "misplaced"], "default": "all"},
-    "degradation_allowed": {"type": "bool", "default": False},
-    "cordon": {"type": "bool"},
-    "state": {"type": "str", "choices": ["evicted", "uncordoned"], "default": "evicted"},
-    "max_evictions": {"type": "raw"},
-    "grace_period": {"type": "raw"},
-    "timeout": {"type": "raw"},
-    "allow": {"type": "raw"},
-}
-
-
-def run(task: Task) -> dict[str, Any]:
-    return Drain(task).run()

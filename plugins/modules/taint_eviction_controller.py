@@ -12,7 +12,7 @@ description:
     processes. The host restores them by itself if the run is cut off.
   - Run it as root on every control plane host. With cluster access, a Lease lets one host restart at a time.
   - An omitted or blank option leaves its setting as it is.
-author: The headroom.eviction maintainers (!UNKNOWN)
+author: Headroom contributors (@headroom)
 version_added: 0.1.0
 extends_documentation_fragment:
   - headroom.eviction._attributes
@@ -116,17 +116,3 @@ recovered:
   returned: when a change was rolled back
   type: bool
 """
-
-from typing import Any
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    "enabled": {"type": "raw"},
-    "default_not_ready_toleration_seconds": {"type": "raw"},
-    "default_unreachable_toleration_seconds": {"type": "raw"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "exclusive": {"type": "bool", "default": False},
-    "allow": {"type": "raw"},
-    "manifests_dir": {"type": "str", "default": "/etc/kubernetes/manifests"},
-    "timeout": {"type": "raw", "default": 180},
-    "lease_namespace": {"type": "str", "default": "default"},
-}

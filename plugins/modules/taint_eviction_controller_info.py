@@ -1,3 +1,4 @@
+#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ description:
   - Reads the flags of the control plane's pods and the controller's events through the API. It needs no access to
     a host.
   - A managed control plane shows no such pods. The settings are then null, and RV(findings) says so.
-author: The headroom.eviction maintainers (!UNKNOWN)
+author: Headroom contributors (@headroom)
 version_added: 0.1.0
 extends_documentation_fragment:
   - headroom.eviction._attributes
@@ -73,14 +74,3 @@ findings:
   type: list
   elements: dict
 """
-
-from typing import Any
-
-from ..module_utils._cluster.taint_controller import observe
-from ..module_utils._cluster.task import Task
-
-ARGUMENT_SPEC: dict[str, Any] = {}
-
-
-def run(task: Task) -> dict[str, Any]:
-    return observe(task.api)

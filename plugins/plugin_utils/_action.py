@@ -6,28 +6,27 @@ import json
 import os
 from abc import abstractmethod
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.errors import UnsupportedError
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._cluster.options import OPTIONS
-from ..module_utils._cluster.task import Task
-from ..module_utils._model.errors import EvictionError
+from ._k8s.options import OPTIONS
+from ._k8s.task import Task
+from ._values.errors import EvictionError
 
 SHORTEST_SECRET = 8  # masking anything shorter would garble ordinary words
 
 
 class EvictionAction(ActionBase):
-    """Subclasses give `specification` and `execute`."""
+    """Subclasses give `argument_spec`, any `constraints` such as `mutually_exclusive`, and `execute`."""
+
+    argument_spec: ClassVar[Mapping[str, Any]]
+    constraints: ClassVar[Mapping[str, Any]] = {}
 
     _supports_check_mode = True
     _supports_async = False
-
-    @abstractmethod
-    def specification(self) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
-        """The module's own argument spec, and constraints such as `mutually_exclusive`."""
 
     @abstractmethod
     def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
@@ -55,8 +54,8 @@ class EvictionAction(ActionBase):
 
     def _params(self, secrets: set[str]) -> dict[str, Any]:
         """The validated options; the values of `no_log` options are added to `secrets`."""
-        options, constraints = self.specification()
-        checked = ArgumentSpecValidator({**OPTIONS, **options}, **constraints).validate(plain(self._task.args))
+        validator = ArgumentSpecValidator({**OPTIONS, **self.argument_spec}, **self.constraints)
+        checked = validator.validate(plain(self._task.args))
         secrets.update(map(str, checked._no_log_values))
         if checked.error_messages:
             reasons = [
@@ -71,6 +70,16 @@ class EvictionAction(ActionBase):
         from_task: dict[str, Any] = {}
         self._compute_environment_string(from_task)
         return {**os.environ, **{str(name): str(value) for name, value in from_task.items()}}
+
+
+class ApiAction(EvictionAction):
+    """A module that needs only the Kubernetes API.
+
+    It runs inside the controller whatever the host: the credentials and the `kubernetes` client are there, and
+    it spares each task a module transfer.
+    """
+
+    _requires_connection = False
 
 
 def plain(value: Any) -> Any:

@@ -8,9 +8,9 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils._model import typed
-from ..module_utils._model.errors import EvictionError
-from ..module_utils._model.kubelet.allocatable import RESOURCES
+from ._kubelet.model.allocatable import RESOURCES
+from ._values import lenient
+from ._values.errors import EvictionError
 
 
 @contextmanager
@@ -24,9 +24,9 @@ def filter_errors() -> Iterator[None]:
 
 def node_capacity(value: object) -> Mapping[str, Any]:
     """Accept a Node's ``status.capacity``, or the whole Node."""
-    given = typed.mapping(value, "capacity")
+    given = lenient.mapping(value, "capacity")
     if "status" in given:
-        given = typed.mapping(typed.mapping(given["status"], "status").get("capacity"), "capacity")
+        given = lenient.mapping(lenient.mapping(given["status"], "status").get("capacity"), "capacity")
     if given and given.keys().isdisjoint(RESOURCES):
-        raise typed.invalid("capacity", list(given), f"has none of {', '.join(RESOURCES)}")
+        raise lenient.invalid("capacity", list(given), f"has none of {', '.join(RESOURCES)}")
     return given

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..module_utils._model.errors import EvictionError
 from ._action import EvictionAction
+from ._values.errors import EvictionError
 
 #: Added to the time for verification before the node stops waiting for the confirmation.
 CONFIRM_MARGIN = 10

@@ -10,11 +10,11 @@ import math
 from pathlib import Path
 
 from ansible_collections.headroom.eviction.plugins.filter.kubelet_review import kubelet_review
-from ansible_collections.headroom.eviction.plugins.module_utils._model.kubelet.fields import FIELDS, same_value
-from ansible_collections.headroom.eviction.plugins.module_utils._model.quantity import parse_quantity
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.fields import FIELDS, same_value
+from ansible_collections.headroom.eviction.plugins.plugin_utils._values.quantity import parse_quantity
 
 FORMAT = 1
-RECORDED = Path(__file__).parents[1] / "unit" / "kubelet_model" / "verdicts"
+RECORDED = Path(__file__).parents[1] / "unit/plugin_utils/_kubelet/model/verdicts"
 HEADER = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n"
 #: Where a case's text has this, the comparison adds the header and whatever else a kubelet needs to run.
 PREAMBLE = "#preamble\n"

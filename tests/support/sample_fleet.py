@@ -2,9 +2,9 @@
 
 import random
 
-from ansible_collections.headroom.eviction.plugins.module_utils._model.audit import node_entry
-from ansible_collections.headroom.eviction.plugins.module_utils._model.kubelet.review import Inputs, review
-from ansible_collections.headroom.eviction.plugins.module_utils._model.report import build_report
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.review import Inputs, review
+from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.audit import node_entry
+from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.report import build_report
 
 GI = 2**30
 POLICY = {

@@ -5,8 +5,8 @@ from __future__ import annotations
 import random
 from typing import Any
 
-from ansible_collections.headroom.eviction.plugins.module_utils._model.kubelet.fields import FIELDS, render_flag
-from ansible_collections.headroom.eviction.plugins.module_utils._model.signals import SIGNALS
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.fields import FIELDS, render_flag
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.signals import SIGNALS
 
 SLICE = "/comparison.slice"
 _ODD_AMOUNTS = [

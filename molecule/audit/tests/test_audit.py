@@ -4,7 +4,7 @@ import json
 from contextlib import contextmanager
 from xml.etree import ElementTree
 
-from ansible_collections.headroom.eviction.plugins.module_utils._model.quantity import whole_units
+from ansible_collections.headroom.eviction.plugins.plugin_utils._values.quantity import whole_units
 from support.workloads import identity
 
 CONFIG = "/var/lib/kubelet/config.yaml"

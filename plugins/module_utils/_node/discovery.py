@@ -11,19 +11,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from .._model.errors import EvictionError
-from .._model.kubelet_site import (
+from . import files, processes, systemd, transaction, units, usage
+from .errors import EvictionError
+from .kubelet_facts import (
     CHECKPOINTS,
     MICROK8S_ARGUMENTS,
     OWN_CONFIG_DIR,
     OWN_DROP_IN,
     RECORD,
-    Site,
+    KubeletFacts,
     flag_value,
     own_rancher_file,
     own_unit_file,
 )
-from . import files, processes, systemd, transaction, units, usage
 
 SUBJECT = "kubelet"
 _UNITS = (
@@ -39,13 +39,13 @@ _UNITS = (
 
 
 def survey(timeout: float, service: str | None, config_file: str | None, config_dir: str | None) -> dict[str, Any]:
-    """The node as a `Site`, once no other run's change is in flight."""
+    """The node as a `KubeletFacts`, once no other run's change is in flight."""
     trial = transaction.await_settled(SUBJECT, timeout)
     unit = _find_unit(service)
     command = units.command([path for path in units.unit_files(unit) if path != own_unit_file(unit["Id"])])
     if not command.words:
         raise EvictionError("kubelet_not_found", f"{unit['Id']} has no ExecStart.")
-    site = Site(
+    site = KubeletFacts(
         unit=unit["Id"],
         exec_start=command.line,
         needs_reload=unit["NeedDaemonReload"] == "yes",
@@ -99,7 +99,7 @@ def _version_in(text: str, where: str) -> str:
     return match[1]
 
 
-def _take_arguments(site: Site, arguments: list[tuple[str, str]]) -> None:
+def _take_arguments(site: KubeletFacts, arguments: list[tuple[str, str]]) -> None:
     site.arguments = [list(each) for each in arguments]
     words = [word for word, _ in arguments]
     site.config_file, site.config_dir = flag_value(words, "--config"), flag_value(words, "--config-dir")
@@ -109,7 +109,7 @@ def _without_ours(words: list[str]) -> list[str]:
     return [word for word in words if word != f"--config-dir={OWN_CONFIG_DIR}"]
 
 
-def _plain(site: Site, command: units.Command, main: int) -> None:
+def _plain(site: KubeletFacts, command: units.Command, main: int) -> None:
     """systemd starts the kubelet itself: kubeadm, kubespray, EKS and most others."""
     _take_arguments(site, command.words[1:])
     site.version = _version(command.words[0][0])
@@ -119,7 +119,7 @@ def _plain(site: Site, command: units.Command, main: int) -> None:
     site.layout = next((name for mark, name in marks.items() if any(mark in path for path in command.read)), "systemd")
 
 
-def _launched(site: Site, layout: str, command: units.Command, main: int) -> None:
+def _launched(site: KubeletFacts, layout: str, command: units.Command, main: int) -> None:
     """Another program composes the command line, so only the running kubelet can show it."""
     pid = (processes.kubelet_below(main) if main else None) or main
     running = processes.command_line(pid)
@@ -133,7 +133,7 @@ def _launched(site: Site, layout: str, command: units.Command, main: int) -> Non
     _take_arguments(site, [(word, command.words[0][1]) for word in _without_ours(running[1:])])
 
 
-def _rancher(site: Site, layout: str, command: units.Command) -> None:
+def _rancher(site: KubeletFacts, layout: str, command: units.Command) -> None:
     site.layout, site.supervised = layout, layout == "rke2"
     site.version = _version(command.words[0][0])
     words = site.launcher_arguments = [word for word, _ in command.words[1:]]
@@ -149,7 +149,7 @@ def _rancher(site: Site, layout: str, command: units.Command) -> None:
     site.launcher_origin = command.words[0][1]
 
 
-def _microk8s(site: Site) -> None:
+def _microk8s(site: KubeletFacts) -> None:
     site.layout = "microk8s"
     manifest = "/snap/microk8s/current/meta/snap.yaml"
     site.version = _version_in("".join(re.findall(r"^version:.*", files.read_text(manifest), re.M)), manifest)
@@ -170,7 +170,7 @@ def _drop_ins(folder: str) -> Iterator[str]:
                 yield entry.path
 
 
-def _read_files(site: Site, command: units.Command) -> None:
+def _read_files(site: KubeletFacts, command: units.Command) -> None:
     folder = site.config_dir or OWN_CONFIG_DIR
     site.drop_ins = list(_drop_ins(folder))
     site.root_dir = flag_value([word for word, _ in site.arguments], "--root-dir") or site.root_dir

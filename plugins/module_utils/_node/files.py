@@ -9,7 +9,7 @@ import stat
 from contextlib import suppress
 from typing import Any
 
-from .._model.errors import EvictionError
+from .errors import EvictionError
 
 LARGEST = 1024 * 1024
 

@@ -9,8 +9,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._model.errors import EvictionError
 from . import processes, systemd
+from .errors import EvictionError
 
 _FATAL = re.compile(r"command failed|Failed to start|failed to run Kubelet|^Error: |^F\d{4} |^panic: |level=fatal")
 

@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .._model.errors import EvictionError
 from . import files
+from .errors import EvictionError
 
 FORMAT = 1
 STATE = "/var/lib/headroom-eviction"

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from itertools import dropwhile
 from typing import Any
 
-from .._model.errors import EvictionError
 from . import files, processes, transaction
+from .errors import EvictionError
 
 SUBJECT = "control-plane"
 RECORD = "/var/lib/headroom-eviction/control-plane.record.json"

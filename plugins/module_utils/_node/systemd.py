@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import subprocess
 
-from .._model.errors import EvictionError
+from .errors import EvictionError
 
 
 def run(*command: str, timeout: float = 60, check: bool = True) -> str:

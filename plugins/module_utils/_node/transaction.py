@@ -9,8 +9,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._model.errors import EvictionError
 from . import cgroups, files, health, systemd, undo, watchdog
+from .errors import EvictionError
 from .journal import Entry, Journal
 
 LOCK_WAIT = 10

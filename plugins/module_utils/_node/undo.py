@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from .._model.errors import EvictionError
 from . import cgroups, files, systemd
+from .errors import EvictionError
 from .journal import Entry
 
 

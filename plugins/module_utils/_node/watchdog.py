@@ -13,15 +13,12 @@ import time
 import zipfile
 from importlib import import_module
 
-from .._model.errors import EvictionError
 from . import files, systemd
+from .errors import EvictionError
 from .journal import STATE, Journal
 from .undo import undo
 
-_MODULES = (
-    "_model.errors",
-    *(f"_node.{name}" for name in ("cgroups", "files", "journal", "systemd", "undo", "watchdog")),
-)
+_MODULES = ("cgroups", "errors", "files", "journal", "systemd", "undo", "watchdog")
 _UNITS = "/etc/systemd/system"
 _UNIT = """\
 # headroom.eviction format 1. Exists only while a change to the {subject} is unconfirmed or on trial.
@@ -78,13 +75,12 @@ def disarm(subject: str) -> None:
 def _program() -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("__main__.py", "import sys\nfrom guard._node.watchdog import main\nmain(*sys.argv[1:])\n")
-        for package in ("guard", "guard/_model", "guard/_node"):
-            archive.writestr(f"{package}/__init__.py", "")
+        archive.writestr("__main__.py", "import sys\nfrom guard.watchdog import main\nmain(*sys.argv[1:])\n")
+        archive.writestr("guard/__init__.py", "")
         for name in _MODULES:
-            module = import_module(f"..{name}", __package__)
+            module = import_module(f".{name}", __package__)
             source = module.__loader__.get_data(module.__file__)  # type: ignore[union-attr]
-            archive.writestr(f"guard/{name.replace('.', '/')}.py", source)
+            archive.writestr(f"guard/{name}.py", source)
     return buffer.getvalue()
 
 

@@ -8,17 +8,17 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils._cluster.task import Task
-from ...module_utils._model import typed
-from ...module_utils._model.errors import EvictionError, enforce
-from ...module_utils._model.kubelet.options import settings_from_options
-from ...module_utils._model.kubelet.values import entries, unmet
-from ...module_utils._model.kubelet_guards import GUARDS, cgroups_to_lift, shrink_after_trial
-from ...module_utils._model.kubelet_site import OWN_CONFIG_DIR, RECORD, own_unit_file
+from ...module_utils._node.kubelet_facts import OWN_CONFIG_DIR, RECORD, own_unit_file
+from .._k8s.task import Task
 from .._node_action import Step, file_change, transact
+from .._values import lenient
+from .._values.errors import EvictionError, enforce
 from . import results
-from .footprint import Settings
 from .guards import assess
+from .managed_files import Settings
+from .model.guards import GUARDS, cgroups_to_lift, shrink_after_trial
+from .model.options import settings_from_options
+from .model.values import entries, unmet
 from .observation import Observed, observe
 from .plan import Plan, plan
 from .sources import digests_of
@@ -51,25 +51,26 @@ class Request:
         state = params["state"]
         wanted = settings_from_options(params)
         trial = (
-            None if typed.is_blank(params["revert_after"]) else typed.seconds(params["revert_after"], "revert_after")
+            None
+            if lenient.is_blank(params["revert_after"])
+            else lenient.seconds(params["revert_after"], "revert_after")
         )
-        timeout = typed.seconds(params["timeout"], "timeout")
+        timeout = lenient.seconds(params["timeout"], "timeout")
         for option, value in (("revert_after", trial), ("timeout", timeout)):
             if value is not None and value < 1:
-                raise typed.invalid(option, params[option], "must be a second or more")
+                raise lenient.invalid(option, params[option], "must be a second or more")
         if trial and state != "present":
-            raise typed.invalid("revert_after", params["revert_after"], "only goes with state: present")
-        allow = [] if typed.is_blank(params["allow"]) else typed.string_list(params["allow"], "allow")
+            raise lenient.invalid("revert_after", params["revert_after"], "only goes with state: present")
         return cls(
             state=state,
             wanted=wanted if state == "present" else {},
             exclusive=state == "absent" or params["exclusive"],
             write_to=params["write_to"],
-            allow=[typed.choice(code, "allow", GUARDS) for code in allow],
+            allow=lenient.codes(params["allow"], "allow", GUARDS),
             revert_after=trial,
             timeout=timeout,
-            max_restarts=typed.integer(params["max_concurrent_restarts"], "max_concurrent_restarts", 0, 1000),
-            queue_timeout=typed.seconds(params["queue_timeout"], "queue_timeout"),
+            max_restarts=lenient.integer(params["max_concurrent_restarts"], "max_concurrent_restarts", 0, 1000),
+            queue_timeout=lenient.seconds(params["queue_timeout"], "queue_timeout"),
             lease_namespace=params["lease_namespace"],
         )
 
@@ -168,7 +169,7 @@ def _turn_to_restart(seen: Observed, request: Request) -> AbstractContextManager
     if not seen.api or not request.max_restarts:
         return nullcontext(False)
     # Imported here, as Ansible compiles what it imports on every run and most runs change nothing.
-    from ...module_utils._cluster.restart_slots import restart_slot
+    from .._k8s.leases import restart_slot
 
     return restart_slot(
         seen.api, seen.name, request.max_restarts, seen.is_control_plane, request.lease_namespace, request.queue_timeout
@@ -176,7 +177,7 @@ def _turn_to_restart(seen: Observed, request: Request) -> AbstractContextManager
 
 
 def _apply(task: Task, seen: Observed, request: Request, planned: Plan, stale: list[str], step: Step) -> None:
-    from .verification import verify  # late, for the same reason
+    from .verification import verify
 
     site, unit_file = seen.site, own_unit_file(seen.site.unit)
     old, new = seen.running.settings, planned.review.settings

@@ -6,10 +6,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils._model import kubelet_guards as rules
-from ...module_utils._model.errors import Finding
-from ...module_utils._model.kubelet_site import CHECKPOINTS
+from ...module_utils._node.kubelet_facts import CHECKPOINTS
 from .._node_action import Step
+from .._values.errors import Finding
+from .model import guards as rules
 from .observation import Observed
 from .plan import Plan, unapplied_changes
 

@@ -5,24 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...module_utils._cluster.task import Task
-from ...module_utils._model import typed
-from ...module_utils._model.audit import drift_finding, drift_from, headroom_of
-from ...module_utils._model.errors import Finding
-from ...module_utils._model.kubelet.options import settings_from_policy
-from ...module_utils._model.kubelet.values import unmet
-from ...module_utils._model.kubelet_guards import breaches, unreachable_memory_threshold
-from ...module_utils._model.kubelet_site import own_unit_file
+from ...module_utils._node.kubelet_facts import own_unit_file
+from .._k8s.task import Task
 from .._node_action import Step
-from . import footprint, results
+from .._values import lenient
+from .._values.errors import Finding
+from . import managed_files, results
+from .model.drift import drift_finding, drift_from
+from .model.guards import breaches, unreachable_memory_threshold
+from .model.headroom import headroom_of
+from .model.options import settings_from_policy
+from .model.values import unmet
 from .observation import Observed, observe
 from .plan import unapplied_changes
 
 
 def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
     policy = task.params["policy"]
-    wanted = {} if typed.is_blank(policy) else settings_from_policy(policy, "policy")
-    seen = observe(task, step, inventory_name, typed.seconds(task.params["timeout"], "timeout"))
+    wanted = {} if lenient.is_blank(policy) else settings_from_policy(policy, "policy")
+    seen = observe(task, step, inventory_name, lenient.seconds(task.params["timeout"], "timeout"))
     running, settings = seen.running, results.settable(seen.running)
     pending = results.changes(settings, results.settable(seen.on_disk))
     rows = headroom_of(settings, seen.signals) if running.starts else {}
@@ -34,7 +35,7 @@ def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
         "effective": running.effective,
         "settings": settings,
         "sources": _sources(seen),
-        "owned": footprint.remove(seen.sources)[1],
+        "owned": managed_files.remove(seen.sources)[1],
         "capacity": dict(seen.capacity),
         "allocatable": running.allocatable,
         "capacity_split": running.capacity_split,
@@ -78,7 +79,7 @@ def _findings(seen: Observed, pending: list[dict[str, Any]], drift: list[dict[st
     yield from map(drift_finding, drift)
     if pending:
         yield Finding("pending_restart", f"The next restart changes {', '.join(each['setting'] for each in pending)}.")
-    if footprint.hides_exec_start(seen.sources):
+    if managed_files.hides_exec_start(seen.sources):
         yield Finding(
             "stale_exec_start",
             f"The ExecStart of {seen.site.unit} has changed, but {own_unit_file(seen.site.unit)} still holds the "

@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ...module_utils._cluster import nodes
-from ...module_utils._cluster.api import Api, ApiError, Object
-from ...module_utils._cluster.task import Task
-from ...module_utils._model import signals, typed
-from ...module_utils._model.errors import EvictionError
-from ...module_utils._model.kubelet.review import Review, review_configz
-from ...module_utils._model.kubelet_site import Site, flag_value
+from ...module_utils._node.kubelet_facts import KubeletFacts, flag_value
+from .._k8s import nodes
+from .._k8s.api import Api, ApiError, Object
+from .._k8s.model.nodes import is_control_plane
+from .._k8s.task import Task
 from .._node_action import Step
+from .._values import lenient
+from .._values.errors import EvictionError
+from .model import signals
+from .model.review import Review, review_configz
 from .sources import Sources, files_of
-
-CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node.kubernetes.io/microk8s-controlplane")
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Observed:
     configz: Object | None
 
     @property
-    def site(self) -> Site:
+    def site(self) -> KubeletFacts:
         return self.sources.site
 
     @property
@@ -42,8 +42,7 @@ class Observed:
 
     @property
     def is_control_plane(self) -> bool:
-        labels = (self.node or {}).get("metadata", {}).get("labels", {})
-        return any(label in labels for label in CONTROL_PLANE_LABELS) or self.site.hosts_control_plane
+        return is_control_plane(self.node or {}) or self.site.hosts_control_plane
 
     @cached_property
     def edited_since_start(self) -> list[str]:
@@ -81,7 +80,7 @@ def observe(task: Task, step: Step, inventory_name: str, timeout: float) -> Obse
     where = {name: _text(task.params[name], name) for name in ("service", "config_file", "config_dir")}
     for name in ("config_file", "config_dir"):
         if not (where[name] or "/").startswith("/"):
-            raise typed.invalid(name, where[name], "must be an absolute path")
+            raise lenient.invalid(name, where[name], "must be an absolute path")
     # Loading the Kubernetes client takes as long as the round trip to the node, so they overlap.
     with ThreadPoolExecutor(1) as background:
         connecting = background.submit(_connect, task)
@@ -107,11 +106,11 @@ def observe(task: Task, step: Step, inventory_name: str, timeout: float) -> Obse
 
 
 def _text(value: object, option: str) -> str | None:
-    return None if typed.is_blank(value) else typed.text(value, option)
+    return None if lenient.is_blank(value) else lenient.text(value, option)
 
 
 def _survey(step: Step, timeout: float, where: Mapping[str, str | None]) -> Sources:
-    site = Site(**step("survey", timeout=timeout, **where))
+    site = KubeletFacts(**step("survey", timeout=timeout, **where))
     sources = Sources(site, files_of(site))
     # k3s and RKE2 name a config file in YAML, which the node cannot read.
     if site.config_file is None and (named := flag_value(sources.flags(), "--config")):

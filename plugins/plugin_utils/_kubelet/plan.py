@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils._model.errors import EvictionError, Finding
-from ...module_utils._model.kubelet.fields import FIELDS, differences, same_value
-from ...module_utils._model.kubelet.review import Review
-from ...module_utils._model.kubelet.values import entries, label, lookup, unmet
-from . import footprint
-from .footprint import Settings
+from .._values.errors import EvictionError, Finding
+from . import managed_files
+from .managed_files import Settings
+from .model.fields import FIELDS, differences, same_value
+from .model.review import Review
+from .model.values import entries, label, lookup, unmet
 from .observation import Observed
 from .sources import Sources
 
@@ -35,14 +35,14 @@ class Plan:
 
 def plan(seen: Observed, wanted: Settings, exclusive: bool, write_to: str) -> Plan:
     """`exclusive` with nothing wanted removes all that is ours."""
-    bare, owned = footprint.remove(seen.sources)
-    target = wanted if exclusive else footprint.overlay(owned, wanted)
+    bare, owned = managed_files.remove(seen.sources)
+    target = wanted if exclusive else managed_files.overlay(owned, wanted)
     kept = {entry[:2] for entry in entries(target)}
     releases = any(entry[:2] not in kept for entry in entries(owned)) or (exclusive and not target)
 
     after = seen.sources
-    if releases or unmet(wanted, seen.on_disk.settings) or footprint.hides_exec_start(seen.sources):
-        after = footprint.lay_down(bare, target, footprint.method_for(seen.site, write_to)) if target else bare
+    if releases or unmet(wanted, seen.on_disk.settings) or managed_files.hides_exec_start(seen.sources):
+        after = managed_files.lay_down(bare, target, managed_files.method_for(seen.site, write_to)) if target else bare
     review = after.review(seen.capacity)
     _refuse_shadowed(after, review, wanted)
     writes = {path: content for path, content in after.files.items() if content != seen.sources.files.get(path)}

@@ -6,9 +6,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ...module_utils._model.kubelet.fields import OPTIONS, differences
-from ...module_utils._model.kubelet.review import Review
-from ...module_utils._model.kubelet.values import entries, label, lookup, unmet
+from .model.fields import OPTIONS, differences
+from .model.review import Review
+from .model.values import entries, label, lookup, unmet
 from .observation import Observed
 from .plan import Plan
 from .sources import Sources

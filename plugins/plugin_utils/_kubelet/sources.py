@@ -8,20 +8,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils._model.errors import EvictionError
-from ...module_utils._model.kubelet.review import Inputs, Review, review
-from ...module_utils._model.kubelet_site import (
+from ...module_utils._node.files import digest
+from ...module_utils._node.kubelet_facts import (
     MICROK8S_ARGUMENTS,
     OWN_CONFIG_DIR,
     OWN_DROP_IN,
-    Site,
+    KubeletFacts,
     flag_value,
     flag_values,
     own_unit_file,
 )
-from ...module_utils._node.files import digest
 from ...module_utils._node.units import split_lines
-from .._documents import decode_text, load_document
+from .._values.errors import EvictionError
+from .._yaml.reader import decode_text, load_document
+from .model.review import Inputs, Review, review
 
 #: Content by path; None for a file that does not exist.
 Files = Mapping[str, "bytes | None"]
@@ -34,17 +34,17 @@ _RANCHER_DEFAULTS = {
 }
 
 
-def files_of(site: Site) -> dict[str, bytes | None]:
+def files_of(site: KubeletFacts) -> dict[str, bytes | None]:
     return {path: base64.b64decode(file["content"]) if file else None for path, file in site.files.items()}
 
 
-def digests_of(site: Site) -> dict[str, str | None]:
+def digests_of(site: KubeletFacts) -> dict[str, str | None]:
     """Those of all files that a plan rests on. The managers' checkpoints change with every pod, and are left out."""
     held = {path: content for path, content in files_of(site).items() if not path.endswith("_manager_state")}
     return {**site.digests, **{path: digest(content) for path, content in held.items()}}
 
 
-def own_drop_in(site: Site) -> str:
+def own_drop_in(site: KubeletFacts) -> str:
     return f"{site.config_dir or OWN_CONFIG_DIR}/{OWN_DROP_IN}"
 
 
@@ -52,7 +52,7 @@ def own_drop_in(site: Site) -> str:
 class Sources:
     """One state of a node's files."""
 
-    site: Site
+    site: KubeletFacts
     files: Files
 
     def arguments(self) -> list[tuple[str, str]]:

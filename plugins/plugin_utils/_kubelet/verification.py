@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from datetime import datetime, timezone
 
-from ...module_utils._cluster import nodes, paths
-from ...module_utils._cluster.api import Api, ApiError, Object
-from ...module_utils._cluster.waiting import Deadline, poll
-from ...module_utils._model import pods
-from ...module_utils._model.errors import EvictionError, Finding
-from ...module_utils._model.kubelet.fields import differences
-from ...module_utils._model.kubelet.review import Review
+from .._k8s import nodes, paths
+from .._k8s.api import Api, ApiError, Object
+from .._k8s.model import pods
+from .._k8s.waiting import Deadline, poll
+from .._values.errors import EvictionError, Finding
+from .model.fields import differences
+from .model.review import Review
 
 
 def verify(api: Api, before: Object, expected: Review, restarted_at: float, timeout: float) -> None:

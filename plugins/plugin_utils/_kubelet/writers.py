@@ -6,12 +6,12 @@ import re
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from ...module_utils._model.errors import EvictionError
-from ...module_utils._model.kubelet.fields import FIELDS, render_flag
-from ...module_utils._model.kubelet.flags import parse_flags
 from ...module_utils._node.units import split_lines
-from .._documents import load_document
-from .._splice import set_keys
+from .._values.errors import EvictionError
+from .._yaml.editor import set_keys
+from .._yaml.reader import load_document
+from .model.fields import FIELDS, render_flag
+from .model.flags import parse_flags
 
 
 class Editor(Protocol):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._model.errors import EvictionError
+from .._values.errors import EvictionError
 from .junit import render_junit
 from .page import render_page
 

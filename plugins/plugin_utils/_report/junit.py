@@ -7,9 +7,9 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from ...module_utils._model.audit import UNREADABLE
-from ...module_utils._model.report import FORMAT, fails
 from . import words
+from .model.audit import UNREADABLE
+from .model.report import FORMAT, fails
 
 
 def render_junit(report: Mapping[str, Any]) -> str:

@@ -10,9 +10,9 @@ from typing import Any
 
 import jinja2
 
-from ...module_utils._model import signals
-from ...module_utils._model.audit import shown
-from ...module_utils._model.quantity import approximate_bytes
+from .._kubelet.model import signals
+from .._kubelet.model.drift import shown
+from .._values.quantity import approximate_bytes
 from . import words
 
 _ASSETS = Path(__file__).parent

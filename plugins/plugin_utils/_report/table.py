@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...module_utils._model.audit import shown
+from .._kubelet.model.drift import shown
 from . import words
 
 MOST_ROWS = 20

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ...module_utils._model import signals
+from .._kubelet.model import signals
 
 #: The signals shown for every node at a glance, with their column titles.
 GLANCE = {signals.MEMORY: "memory", signals.NODEFS: "nodefs", signals.IMAGEFS: "imagefs", signals.PID: "pids"}

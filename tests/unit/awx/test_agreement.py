@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible_collections.headroom.eviction.plugins.module_utils._cluster.drills.kinds import KINDS
+from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.kinds.registry import KINDS
 from support.awx import JOBS, ROOT, WORKFLOW, questions
 
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())

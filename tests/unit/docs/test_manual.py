@@ -1,23 +1,16 @@
 """The manual keeps up with the code."""
 
-import ast
 import re
 from pathlib import Path
+
+from support import public_names
 
 ROOT = Path(__file__).resolve().parents[3]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_every_code_that_is_raised_is_explained():
-    raised = {
-        call.args[0].value
-        for path in ROOT.glob("plugins/**/*.py")
-        for call in ast.walk(ast.parse(path.read_text()))
-        if isinstance(call, ast.Call)
-        and getattr(call.func, "id", "") in ("EvictionError", "ApiError", "Finding")
-        and call.args
-        and isinstance(call.args[0], ast.Constant)
-    }
+    raised = public_names.raised_codes()
     explained = set(re.findall(r"`(\w+)`", "".join(page.read_text() for page in PAGES)))
     assert "disk_full" in raised
     assert raised - explained == set()

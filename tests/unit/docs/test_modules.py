@@ -1,9 +1,6 @@
 """What ansible-doc shows of each module is what the module takes."""
 
 import json
-import os
-import subprocess
-import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -11,7 +8,8 @@ import pytest
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.playbook.task import Task
-from ansible_collections.headroom.eviction.plugins.module_utils._cluster.options import OPTIONS
+from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.options import OPTIONS
+from support import public_names
 
 ROOT = Path(__file__).resolve().parents[3]
 PREFIX = "headroom.eviction."
@@ -22,18 +20,15 @@ KEYWORDS = {*Task.fattributes, "block", "rescue", "always"}
 
 @pytest.fixture(scope="module")
 def pages():
-    command = [Path(sys.executable).with_name("ansible-doc"), "--json", *(PREFIX + name for name in MODULES)]
-    env = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(Path(sys.prefix) / "collections")}
-    done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True)
-    return {name.removeprefix(PREFIX): page for name, page in json.loads(done.stdout).items()}
+    return public_names.pages("module")
 
 
-def module(name):
-    return import_module(f"ansible_collections.headroom.eviction.plugins.modules.{name}")
+def action(name):
+    return import_module(f"ansible_collections.headroom.eviction.plugins.action.{name}").ActionModule
 
 
 def specification(name):
-    return {**OPTIONS, **module(name).ARGUMENT_SPEC}
+    return {**OPTIONS, **action(name).argument_spec}
 
 
 def facts(options, nested, prefix=""):
@@ -60,7 +55,7 @@ def argument_errors(name, arguments):
     """A templated value is known only when the play runs, so only its option's name is checked."""
     late = {option for option, value in arguments.items() if "{{" in json.dumps(value)}
     spec = {option: {"type": "raw"} if option in late else rule for option, rule in specification(name).items()}
-    return ArgumentSpecValidator(spec, **getattr(module(name), "CONSTRAINTS", {})).validate(arguments).error_messages
+    return ArgumentSpecValidator(spec, **action(name).constraints).validate(arguments).error_messages
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -80,20 +75,13 @@ def test_the_page_is_complete(pages, name):
 def test_every_example_passes_argument_validation(pages, name):
     shown = set()
     for task in tasks(yaml.safe_load(pages[name]["examples"])):
-        (action,) = set(task) - KEYWORDS
-        assert action.startswith((PREFIX, "ansible.builtin.")), task
-        if action.startswith(PREFIX):
-            shown.add(action)
-            assert argument_errors(action.removeprefix(PREFIX), task[action] or {}) == [], task
+        (called,) = set(task) - KEYWORDS
+        assert called.startswith((PREFIX, "ansible.builtin.")), task
+        if called.startswith(PREFIX):
+            shown.add(called)
+            assert argument_errors(called.removeprefix(PREFIX), task[called] or {}) == [], task
     assert PREFIX + name in shown
 
 
 def test_every_module_is_in_the_action_group():
     assert sorted(RUNTIME["action_groups"]["all"]) == MODULES
-
-
-@pytest.mark.parametrize("name", MODULES)
-def test_every_module_has_exactly_one_action(name):
-    routed = name in RUNTIME["plugin_routing"]["modules"]
-    assert routed != (ROOT / f"plugins/action/{name}.py").exists()
-    assert routed == hasattr(module(name), "run")

@@ -1,0 +1,21 @@
+"""The action behind the module eviction_cleanup."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils._action import ApiAction
+from ..plugin_utils._drills.sweep import sweep
+from ..plugin_utils._k8s.task import Task
+
+ARGUMENT_SPEC: dict[str, Any] = {
+    "nodes": {"type": "raw"},
+    "timeout": {"type": "raw", "default": "2m"},
+}
+
+
+class ActionModule(ApiAction):
+    argument_spec = ARGUMENT_SPEC
+
+    def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
+        return sweep(task)

@@ -1,0 +1,30 @@
+"""The action behind the module karmada_cluster_taint."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils._action import ApiAction
+from ..plugin_utils._k8s.task import Task
+from ..plugin_utils._karmada.resources import HOST_CLUSTER
+from ..plugin_utils._karmada.tainting import converge
+
+ARGUMENT_SPEC: dict[str, Any] = {
+    "clusters": {"type": "raw"},
+    "label_selectors": {"type": "raw"},
+    "taints": {"type": "raw"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "exclusive": {"type": "bool", "default": False},
+    "max_evictions": {"type": "raw"},
+    "wait": {"type": "bool", "default": False},
+    "timeout": {"type": "raw"},
+    "allow": {"type": "raw"},
+    "host_cluster": HOST_CLUSTER,
+}
+
+
+class ActionModule(ApiAction):
+    argument_spec = ARGUMENT_SPEC
+
+    def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
+        return converge(task)

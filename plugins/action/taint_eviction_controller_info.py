@@ -1,0 +1,18 @@
+"""The action behind the module taint_eviction_controller_info."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils._action import ApiAction
+from ..plugin_utils._k8s.task import Task
+from ..plugin_utils._taint_controller.info import observe
+
+ARGUMENT_SPEC: dict[str, Any] = {}
+
+
+class ActionModule(ApiAction):
+    argument_spec = ARGUMENT_SPEC
+
+    def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
+        return observe(task.api)

@@ -1,0 +1,89 @@
+"""The Eviction API for many pods at once: ask for all, then ask again for those that were put off."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._k8s import paths
+from .._k8s.api import Api, ApiError, pause
+from .._k8s.model.pod_summary import PodSummary
+from .._k8s.parallel import attempt_all
+from .._k8s.waiting import Deadline
+from .._values.errors import EvictionError
+
+_LONGEST_PAUSE = 5.0
+
+
+@dataclass
+class Evictions:
+    """Pods by UID: those whose eviction was accepted, those put off for now, and those refused for good."""
+
+    accepted: set[str] = field(default_factory=set)
+    put_off: dict[str, EvictionError] = field(default_factory=dict)
+    refused: dict[str, EvictionError] = field(default_factory=dict)
+
+
+def evict_all(
+    api: Api, pods: Sequence[PodSummary], deadline: Deadline, grace_period: int | None, *, dry_run: bool = False
+) -> Evictions:
+    """Evict the pods, retrying until the deadline. A dry run spends no budget, and does not wait for one."""
+    by_uid = {pod.uid: pod for pod in pods}
+    options: dict[str, Any] = {"dryRun": ["All"]} if dry_run else {}
+    if grace_period is not None:
+        options["gracePeriodSeconds"] = grace_period
+    evictions, waiting, rounds = Evictions(), list(by_uid), 0
+    while True:
+        last = deadline.expired
+        tally = attempt_all(lambda uid: _evict(api, by_uid[uid], options), waiting, give_up_after=None)
+        evictions.accepted.update(tally.done)
+        evictions.refused.update({uid: error for uid, error in tally.failed.items() if not _may_pass(error)})
+        evictions.put_off = {uid: error for uid, error in tally.failed.items() if _may_pass(error)}
+        waiting = list(evictions.put_off)
+        if not waiting or last or dry_run:
+            return evictions
+        rounds += 1
+        deadline.sleep(pause(rounds + 2, _LONGEST_PAUSE))
+
+
+def blocking_budget(error: EvictionError) -> str | None:
+    """Return the name of the PodDisruptionBudget behind a refusal, if one is."""
+    for cause in _causes(error):
+        named = re.match(r"The disruption budget (\S+)", cause.get("message", ""))
+        if cause.get("reason") == "DisruptionBudget" and named:
+            return named[1]
+    return None
+
+
+def _evict(api: Api, pod: PodSummary, options: dict[str, Any]) -> None:
+    body = {
+        "apiVersion": "policy/v1",
+        "kind": "Eviction",
+        "metadata": {"name": pod.name, "namespace": pod.namespace},
+        "deleteOptions": {**options, "preconditions": {"uid": pod.uid}},
+    }
+    try:
+        api.request("POST", paths.pods(pod.namespace, pod.name, "eviction"), body, attempts=1)
+    except ApiError as error:
+        # A conflict is either a replacement under the same name or a busy budget.
+        if error.status != 404 and not (error.status == 409 and _is_gone(api, pod)):
+            raise
+
+
+def _is_gone(api: Api, pod: PodSummary) -> bool:
+    found = api.items(paths.pods(pod.namespace), {"fieldSelector": f"metadata.name={pod.name}"})
+    return all(other["metadata"]["uid"] != pod.uid for other in found)
+
+
+def _may_pass(error: EvictionError) -> bool:
+    if not isinstance(error, ApiError) or "more than one PodDisruptionBudget" in error.message:
+        return False
+    leaving = any(cause.get("reason") == "NamespaceTerminating" for cause in _causes(error))
+    return leaving or error.status in (0, 409, 429) or error.status >= 500
+
+
+def _causes(error: EvictionError) -> list[dict[str, Any]]:
+    body = error.body if isinstance(error, ApiError) else {}
+    return list((body.get("details") or {}).get("causes") or ())

@@ -1,0 +1,26 @@
+"""Kind ``imagefs``: a hog fills the runtime's filesystem past its imagefs.available threshold."""
+
+from __future__ import annotations
+
+from ..._kubelet.model import signals
+from ..._values.errors import EvictionError
+from ..hogs import SCRATCH, Hog
+from ..model import pressure
+from ..model.pressure import Line
+from .pressure import PressureDrill
+
+
+class ImagefsDrill(PressureDrill):
+    """Where images have a filesystem of their own, a pod reaches it only through its writable layer."""
+
+    signal = signals.IMAGEFS
+    resource = "disk"
+
+    def hog(self) -> Hog:
+        return Hog(self.resource, self.cap, SCRATCH if pressure.shares_filesystem(self.observed) else "/tmp")
+
+    def line(self) -> Line | None:
+        layers = self.observed.get(signals.CONTAINERFS)
+        if layers and layers.capacity != self.observed[self.signal].capacity:
+            raise EvictionError("unsupported_node", "Only images are stored on imagefs here, so no pod can fill it.")
+        return super().line()

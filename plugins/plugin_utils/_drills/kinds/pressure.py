@@ -1,0 +1,158 @@
+"""The half of a pressure drill that acts: grow a hog past the line, judge the eviction, see the node recover."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..._k8s import nodes
+from ..._k8s.waiting import Deadline, poll, wait_for
+from ..._kubelet.model import signals
+from ..._kubelet.model.signals import describe_amount
+from ..._values.errors import Finding
+from ..gauge import Gauge
+from ..hogs import Hog
+from ..manifests import Probe
+from ..model import bystanders, pressure
+from ..model.pressure import Aim, Line
+from ..model.verdicts import EVICTED, Cause, Fate, Judgement, off_schedule
+from .pressure_plan import PressurePlan
+
+_WORDS = {"memory": "memory", "disk": "ephemeral-storage", "inodes": "inodes", "pids": "pids"}
+_FRESH_SECONDS = 15  # by when the kubelet's figures show what the hog has taken
+_FIGURES_SECONDS = 45
+_ROUND_SECONDS = 12
+_RECOVERY_SECONDS = 60
+
+
+class PressureDrill(PressurePlan):
+    """The hog starts empty, so that it ranks first and the guards hold before there is any pressure."""
+
+    def hog(self) -> Hog:
+        """Return the hog's program."""
+        return Hog(self.resource, self.cap)
+
+    def probes(self) -> list[Probe]:
+        """Return the pods. The control outranks only the hog, so that it is the next to go rather than a real pod."""
+        return [Probe("hog", self.hog(), priority=0, grace=1), Probe("control", priority=1, grace=1)]
+
+    def preload(self, size: int) -> int:
+        """Let other probes take a part of ``size`` before the hog grows, and return how much."""
+        return 0
+
+    def await_figures(self, role: str, least: int = 1) -> None:
+        """Wait until the kubelet would rank a hog by its priority, or the hog has ended."""
+        drill = self.drill
+
+        def seen() -> bool:
+            summary = nodes.stats_summary(drill.api, drill.node_name)
+            ranked = bystanders.seen_over_request(self.signal, drill.probes.pods[role], summary, least)
+            return ranked or drill.probes.look()[role].ended
+
+        what = f"the kubelet to measure the {role} pod"
+        wait_for(seen, Deadline(_FIGURES_SECONDS), what, interval=1, code="signal_unavailable")
+
+    def run(self) -> Judgement:
+        drill = self.drill
+        drill.start(*self.probes())
+        self.await_figures("hog")
+        self.look()
+        aim = self.aim()
+        drill.guard(self.risks(aim.line if aim else None))
+        gauge = Gauge(drill.api, drill.node_name, self.signal, self.observed[self.signal].available, drill.note)
+        targets = {"hog": Cause("the kubelet", "TerminationByKubelet", f"low on resource: {_WORDS[self.resource]}")}
+        try:
+            self._press(aim, gauge, targets)
+            if aim and drill.probes.fates["hog"].outcome == EVICTED:
+                self._watch_next_round(aim.line, gauge)
+            judgement = self._judge(aim, gauge, targets)
+            drill.dismiss()
+            judgement = judgement.unless(self._recover(gauge))
+        finally:
+            drill.evidence.update(gauge.evidence())
+        disturbed = bystanders.disturbed(self.workload, drill.workload())
+        if disturbed and bystanders.AT_RISK in drill.settings.allow:
+            drill.warn(disturbed)
+        elif disturbed:
+            return Judgement(judgement.verdict, disturbed)
+        return judgement
+
+    def _press(self, aim: Aim | None, gauge: Gauge, targets: Mapping[str, Cause]) -> None:
+        """Hold the pressure until the verdict is settled, making up for whatever others free meanwhile."""
+        drill = self.drill
+        size = aim.size if aim else min(self.cap, self.lines[0].distance // 2)
+        others = self.preload(size)
+        goal = f" to pass {aim.line.name}{' (staged)' if drill.staged else ''}" if aim else ""
+        drill.begin(f"Asked the hog for {describe_amount(self.signal, size - others)}{goal}")
+        drill.evidence["taken"] = 0
+        if not drill.probes.fates["hog"].ended:
+            drill.probes.grow("hog", size - others)
+        deadline, stale = Deadline(drill.timeout), None
+        while not drill.settled(drill.probes.look(), targets) and not deadline.expired:
+            gauge.read()
+            if stale is None and drill.probes.holds("hog", size - others):
+                stale, drill.evidence["taken"] = Deadline(_FRESH_SECONDS), size
+                drill.note(f"Holding {describe_amount(self.signal, size)}")
+                if drill.expect == "survives":
+                    deadline = Deadline(drill.timeout)
+            elif aim and stale and stale.expired and drill.expect == "evicted":
+                short = gauge.samples[-1] - aim.line.amount
+                if short >= 0 and size < self.cap:
+                    size, stale = min(self.cap, size + short + aim.overshoot), None
+                    drill.probes.grow("hog", size - others)
+            deadline.sleep(0.5)
+
+    def _watch_next_round(self, line: Line, gauge: Gauge) -> None:
+        """The control has survived only once the kubelet has looked again and found enough."""
+
+        def relieved(fates: Mapping[str, Fate]) -> bool:
+            gauge.read()
+            if any(fate.ended for role, fate in fates.items() if role != "hog"):
+                return True
+            if gauge.was_pressed and not gauge.pressed:
+                return True
+            return round_over.expired and gauge.samples[-1] >= line.amount + line.reclaim
+
+        round_over = Deadline(_ROUND_SECONDS)
+        self.drill.until(relieved, 3 * _ROUND_SECONDS)
+
+    def _judge(self, aim: Aim | None, gauge: Gauge, targets: Mapping[str, Cause]) -> Judgement:
+        drill = self.drill
+        judgement = drill.judge(targets)
+        if judgement.verdict == "survived" and (not judgement.failure or judgement.failure.code == "not_evicted"):
+            return Judgement("survived", self._unreached(aim, gauge) or judgement.failure, judgement.summary)
+        if aim is None or judgement.failure:
+            return judgement
+        line = aim.line
+        counted = drill.evidence["kubelet_evictions"] = gauge.evictions()
+        # The containerfs signals are copies of the nodefs or imagefs ones, and may get the credit.
+        if counted and not any(name == self.signal or name.startswith("containerfs.") for name in counted):
+            text = f"The hog was evicted for {', '.join(counted)}, not for {self.signal}."
+            return Judgement(EVICTED, Finding("wrong_cause", text))
+        if pressure.condition_must_show(line, self.config) and not gauge.was_pressed:
+            text = f"The hog was evicted, but the node never reported {gauge.condition}."
+            return Judgement(EVICTED, Finding("condition_not_reported", text))
+        staged = ", staged for the drill" if drill.staged else ""
+        early = off_schedule("hog", drill.probes.ended_at["hog"], line.grace, None)
+        return Judgement(EVICTED, early, f"{judgement.summary} The hog had passed {line.name}{staged}.")
+
+    def _unreached(self, aim: Aim | None, gauge: Gauge) -> Finding | None:
+        """A hog that never got there says nothing about eviction, either way."""
+        if not self.drill.evidence["taken"]:
+            return Finding("threshold_not_reached", "The hog did not reach its size in time. Raise timeout.")
+        if aim is None or gauge.was_pressed or min(gauge.samples) < aim.line.amount:
+            return None
+        taken = describe_amount(self.signal, self.drill.evidence["taken"])
+        freed = "deleted images or other users" if signals.CONDITIONS[self.signal] == "DiskPressure" else "others"
+        text = f"The hog took {taken}, yet the node did not pass {aim.line.name}: {freed} freed as much. Raise the cap."
+        return Finding("threshold_not_reached", text)
+
+    def _recover(self, gauge: Gauge) -> Finding | None:
+        def clear() -> bool:
+            gauge.read()
+            return gauge.clear
+
+        deadline = Deadline(float(pressure.transition_period(self.config)) + _RECOVERY_SECONDS)
+        if poll(clear, deadline, 1):
+            return None
+        text = f"The node still has {gauge.condition} or its taint, {deadline.seconds:.0f} s after the hog has gone."
+        return Finding("not_recovered", text)

@@ -1,0 +1,136 @@
+"""The half of a pressure drill that only looks: what the hog aims at, who is at risk, and what to stage."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._k8s import nodes
+from ..._k8s.api import Object
+from ..._k8s.waiting import Deadline, poll
+from ..._kubelet.model import ranking, signals
+from ..._values.errors import EvictionError, Finding
+from ..gauge import has_condition
+from ..model import bystanders, pressure
+from ..model.pressure import Aim, Line
+from .base import Kind
+
+_STATS_SECONDS = 20
+_BEARABLE_TRANSITION = 60
+_POD_GRACE_SECONDS = 10
+
+
+class PressurePlan(Kind):
+    """A subclass names its ``signal``, and the ``resource`` that a hog takes to lower it."""
+
+    exclusive = True
+    timeout = 90
+    signal: str
+    resource: str
+
+    config: Object
+    summary: Object
+    observed: dict[str, signals.Observation]
+    workload: list[Object]
+    lines: list[Line]
+
+    @property
+    def cap(self) -> int:
+        """The most that the hog may take."""
+        return self.drill.settings.caps[self.resource]
+
+    def look(self) -> None:
+        """Read the kubelet's settings and figures.
+
+        A pod without figures is the kubelet's first victim, so new pods get a moment to acquire them.
+        """
+        api, node = self.drill.api, self.drill.node_name
+        self.config = nodes.configz(api, node)
+
+        def complete() -> bool:
+            self.workload, self.summary = self.drill.workload(), nodes.stats_summary(api, node)
+            self.observed = signals.observe(self.summary)
+            order = ranking.victims(self.signal, [*self.workload, *self.drill.probes.pods.values()], self.summary)
+            return self.signal in self.observed and all(entry.usage is not None for entry in order)
+
+        poll(complete, Deadline(_STATS_SECONDS), 1)
+        self.lines = pressure.lines(self.signal, self.config, self.observed)
+        self._refuse_pressure(nodes.get_node(api, node))
+
+    def _refuse_pressure(self, node: Object) -> None:
+        raised = [name for name in dict.fromkeys(signals.CONDITIONS.values()) if has_condition(node, name)]
+        if raised or self.lines[0].distance <= 0:
+            state = f"reports {' and '.join(raised)}" if raised else f"is past {self.lines[0].name}"
+            raise EvictionError("already_breached", f"The node already {state}. Drill it once that has passed.")
+
+    def line(self) -> Line | None:
+        """Return what the hog has to cross. Without a threshold, only surviving can be shown."""
+        line = pressure.first_threshold(self.signal, self.lines)
+        if line is None and self.drill.expect == "evicted":
+            raise EvictionError("threshold_disabled", self.unprotected())
+        return line
+
+    def unprotected(self) -> str:
+        """Say what follows from having no threshold."""
+        return f"The kubelet has no threshold for {self.signal}, so it evicts nothing when that runs out."
+
+    def aim(self) -> Aim | None:
+        """Size the hog for the settings in force, and record what is being tested."""
+        drill, line = self.drill, self.line()
+        drill.staged = pressure.is_staged(self.config)
+        if line is None:
+            return None
+        shown = {"signal": line.signal, "type": line.type, "value": line.value, "available": line.available}
+        drill.threshold = {**shown, "amount": line.amount, "grace_period": line.grace}
+        return pressure.aim(line, self.lines, self.cap)
+
+    def risks(self, line: Line | None) -> list[Finding]:
+        """Return the guards for a hog that crosses ``line``."""
+        found = bystanders.ahead_of_hog(self.signal, self.workload, self.summary)
+        return found + (bystanders.next_in_line(line, self.workload, self.summary) if line else [])
+
+    def plan(self) -> list[Finding]:
+        self.look()
+        return self._plan()
+
+    def _plan(self) -> list[Finding]:
+        aim = self.aim()
+        if aim and not self.drill.settings.timeout:
+            self.drill.timeout += aim.line.grace
+        return self.risks(aim.line if aim else None)
+
+    def stage(self) -> dict[str, Any]:
+        """Return the trial settings that bring a threshold within reach."""
+        if pressure.first_threshold(self.signal, self.lines) is None:
+            text = f"Node {self.drill.node_name}: {self.unprotected()} The drill uses a staged one."
+            self.drill.warn(Finding("signal_unprotected", text))
+        # Without a maximum, a real pod that came to be hit would get no time at all to stop.
+        grace = {} if self.config.get("evictionMaxPodGracePeriod") else {"max_pod_grace_period": _POD_GRACE_SECONDS}
+        return {**pressure.stage_soft(self.signal, self.lines, self.cap), **grace}
+
+    def propose(self, always: bool) -> tuple[dict[str, Any], list[Finding]]:
+        drill = self.drill
+        if drill.expect == "survives":
+            return {}, []
+        if pressure.is_marked(nodes.configz(drill.api, drill.node_name)):
+            raise EvictionError(
+                "drill_in_progress",
+                "The kubelet runs with another drill's staged settings. Wait until they expire, "
+                "or run the playbook cleanup if that job was cancelled.",
+            )
+        self.look()
+        if not always:
+            try:
+                return self._as_configured()
+            except EvictionError as error:
+                if error.code not in ("threshold_disabled", "threshold_out_of_reach"):
+                    raise
+        options = self.stage()
+        drill.staged = True
+        return options, self.risks(None)
+
+    def _as_configured(self) -> tuple[dict[str, Any], list[Finding]]:
+        """Leave the thresholds alone, but do not let the pressure taint linger for minutes."""
+        guards = self._plan()
+        if pressure.transition_period(self.config) <= _BEARABLE_TRANSITION:
+            return {}, guards
+        return pressure.short_transition(soft=False, mark=pressure.SHORTENED_MARK), guards

@@ -1,0 +1,225 @@
+"""The arithmetic of a pressure drill: which threshold a hog meets first, how large it must grow, what to stage."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from ..._kubelet.model import signals
+from ..._kubelet.model.signals import Observation, describe_amount
+from ..._values.duration import format_duration, parse_duration
+from ..._values.errors import EvictionError
+from ..._values.quantity import format_bytes, whole_units
+
+MEBIBYTE = 2**20
+STAGED_GRACE = 5
+#: The node's status is sent every 10 s, so a condition that lasts less may never be seen.
+VISIBLE_SECONDS = 12
+#: A drill's trial settings carry one of these fractions of a second in their transition period. The mark
+#: shows in /configz and ends with them, which lets a clean-up tell them from a trial of the user's own.
+STAGED_MARK = Fraction(42, 1000)
+SHORTENED_MARK = Fraction(41, 1000)
+
+_SAME_SUPPLY = (
+    (signals.MEMORY, signals.ALLOCATABLE_MEMORY),
+    (signals.NODEFS, signals.IMAGEFS),
+    (signals.NODEFS_INODES, signals.IMAGEFS_INODES),
+    (signals.PID,),
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    """A level of a signal at which something happens: ``hard``, ``soft``, ``unenforced`` or ``exhaustion``."""
+
+    signal: str
+    type: str
+    value: str
+    amount: int
+    available: int
+    grace: float = 0
+    reclaim: int = 0
+
+    @property
+    def distance(self) -> int:
+        """How much more can be used before the line is crossed."""
+        return self.available - self.amount
+
+    @property
+    def name(self) -> str:
+        """The line in a sentence."""
+        if self.type == "exhaustion":
+            return f"the end of {self.signal}"
+        if self.signal == signals.ALLOCATABLE_MEMORY:
+            return f"the {'unenforced ' if self.type == 'unenforced' else ''}limit of allocatable memory"
+        return f"the {self.type} threshold {self.signal}<{self.value}"
+
+
+@dataclass(frozen=True)
+class Aim:
+    """A hog that crosses ``line`` by ``overshoot`` and stays clear of every other line."""
+
+    line: Line
+    overshoot: int
+
+    @property
+    def size(self) -> int:
+        """What the hog has to take."""
+        return self.line.distance + self.overshoot
+
+
+def noise(signal: str) -> int:
+    """Return by how much a signal moves on its own; a smaller margin is no margin."""
+    if signal == signals.PID:
+        return 25
+    if not signals.counts_bytes(signal):
+        return 500
+    return (16 if signals.CONDITIONS[signal] == "MemoryPressure" else 64) * MEBIBYTE
+
+
+def enforces_pods(config: Mapping[str, Any]) -> bool:
+    """Tell from /configz whether allocatable is enforced on pods."""
+    return "pods" in (config.get("enforceNodeAllocatable") or ())
+
+
+def transition_period(config: Mapping[str, Any]) -> Fraction:
+    """Return how long a pressure condition outlasts its cause."""
+    return parse_duration(config.get("evictionPressureTransitionPeriod") or "5m")
+
+
+def is_staged(config: Mapping[str, Any]) -> bool:
+    """Tell whether a kubelet runs with a threshold that was staged for a drill."""
+    return transition_period(config) % 1 == STAGED_MARK
+
+
+def is_marked(config: Mapping[str, Any]) -> bool:
+    """Tell whether a kubelet runs with any trial settings of a drill."""
+    return transition_period(config) % 1 in (STAGED_MARK, SHORTENED_MARK)
+
+
+def shares_filesystem(observed: Mapping[str, Observation]) -> bool:
+    """Tell whether images live on the kubelet's filesystem. The summary names no devices, so figures decide."""
+    node, image = observed.get(signals.NODEFS), observed.get(signals.IMAGEFS)
+    if node is None or image is None:
+        return False
+    return node.capacity == image.capacity and abs(node.available - image.available) <= node.capacity // 200
+
+
+def lines(signal: str, config: Mapping[str, Any], observed: Mapping[str, Observation]) -> list[Line]:
+    """Return all that a hog on ``signal`` moves towards, the nearest first."""
+    if signal not in observed:
+        raise EvictionError("signal_unavailable", f"The kubelet reports no figures for {signal}.")
+    related = next(group for group in _SAME_SUPPLY if signal in group)
+    if signals.CONDITIONS[signal] == "DiskPressure" and not shares_filesystem(observed):
+        related = (signal,)
+    found = [line for name in related if name in observed for line in _lines(name, config, observed[name])]
+    return sorted(found, key=lambda line: (line.distance, line.type != "hard", line.signal != signal))
+
+
+def _lines(signal: str, config: Mapping[str, Any], seen: Observation) -> list[Line]:
+    found = [Line(signal, "exhaustion", "0", 0, seen.available)]
+    fields = {"hard": "evictionHard", "soft": "evictionSoft"}
+    key = signal
+    if signal == signals.ALLOCATABLE_MEMORY:
+        # Enforcing allocatable copies the hard memory threshold onto the pods' cgroup.
+        key, fields = signals.MEMORY, ({"hard": "evictionHard"} if enforces_pods(config) else {})
+    reclaim = signals.threshold_amount((config.get("evictionMinimumReclaim") or {}).get(key), seen.capacity)
+    for kind, field in fields.items():
+        value = (config.get(field) or {}).get(key)
+        if amount := signals.threshold_amount(value, seen.capacity):
+            grace = parse_duration(config["evictionSoftGracePeriod"][key]) if kind == "soft" else 0
+            found.append(Line(signal, kind, str(value), amount, seen.available, float(grace), reclaim))
+    return found
+
+
+def first_threshold(signal: str, found: Sequence[Line]) -> Line | None:
+    """Return the signal's own threshold that fires first, if it has one."""
+    return next((line for line in found if line.signal == signal and line.type != "exhaustion"), None)
+
+
+def aim(line: Line, found: Sequence[Line], cap: int) -> Aim:
+    """Size a hog to cross one line and no other, or fail with ``threshold_out_of_reach``."""
+    rival = next(other for other in found if other != line)
+    overshoot = min(cap * 3 // 20, cap - line.distance, (rival.distance - line.distance) // 2)
+    if overshoot >= noise(line.signal):
+        return Aim(line, overshoot)
+    away = describe_amount(line.signal, line.distance)
+    if min(cap * 3 // 20, cap - line.distance) < noise(line.signal):
+        why = f"{away} away, and a hog may take only {describe_amount(line.signal, cap)}"
+    else:
+        why = f"{away} away, and a hog cannot pass it without meeting {rival.name}"
+    raise EvictionError(
+        "threshold_out_of_reach",
+        f"T{line.name[1:]} is {why}. Let role verify stage a threshold, or raise the cap.",
+    )
+
+
+def recovers(line: Line) -> bool:
+    """Tell whether evicting the hog ends the pressure, so that the kubelet takes no second victim."""
+    return line.distance - line.reclaim >= 2 * noise(line.signal)
+
+
+def staged_distance(signal: str, found: Sequence[Line], cap: int) -> int:
+    """Return how far under the live signal to stage a threshold: well before anything else fires."""
+    distance = min(cap * 3 // 10, found[0].distance // 2)
+    if distance < 3 * noise(signal):
+        raise EvictionError(
+            "too_little_headroom",
+            f"No threshold can be staged safely for {signal}: {found[0].name} is "
+            f"{describe_amount(signal, found[0].distance)} away and a hog may take {describe_amount(signal, cap)}. "
+            "Raise the cap, or choose a node with more room.",
+        )
+    return distance
+
+
+def stage_soft(signal: str, found: Sequence[Line], cap: int) -> dict[str, Any]:
+    """Return options of ``kubelet_eviction`` for a soft threshold just under the live signal.
+
+    It is soft because a hard one shrinks allocatable, and the kubelet then fails the pods that no longer fit.
+    """
+    own = [line for line in found if line.signal == signal]
+    amount = own[0].available - staged_distance(signal, found, cap)
+    value = format_bytes(amount // MEBIBYTE * MEBIBYTE) if signals.counts_bytes(signal) else str(amount)
+    options = {
+        "soft": {signal: value},
+        "soft_grace_period": {signal: f"{STAGED_GRACE}s"},
+        **short_transition(soft=True),
+    }
+    if any(line.reclaim for line in own):
+        options["minimum_reclaim"] = {signal: "0"}
+    return options
+
+
+def stage_allocatable(
+    line: Line, found: Sequence[Line], config: Mapping[str, Any], cap: int, unrequested: int
+) -> dict[str, Any]:
+    """Return options that bring allocatable down to just over the pods' use, by reserving more.
+
+    ``unrequested`` is the allocatable memory that no pod requests: reserving more would fail pods.
+    """
+    shrink = min(line.distance - staged_distance(line.signal, found, cap), unrequested) // MEBIBYTE * MEBIBYTE
+    if shrink <= 0 or line.distance - shrink > cap * 7 // 10:
+        raise EvictionError(
+            "threshold_out_of_reach",
+            "Allocatable cannot be brought within reach of a hog, because the node's pods request far more memory "
+            "than they use. Choose an emptier node, or raise max_memory.",
+        )
+    reserved = whole_units((config.get("systemReserved") or {}).get("memory", 0)) + shrink
+    options = {"system_reserved": {"memory": format_bytes(reserved)}, **short_transition(soft=False)}
+    if line.reclaim:
+        options["minimum_reclaim"] = {signals.MEMORY: "0"}
+    return options
+
+
+def short_transition(soft: bool, mark: Fraction = STAGED_MARK) -> dict[str, Any]:
+    """Return the option that clears a pressure condition soon after it could be seen."""
+    return {"pressure_transition_period": format_duration((1 if soft else VISIBLE_SECONDS) + mark)}
+
+
+def condition_must_show(line: Line, config: Mapping[str, Any]) -> bool:
+    """Tell whether the condition is sure to reach the API. A soft one lasts two kubelet rounds or more."""
+    if parse_duration(config.get("nodeStatusUpdateFrequency") or "10s") > 10:
+        return transition_period(config) >= 2 * parse_duration(config["nodeStatusUpdateFrequency"])
+    return line.grace > 0 or transition_period(config) >= VISIBLE_SECONDS

@@ -1,0 +1,100 @@
+"""Runs a drill of any kind: plan, guard, lock, run, clean up, and put the result together."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._k8s import nodes, paths
+from .._k8s.model import pods
+from .._k8s.model.nodes import is_control_plane
+from .._k8s.task import Task
+from .._k8s.waiting import Deadline, poll
+from .._values import lenient
+from .._values.errors import EvictionError, Finding
+from . import marks, settings
+from .drill import Drill
+from .kinds.base import Kind
+from .kinds.registry import KINDS
+from .model.verdicts import Judgement
+
+NOT_RUN = "not_run"
+_READY_SECONDS = 15  # a kubelet that was just restarted may report NotReady once
+_STAGING_SECONDS = 30
+
+
+def check(task: Task) -> dict[str, Any]:
+    """Return the result of a drill that passed; raise the same result for one that did not."""
+    name = lenient.choice(task.params["kind"], "kind", KINDS)
+    proposal = task.params["propose_staging"]
+    drill = Drill(task, settings.read(task.params, task.environ))
+    kind = KINDS[name](drill)
+    if kind.needs_node and not drill.node_name:
+        raise EvictionError("invalid_option", f"A drill of kind {name} needs the option node.")
+    head = {"kind": name, "node": drill.node_name or None, "expect": drill.expect}
+    details: dict[str, Any] = {}
+    try:
+        if kind.needs_node and task.params["skip_control_plane"] and is_control_plane(drill.node):
+            return {**head, "skipped": True, "msg": f"{drill.node_name} is a control plane node and was left out."}
+        if kind.needs_node:
+            _check_node(drill)
+        if kind.exclusive:
+            marks.require_free(drill.node, drill.id)
+        if proposal:
+            return {**head, **_propose(drill, kind, always=proposal == "always")}
+        drill.guard(kind.plan())
+        judgement = Judgement(NOT_RUN, None, "Nothing stands in the way of this drill.")
+        if not task.check_mode:
+            judgement = _run(drill, kind)
+    except EvictionError as error:
+        judgement, details = Judgement(NOT_RUN, Finding(error.code, error.message)), error.details
+    finally:
+        leftover = drill.clean_up()
+    if leftover:
+        drill.warn(leftover)
+    elif drill.timeline:
+        drill.note("Cleaned up")
+    judgement = judgement.unless(leftover)
+    result = {**details, **head, **_record(drill, judgement)}
+    where = f"{name} drill" + (f" on {drill.node_name}" if drill.node_name else "")
+    if judgement.failure:
+        raise EvictionError(judgement.failure.code, f"The {where} failed. {judgement.failure.message}", **result)
+    if task.check_mode:
+        return {**result, "passed": None, "skipped": True, "msg": judgement.summary}
+    return {**result, "msg": judgement.summary}
+
+
+def _check_node(drill: Drill) -> None:
+    if drill.node["metadata"].get("labels", {}).get("kubernetes.io/os", "linux") != "linux":
+        raise EvictionError("unsupported_node", "Probes run on Linux nodes only.")
+    drill.site.standing_namespace()
+    if not poll(lambda: pods.is_ready(nodes.get_node(drill.api, drill.node_name)), Deadline(_READY_SECONDS)):
+        raise EvictionError("node_not_ready", "The node is not Ready, so it would run no probe.")
+
+
+def _propose(drill: Drill, kind: Kind, always: bool) -> dict[str, Any]:
+    options, guards = kind.propose(always)
+    drill.guard(guards)
+    if options:
+        options["revert_after"] = drill.lifetime + _STAGING_SECONDS
+    return {"staging": options, "staged": drill.staged, "findings": [finding.as_dict() for finding in drill.findings]}
+
+
+def _run(drill: Drill, kind: Kind) -> Judgement:
+    if kind.exclusive:
+        marks.lock(drill.api, drill.node_name, drill.id, drill.lifetime)
+        drill.defer(lambda: drill.api.update(paths.nodes(drill.node_name), lambda node: marks.unmark(node, drill.id)))
+    return kind.run()
+
+
+def _record(drill: Drill, judgement: Judgement) -> dict[str, Any]:
+    return {
+        "drill": drill.id,
+        "passed": judgement.failure is None,
+        "verdict": judgement.verdict,
+        "seconds": drill.seconds,
+        "staged": drill.staged,
+        "threshold": drill.threshold,
+        "evidence": {"pods": [], "events": [], **drill.evidence},
+        "timeline": drill.timeline,
+        "findings": [finding.as_dict() for finding in drill.findings],
+    }

@@ -1,0 +1,86 @@
+"""The work of ``eviction_forecast_info``. Nothing here writes to the cluster."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from .._k8s.api import Object
+from .._k8s.model import taints
+from .._k8s.model.scheduling import Placement
+from .._k8s.nodes import configz, pods_on, stats_summary
+from .._k8s.parallel import attempt_all
+from .._k8s.pod_lister import PodLister, violated_budgets
+from .._k8s.selection import list_nodes, select_nodes
+from .._k8s.task import Task
+from .._kubelet.model import forecast as kubelet_forecast
+from .._kubelet.model.options import settings_from_policy, signal_named
+from .._taints import model as taint_forecast
+from .._values import lenient
+from .._values.errors import EvictionError
+from .._values.listing import DEFAULT_LIMIT, Caps, some
+
+_QUESTIONS = ("taints", "signal", "kubelet")
+_KUBELET_ATTEMPTS = 3
+
+
+def forecast(task: Task) -> dict[str, Any]:
+    """Answer the one question that the task asks."""
+    params = task.params
+    asked = [name for name in _QUESTIONS if not lenient.is_blank(params[name])]
+    if len(asked) != 1:
+        raise EvictionError("invalid_option", "Give exactly one of taints, signal and kubelet.")
+    caps = Caps(DEFAULT_LIMIT if lenient.is_blank(params["limit"]) else lenient.integer(params["limit"], "limit", 0))
+    return {"taints": _for_taints, "signal": _for_signal, "kubelet": _for_settings}[asked[0]](task, caps)
+
+
+def _for_taints(task: Task, caps: Caps) -> dict[str, Any]:
+    wanted = taints.parse_taints(task.params["taints"])
+    plans = {name: taints.plan(node, wanted) for name, node in select_nodes(task.api, task.params).items()}
+    lister = PodLister(task.api)
+    pods = taint_forecast.outlooks(plans, lister.summaries(plans))
+    victims = [each.pod for each in pods if each.disrupted]
+    afterwards = list_nodes(task.api) if victims else {}
+    for name in afterwards.keys() & plans.keys():
+        afterwards[name]["spec"]["taints"] = plans[name].after
+    stranded = taint_forecast.unplaceable(pods, Placement(afterwards.values(), lister.requested))
+    return taint_forecast.report(len(plans), pods, violated_budgets(task.api, victims), stranded, caps)
+
+
+def _for_signal(task: Task, caps: Caps) -> dict[str, Any]:
+    signal = signal_named(task.params["signal"], "signal")
+
+    def examine(name: str, node: Object) -> dict[str, Any]:
+        summary, running = (read(task.api, name, _KUBELET_ATTEMPTS) for read in (stats_summary, configz))
+        return kubelet_forecast.victim_order(name, signal, pods_on(task.api, name), summary, running)
+
+    entries, unread = _each_node(task, examine)
+    return kubelet_forecast.signal_report(signal, entries, unread, caps)
+
+
+def _for_settings(task: Task, caps: Caps) -> dict[str, Any]:
+    changes = settings_from_policy(task.params["kubelet"], "kubelet")
+
+    def examine(name: str, node: Object) -> dict[str, Any]:
+        running = configz(task.api, name, _KUBELET_ATTEMPTS)
+        return kubelet_forecast.verdict(node, running, changes, pods_on(task.api, name))
+
+    entries, unread = _each_node(task, examine)
+    return kubelet_forecast.settings_report(entries, unread, caps)
+
+
+def _each_node(
+    task: Task, examine: Callable[[str, Object], dict[str, Any]]
+) -> tuple[list[dict[str, Any]], Mapping[str, str]]:
+    """Examine the chosen nodes. One kubelet that is down does not cost the answer for the others."""
+    nodes = select_nodes(task.api, task.params)
+    tally = attempt_all(lambda name: examine(name, nodes[name]), nodes, give_up_after=None)
+    if not tally.done:
+        raise next(iter(tally.failed.values()))
+    by_code: dict[str, list[str]] = defaultdict(list)
+    for name, error in tally.failed.items():
+        by_code[error.code].append(name)
+    for names in by_code.values():
+        task.warn(f"node_unread: the forecast leaves out {some(names)}. {tally.failed[names[0]].message}")
+    return list(tally.done.values()), {name: error.message for name, error in tally.failed.items()}

@@ -1,0 +1,64 @@
+"""The nodes that a task's ``nodes`` or ``label_selectors`` stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .._values import lenient
+from .._values.errors import EvictionError
+from .._values.listing import some
+from . import paths
+from .api import Api, Object
+from .model.selectors import label_query
+from .model.taints import OWNERSHIP
+from .parallel import THREADS, run_all
+
+#: Up to this many nodes are asked about one by one; for more, one cluster-wide list is cheaper.
+FEW = THREADS
+
+SELECTION = {"nodes": {"type": "raw"}, "label_selectors": {"type": "raw"}}
+
+
+def select_nodes(api: Api, params: Mapping[str, Any]) -> dict[str, Object]:
+    """Return the chosen nodes by name. Choosing none, or one that does not exist, is an error."""
+    names = lenient.string_list(params["nodes"], "nodes")
+    selector = label_query(params["label_selectors"], "label_selectors")
+    if bool(names) == bool(selector):
+        raise EvictionError("invalid_option", "Give either nodes or label_selectors, and do not leave it empty.")
+    if names:
+        return named_nodes(api, names)
+    found = list_nodes(api, selector)
+    if not found:
+        raise EvictionError("no_nodes_matched", f"No node of the cluster at {api.host} has the labels {selector}.")
+    return found
+
+
+def named_nodes(api: Api, names: Sequence[str]) -> dict[str, Object]:
+    """Return these nodes by name, or fail naming those that do not exist."""
+    wanted = sorted(set(names))
+    if len(wanted) > FEW:
+        found = list_nodes(api)
+    else:
+        fetched = run_all(lambda name: api.find(paths.nodes(name)), wanted)
+        found = {name: _essentials(node) for name, node in fetched.items() if node}
+    unknown = [name for name in wanted if name not in found]
+    if unknown:
+        raise EvictionError("node_not_found", f"The cluster at {api.host} has no node named {some(unknown)}.")
+    return {name: found[name] for name in wanted}
+
+
+def list_nodes(api: Api, selector: str | None = None) -> dict[str, Object]:
+    """Return the nodes that match a label selector, or all."""
+    return {
+        node["metadata"]["name"]: _essentials(node) for node in api.items(paths.nodes(), {"labelSelector": selector})
+    }
+
+
+def _essentials(node: Object) -> Object:
+    """Drop the bulk of a Node: its images, its managed fields and other tools' annotations."""
+    metadata, status = node["metadata"], node.get("status", {})
+    metadata.pop("managedFields", None)
+    metadata["annotations"] = {key: text for key, text in metadata.get("annotations", {}).items() if key == OWNERSHIP}
+    kept = {key: status[key] for key in ("allocatable", "capacity", "conditions", "nodeInfo") if key in status}
+    return {"metadata": metadata, "spec": node.get("spec", {}), "status": kept}

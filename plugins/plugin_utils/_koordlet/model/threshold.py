@@ -1,0 +1,76 @@
+"""Plans one change to the threshold strategies in the slo-controller-config ConfigMap."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..._k8s.model import label_selector
+from ..._k8s.model.ownership import Ledger
+from ..._values import lenient, releases
+from ..._values.errors import EvictionError
+from ..._values.releases import Release
+from .fields import FIELDS, parse_settings
+from .strategies import KEY, SELECTOR, Strategies
+
+
+@dataclass(frozen=True)
+class Request:
+    """`strategy` is None for the cluster's; with `absent`, that stands for all of them."""
+
+    strategy: str | None
+    settings: Mapping[str, Any]
+    absent: bool = False
+    exclusive: bool = False
+
+    @classmethod
+    def parse(cls, params: Mapping[str, Any]) -> Request:
+        strategy = None if lenient.is_blank(params.get("strategy")) else lenient.text(params["strategy"], "strategy")
+        settings = parse_settings(params.get("settings"), "settings")
+        if not lenient.is_blank(params.get("node_selector")):
+            if strategy is None:
+                raise lenient.invalid("node_selector", params["node_selector"], "needs `strategy`, a name for it")
+            settings[SELECTOR] = label_selector.parse(params["node_selector"], "node_selector")
+        absent = params.get("state") == "absent"
+        return cls(strategy, {} if absent else settings, absent, bool(params.get("exclusive")))
+
+    def releases(self, key: str) -> bool:
+        """Whether an owned field that is not listed goes back to its earlier value."""
+        strategy, field = _split(key)
+        if self.absent:
+            return self.strategy in (None, strategy)
+        return self.exclusive and strategy == self.strategy and field != SELECTOR
+
+
+def strategies_of(config_map: Mapping[str, Any]) -> Strategies:
+    return Strategies((config_map.get("data") or {}).get(KEY))
+
+
+def planned(config_map: dict[str, Any], request: Request, release: Release | None) -> dict[str, Any]:
+    """The ConfigMap as it should become. Its text is rewritten only if a value changes."""
+    draft = copy.deepcopy(config_map)
+    strategies = strategies_of(draft)
+    if request.settings and SELECTOR not in request.settings and strategies.find(request.strategy) is None:
+        raise EvictionError(
+            "strategy_not_found", f"{KEY} has no strategy {request.strategy}. Give `node_selector` to create it."
+        )
+    needs = {
+        name: FIELDS[name].since for name, value in request.settings.items() if name in FIELDS and value is not None
+    }
+    releases.require("koordlet", release, needs, "would ignore the setting")
+    wanted = {f"{request.strategy or ''}/{field}": value for field, value in request.settings.items()}
+    writes = Ledger(draft).plan(lambda key: strategies.value(*_split(key)), wanted, request.releases)
+    for strategy in dict.fromkeys(_split(key)[0] for key in writes):
+        strategies.write(
+            strategy, {_split(key)[1]: value for key, value in writes.items() if _split(key)[0] == strategy}
+        )
+    if strategies.document != strategies_of(config_map).document:
+        draft["data"] = {**(draft.get("data") or {}), KEY: strategies.text()}
+    return draft
+
+
+def _split(key: str) -> tuple[str | None, str]:
+    strategy, _, field = key.rpartition("/")
+    return strategy or None, field

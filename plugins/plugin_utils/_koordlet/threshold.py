@@ -1,0 +1,119 @@
+"""Changes koordlet's thresholds in the slo-controller-config ConfigMap."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from .._k8s import paths
+from .._k8s.api import Object
+from .._k8s.model.ownership import helm_findings
+from .._k8s.selection import list_nodes
+from .._k8s.task import Task
+from .._values import lenient, releases
+from .._values.errors import EvictionError, Finding, enforce
+from .._values.listing import some
+from .._values.quantity import whole_units
+from .evictor import daemonset_path, koordlet_of
+from .info import reported_memory
+from .model.fields import with_koordlet_defaults
+from .model.strategies import KEY, Strategies
+from .model.threshold import Request, planned, strategies_of
+from .model.view import kill_findings, working_gates
+
+
+def configure(task: Task) -> dict[str, Any]:
+    """Carry out a koordlet_threshold task."""
+    params, request = task.params, Request.parse(task.params)
+    path = paths.resource("v1", "configmaps", params["name"], namespace=params["namespace"])
+    stored = task.api.find(path)
+    if stored is None:
+        if request.absent:
+            return {"changed": False}
+        raise EvictionError(
+            "config_not_found",
+            f"There is no ConfigMap {params['namespace']}/{params['name']}. Set `namespace` and `name`.",
+        )
+    change = _Change(task, request)
+    if task.check_mode:
+        change.edit(stored)
+    else:
+        task.api.update(path, change.edit)
+    for finding in change.findings:
+        task.warn(finding.message)
+    strategies = strategies_of(change.after)
+    block = strategies.find(request.strategy)
+    return {
+        "changed": change.after != change.before,
+        "thresholds": with_koordlet_defaults(strategies.merged(block or {})),
+        "findings": [finding.as_dict() for finding in change.findings],
+        "diff": {"before": strategies_of(change.before).text(), "after": strategies.text()},
+    }
+
+
+class _Change:
+    """Plans and checks anew for each attempt to write, since another writer may have got in between."""
+
+    def __init__(self, task: Task, request: Request) -> None:
+        self._task, self._request = task, request
+        daemonset = task.api.find(daemonset_path(task.params["namespace"], task.params["daemonset"]))
+        self._koordlet = koordlet_of(daemonset, task.params["version"]) if daemonset else None
+        self._release = self._koordlet.release if self._koordlet else releases.release_of(None, task.params["version"])
+        self.before: Object = {}
+        self.after: Object = {}
+        self.findings: list[Finding] = []
+
+    def edit(self, config_map: Object) -> Object:
+        self.before, self.after = config_map, planned(config_map, self._request, self._release)
+        old, new = strategies_of(self.before), strategies_of(self.after)
+        labels = {name: node["metadata"].get("labels") or {} for name, node in self._nodes.items()}
+        self.findings = new.problems(labels)
+        if new.document == old.document or self._request.absent:
+            return self.after
+        # What was wrong before is only reported, so that one bad strategy does not block the repair of another.
+        known = old.problems(labels)
+        fresh = [finding for finding in self.findings if finding not in known]
+        if fatal := [finding.message for finding in fresh if finding.code == "koordlet_rule"]:
+            raise EvictionError("koordlet_rule", " ".join(fatal))
+        breached = self._breached(old, new)
+        enforce([*fresh, *breached], lenient.string_list(self._task.params["allow"], "allow"))
+        self.findings += [*breached, *self._surprises(old, new, labels)]
+        return self.after
+
+    @cached_property
+    def _nodes(self) -> dict[str, Object]:
+        return list_nodes(self._task.api)
+
+    def _breached(self, old: Strategies, new: Strategies) -> list[Finding]:
+        """The nodes on which, by koordlet's own last report, the change starts evictions at once."""
+        over = []
+        for name, used in reported_memory(self._task.api).items():
+            if name in self._nodes:
+                node = self._nodes[name]
+                percent = 100 * used // max(1, whole_units(node["status"].get("capacity", {}).get("memory", 0)))
+                if _memory_limit(new, node) <= percent < _memory_limit(old, node):
+                    over.append(f"{name} ({percent}%)")
+        if not over:
+            return []
+        message = f"Memory use is already at the new threshold on {some(over)}."
+        return [Finding("already_breached", f"{message} koordlet would start evicting there at once.")]
+
+    def _surprises(self, old: Strategies, new: Strategies, labels: Mapping[str, Mapping[str, str]]) -> list[Finding]:
+        strategy = self._request.strategy
+        merged = new.merged(new.find(strategy) or {})
+        found = helm_findings(self.after, "ConfigMap", f"Run this task after each upgrade, which writes {KEY} anew.")
+        if strategy is not None and all(new.for_node(each)[0] != strategy for each in labels.values()):
+            found.append(Finding("strategy_unused", f"Strategy {strategy} applies to no node at present."))
+        if merged["enable"] and not old.merged(old.find(strategy) or {})["enable"]:
+            limit = merged["cpuSuppressThresholdPercent"]
+            found.append(Finding("cpu_suppression", f"enable also throttles BE pods to keep CPU use under {limit}%."))
+        if self._koordlet is not None and merged["enable"]:
+            able, idle = working_gates(self._koordlet.settings(), merged)
+            found += [*(kill_findings(self._koordlet) if able else ()), *idle]
+        return found
+
+
+def _memory_limit(strategies: Strategies, node: Object) -> float:
+    thresholds = strategies.for_node(node["metadata"].get("labels") or {})[1]
+    return float(thresholds["memoryEvictThresholdPercent"] if thresholds["enable"] else "inf")

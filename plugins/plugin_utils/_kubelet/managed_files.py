@@ -1,0 +1,189 @@
+"""What this collection has put on a node: taking it away, and laying it down for a set of owned settings.
+
+A drop-in is its own record. The other methods keep one in `RECORD`, with the owned `settings` and, for a
+file edited in place, its text `before` and `after` and the values that were `replaced`, implicit defaults included.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ...module_utils._node.kubelet_facts import (
+    MICROK8S_ARGUMENTS,
+    OWN_CONFIG_DIR,
+    OWN_DROP_IN,
+    RECORD,
+    KubeletFacts,
+    flag_value,
+    own_rancher_file,
+    own_unit_file,
+)
+from .._values.errors import EvictionError
+from .._yaml.reader import load_document
+from .model.fields import FIELDS, OPTIONS, render_flag, same_value
+from .model.schema import API_VERSION, KIND
+from .model.version import minor_of
+from .sources import RANCHER, Sources, own_drop_in
+from .writers import EDITORS
+
+FORMAT = 1
+FIRST_WITH_DROP_INS = 30
+Settings = dict[str, Any]
+
+_HEADER = f"# headroom.eviction format {FORMAT}. Change it with kubelet_eviction; remove it with state: absent.\n"
+_SETTABLE = [field.name for field in OPTIONS.values()]
+
+
+def overlay(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
+    """Mappings gain or change keys; other values are replaced."""
+    merged = dict(settings)
+    for name, value in changes.items():
+        merged[name] = {**(merged.get(name) or {}), **value} if FIELDS[name].is_map else value
+    return merged
+
+
+def method_for(site: KubeletFacts, write_to: str) -> str:
+    """Where settings take effect on this node, and last the longest."""
+    if write_to == "auto" and site.layout == "microk8s":
+        return "arguments_file"
+    if write_to == "auto" and site.layout in RANCHER and not site.config_dir:
+        return "kubelet_arg"
+    can_add_flag = site.layout not in (*RANCHER, "wrapper", "microk8s") and not site.exec_start.startswith("@")
+    has_drop_ins = bool(site.config_dir) or (can_add_flag and minor_of(site.version) >= FIRST_WITH_DROP_INS)
+    if write_to != "config_file" and has_drop_ins:
+        return "drop_in"
+    if write_to != "drop_in" and site.config_file and site.layout != "k0s":
+        return "config_file"
+    raise EvictionError(
+        "unsupported_layout",
+        f"The kubelet {site.version} of {site.unit} has no place for settings that write_to: {write_to} allows. "
+        "It needs a --config-dir, or a config file that is not generated at each start.",
+    )
+
+
+def remove(present: Sources) -> tuple[Sources, Settings]:
+    """The node without anything of ours, and the settings of ours that are still in place on it."""
+    site, files = present.site, dict(present.files)
+    record = _read_record(present)
+    owned: Settings = {}
+    if record.get("method") in EDITORS and files.get(record["path"]) is not None:
+        editor, text = EDITORS[record["method"]], _exact_text(present, record["path"])
+        owned = _still_held(record["settings"], editor.read(text, record["path"]))
+        files[record["path"]] = _unedit(record, text).encode()
+    elif record.get("method") == "kubelet_arg" and files.get(record["path"]) is not None:
+        owned, files[record["path"]] = record["settings"], None
+    for path in dict.fromkeys((f"{OWN_CONFIG_DIR}/{OWN_DROP_IN}", own_drop_in(site))):
+        if files.get(path) is not None:
+            version = re.match(r"# headroom\.eviction format (\d+)", present.text(path))
+            _check_format(int(version[1]) if version else FORMAT, path)
+            document = load_document(present.text(path), path)
+            owned = overlay(owned, {name: document[name] for name in _SETTABLE if document.get(name) is not None})
+            files[path] = None
+    return Sources(site, {**files, RECORD: None, own_unit_file(site.unit): None}), owned
+
+
+def lay_down(bare: Sources, owned: Settings, method: str) -> Sources:
+    """The node with these settings of ours."""
+    site, files = bare.site, dict(bare.files)
+    if method == "drop_in":
+        lines = {"apiVersion": API_VERSION, "kind": KIND, **dict(sorted(owned.items()))}
+        body = "".join(f"{key}: {json.dumps(value, sort_keys=True)}\n" for key, value in lines.items())
+        files[own_drop_in(site)] = (_HEADER + body).encode()
+        if not site.config_dir:
+            files[own_unit_file(site.unit)] = _unit_drop_in(site).encode()
+        return Sources(site, files)
+
+    # Here a mapping replaces the whole of the one in force, so the keys that were not mentioned go with it.
+    in_force = bare.review().settings
+    record: dict[str, Any] = {"format": FORMAT, "method": method, "settings": owned}
+    if method == "kubelet_arg":
+        path = own_rancher_file(site.launcher_files[0])
+        whole = overlay({name: in_force[name] for name in owned}, owned)
+        arguments = [render_flag(name, value).removeprefix("--") for name, value in sorted(whole.items())]
+        text = f"{_HEADER}kubelet-arg+: {json.dumps(arguments)}\n"
+    else:
+        path = MICROK8S_ARGUMENTS if method == "arguments_file" else str(site.config_file)
+        before = _exact_text(bare, path)
+        written = EDITORS[method].read(before, path)
+        replaced = {name: written.get(name) or in_force[name] for name in owned}
+        text = EDITORS[method].write(before, overlay(replaced, owned), path)
+        record.update(before=before, after=text, replaced=replaced)
+    files.update({path: text.encode(), RECORD: json.dumps({**record, "path": path}, sort_keys=True).encode()})
+    return Sources(site, files)
+
+
+def hides_exec_start(present: Sources) -> bool:
+    """Whether the unit's ExecStart has changed beneath our copy of it."""
+    held = present.files.get(own_unit_file(present.site.unit))
+    return held is not None and held != _unit_drop_in(present.site).encode()
+
+
+def _exact_text(sources: Sources, path: str) -> str:
+    try:
+        return (sources.files[path] or b"").decode()
+    except UnicodeDecodeError:
+        raise EvictionError("unreadable_file", f"{path} is not UTF-8, so it cannot be edited safely.") from None
+
+
+def _read_record(present: Sources) -> dict[str, Any]:
+    if present.files.get(RECORD) is None:
+        return {}
+    try:
+        record: dict[str, Any] = json.loads(present.text(RECORD))
+        _check_format(record["format"], RECORD)
+    except (ValueError, KeyError, TypeError):
+        raise EvictionError(
+            "damaged_record", f"{RECORD} cannot be read. Delete it to keep the present settings as the node's own."
+        ) from None
+    return record
+
+
+def _check_format(version: int, path: str) -> None:
+    if version > FORMAT:
+        raise EvictionError("newer_format", f"{path} was written by a newer release; upgrade the collection.")
+
+
+def _still_held(owned: Settings, written: Mapping[str, Any]) -> Settings:
+    """A value that someone else has since changed or removed is theirs."""
+    held = {}
+    for name, value in owned.items():
+        if FIELDS[name].is_map:
+            now = written.get(name) or {}
+            if kept := {key: item for key, item in value.items() if same_value(name, {key: item}, {key: now.get(key)})}:
+                held[name] = kept
+        elif name in written and same_value(name, value, written[name]):
+            held[name] = value
+    return held
+
+
+def _unedit(record: Mapping[str, Any], text: str) -> str:
+    """The original to the byte; or, if others have edited the file since, the file less what is still ours."""
+    path, editor = record["path"], EDITORS[record["method"]]
+    if text == record["after"]:
+        return str(record["before"])
+    before, after, now = (editor.read(each, path) for each in (record["before"], record["after"], text))
+    restored = {}
+    for name, value in record["settings"].items():
+        if name in now and same_value(name, now[name], after[name]):
+            restored[name] = before.get(name)
+        elif FIELDS[name].is_map and (ours := _still_held({name: value}, now).get(name)):
+            original = record["replaced"][name]
+            rest = {key: item for key, item in now[name].items() if key not in ours}
+            restored[name] = {**rest, **{key: original[key] for key in ours if key in original}}
+    return editor.write(text, restored, path)
+
+
+def _unit_drop_in(site: KubeletFacts) -> str:
+    """The unit's own ExecStart with --config-dir added, so placed that a later one of the operator's wins."""
+    flag = f"--config-dir={OWN_CONFIG_DIR}"
+    if site.layout == "k0s":
+        extra = f"{flag} {flag_value(site.launcher_arguments, '--kubelet-extra-args') or ''}".strip()
+        escaped = re.sub(r'[\\"]', r"\\\g<0>", extra).replace("%", "%%").replace("$", "$$")
+        line = f'{site.exec_start} "--kubelet-extra-args={escaped}"'
+    else:
+        line = re.sub(r"""^("[^"]*"|'[^']*'|\S+)""", rf"\1 {flag}", site.exec_start)
+    folder = OWN_CONFIG_DIR.removeprefix("/etc/")
+    return f"{_HEADER}[Service]\nConfigurationDirectory={folder}\nExecStart=\nExecStart={line}\n"

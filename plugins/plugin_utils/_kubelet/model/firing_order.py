@@ -1,0 +1,112 @@
+"""Which evictor fires first on a node as its memory or disk fills.
+
+The evictors measure different things, so they are compared by how many more bytes pods can take before each fires.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..._values.errors import Finding
+from . import signals
+from .signals import Observation
+
+Step = dict[str, Any]
+
+_IMAGE_GC_DEFAULT = 85
+_KOORDLET_ACTIONS = {"api": "evicts {} through the API, within budgets", "kill": "kills the containers of {}"}
+_KOORDLET_VICTIMS = {"BEMemoryEvict": "BE pods", "MemoryEvict": "pods that opted in"}
+
+
+def firing_order(
+    effective: Mapping[str, Any], observations: Mapping[str, Observation], koordlet: Mapping[str, Any] | None = None
+) -> dict[str, list[Step]]:
+    """The steps for `memory`, `nodefs` and `imagefs`, first to fire first.
+
+    `effective` is the kubelet's /configz and `koordlet` one node of koordlet_info's result.
+    koordlet does not count page cache as used, so it can fire later than its place here.
+    """
+    order = {}
+    if signals.MEMORY in observations:
+        order["memory"] = _memory(effective, observations, koordlet)
+    for resource, signal in (("nodefs", signals.NODEFS), ("imagefs", signals.IMAGEFS)):
+        if signal in observations:
+            order[resource] = _disk(effective, observations, signal)
+    # The sort is stable, and each list is built with the gentler evictor first.
+    return {resource: sorted(steps, key=lambda step: step["remaining"]) for resource, steps in order.items()}
+
+
+def order_findings(order: Mapping[str, list[Step]], koordlet: Mapping[str, Any] | None = None) -> list[Finding]:
+    """What only the comparison shows: that the kubelet gets there before koordlet."""
+    evictors = [step["evictor"] for step in order.get("memory", ())]
+    if koordlet is None or "koordlet" not in evictors or evictors[0] == "koordlet":
+        return []
+    first, own = order["memory"][0], order["memory"][evictors.index("koordlet")]
+    message = (
+        f"koordlet acts at {own['used_percent']:g}% of memory, but the {first['evictor']} limit is reached at "
+        f"{first['used_percent']:g}%, so BE pods get no head start. Lower memoryEvictThresholdPercent."
+    )
+    return [Finding("koordlet_preempted", message)]
+
+
+def _memory(
+    effective: Mapping[str, Any], observations: Mapping[str, Observation], koordlet: Mapping[str, Any] | None
+) -> list[Step]:
+    seen, steps = observations[signals.MEMORY], []
+    victims = [who for gate, who in _KOORDLET_VICTIMS.items() if koordlet and gate in koordlet["active"]]
+    if koordlet and victims:
+        percent = koordlet["thresholds"]["memoryEvictThresholdPercent"]
+        action = _KOORDLET_ACTIONS[koordlet["mode"]].format(" and ".join(victims))
+        remaining = seen.available - seen.capacity * (100 - percent) // 100
+        steps.append(_step("koordlet", f"{percent}% used", remaining, seen, action))
+    steps += _kubelet(effective, signals.MEMORY, seen, seen)
+    exhausted = seen.available
+    pods = observations.get(signals.ALLOCATABLE_MEMORY)
+    hard = (effective.get("evictionHard") or {}).get(signals.MEMORY)
+    if pods is not None:
+        # The pods' cgroup is capped at capacity less reservations, and the hard threshold applies to it again.
+        exhausted = min(exhausted, pods.available)
+        amount = signals.threshold_amount(hard, pods.capacity)
+        if amount and pods.capacity < seen.capacity and "pods" in effective.get("enforceNodeAllocatable", ()):
+            threshold = f"{signals.ALLOCATABLE_MEMORY}<{hard}"
+            steps.append(_step("allocatable", threshold, pods.available - amount, seen, "evicts pods at once"))
+    return [*steps, _step("kernel", "no memory left", exhausted, seen, "OOM-kills processes")]
+
+
+def _disk(effective: Mapping[str, Any], observations: Mapping[str, Observation], signal: str) -> list[Step]:
+    seen, steps = observations[signal], []
+    nodefs, imagefs = observations.get(signals.NODEFS), observations.get(signals.IMAGEFS)
+    shared = nodefs is not None and imagefs is not None and nodefs.capacity == imagefs.capacity
+    percent = effective.get("imageGCHighThresholdPercent", _IMAGE_GC_DEFAULT)
+    if percent < 100 and (shared or signal == signals.IMAGEFS):
+        remaining = seen.available - seen.capacity * (100 - percent) // 100
+        steps.append(_step("image_gc", f"{percent}% used", remaining, seen, "deletes unused images"))
+    # On one filesystem, filling it trips the thresholds of both signals.
+    for each in (signals.NODEFS, signals.IMAGEFS) if shared else (signal,):
+        steps += _kubelet(effective, each, observations[each], seen)
+    return [*steps, _step("kernel", "no space left", seen.available, seen, "fails writes")]
+
+
+def _kubelet(effective: Mapping[str, Any], signal: str, own: Observation, seen: Observation) -> list[Step]:
+    grace = (effective.get("evictionSoftGracePeriod") or {}).get(signal)
+    steps = []
+    for evictor, field, action in (
+        ("soft", "evictionSoft", f"evicts pods after {grace}"),
+        ("hard", "evictionHard", "evicts pods at once"),
+    ):
+        threshold = (effective.get(field) or {}).get(signal)
+        if amount := signals.threshold_amount(threshold, own.capacity):
+            steps.append(_step(evictor, f"{signal}<{threshold}", seen.available - amount, seen, action))
+    return steps
+
+
+def _step(evictor: str, threshold: str, remaining: int, seen: Observation, action: str) -> Step:
+    used = seen.capacity - seen.available + remaining
+    return {
+        "evictor": evictor,
+        "threshold": threshold,
+        "remaining": remaining,
+        "used_percent": round(100 * used / max(seen.capacity, 1), 1),
+        "action": action,
+    }

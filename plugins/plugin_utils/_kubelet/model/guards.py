@@ -1,0 +1,239 @@
+"""What a kubelet that starts could still do to the node it starts on. Each finding is a guard that can be lifted."""
+
+from __future__ import annotations
+
+import math
+import posixpath
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ..._k8s.model import pods
+from ..._k8s.model.pods import Pod
+from ..._values.errors import EvictionError, Finding
+from ..._values.quantity import approximate_bytes, format_bytes, parse_quantity, whole_units
+from . import admission, ranking, signals
+from .fields import RESERVATIONS, same_value
+from .review import Review
+
+Settings = Mapping[str, Any]
+
+GUARDS = (
+    "allocatable_below_requests",
+    "allocatable_below_usage",
+    "already_breached",
+    "cgroup_missing",
+    "cgroup_usage_above_reservation",
+    "cpu_manager_checkpoint",
+    "memory_manager_checkpoint",
+    "not_drained",
+    "unapplied_changes",
+    "unverified_shrink",
+)
+MOST_NAMED = 10
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more
+
+
+def _amount(resource: str, count: int) -> str:
+    if resource == "cpu":
+        return f"{count}m"
+    return format_bytes(count) if count % 2**20 == 0 else approximate_bytes(count)
+
+
+def breaches(old: Settings, new: Settings, observed: Mapping[str, signals.Observation]) -> Iterator[Finding]:
+    """Raised thresholds that would fire at once. Lowering one that is breached is never refused."""
+    for field in ("evictionHard", "evictionSoft"):
+        for signal, threshold in new[field].items():
+            if signal not in observed or signal.startswith("containerfs"):  # The kubelet ignores the latter.
+                continue
+            figures = observed[signal]
+            amount = signals.threshold_amount(threshold, figures.capacity)
+            if figures.available < amount and amount > _amount_before(old[field].get(signal), figures.capacity):
+                yield Finding(
+                    "already_breached",
+                    f"{field}[{signal}] of {threshold} is breached: the node has only "
+                    f"{signals.describe_amount(signal, figures.available)} available, so pods are evicted.",
+                )
+
+
+def _amount_before(threshold: str | None, capacity: int) -> int:
+    """A threshold that kept the kubelet from starting was not in force."""
+    try:
+        return signals.threshold_amount(threshold, capacity)
+    except EvictionError:
+        return 0
+
+
+def unreachable_memory_threshold(
+    settings: Settings, observed: Mapping[str, signals.Observation], memory_limit: int | None
+) -> Iterator[Finding]:
+    """A node in a container reports the host's memory as its own, and runs out long before a threshold does."""
+    figures = observed.get(signals.MEMORY)
+    if memory_limit is None or figures is None:
+        return
+    least = figures.capacity - memory_limit
+    for field in ("evictionHard", "evictionSoft"):
+        threshold = settings[field].get(signals.MEMORY)
+        if 0 < signals.threshold_amount(threshold, figures.capacity) <= least:
+            yield Finding(
+                "threshold_unreachable",
+                f"{field}[{signals.MEMORY}] of {threshold} can never fire: the node is limited to "
+                f"{approximate_bytes(memory_limit)} but reports {approximate_bytes(figures.capacity)}, so the "
+                f"signal stays above {approximate_bytes(least)}.",
+            )
+
+
+def requests_that_no_longer_fit(allocatable: Mapping[str, int], on_node: Sequence[Pod]) -> Iterator[Finding]:
+    rejections = admission.rejected(on_node, allocatable)
+    for resource in dict.fromkeys(each.resource for each in rejections):
+        names = [pods.name(each.pod) for each in rejections if each.resource == resource]
+        yield Finding(
+            "allocatable_below_requests",
+            f"Allocatable {resource} would be {_amount(resource, allocatable[resource])}, but the pods request "
+            f"{_amount(resource, admission.total_requests(on_node)[resource])}. The restarted kubelet would kill "
+            f"{_some(names)}. Drain the node first.",
+        )
+
+
+def usage_that_no_longer_fits(
+    old: Review, new: Review, on_node: Sequence[Pod], summary: Mapping[str, Any]
+) -> Iterator[Finding]:
+    """Only with `pods` enforced does the kubelet hold the pods' use to allocatable."""
+    containers = summary.get("node", {}).get("systemContainers", ())
+    used = next((each.get("memory", {}).get("workingSetBytes", 0) for each in containers if each["name"] == "pods"), 0)
+    before, after = (
+        each.allocatable.get("memory", math.inf) if "pods" in each.settings["enforceNodeAllocatable"] else math.inf
+        for each in (old, new)
+    )
+    if after >= min(before, used):
+        return
+    victims, left = [], used
+    for entry in ranking.victims(signals.MEMORY, on_node, summary):
+        if left > after:
+            victims.append(pods.name(entry.pod))
+            left -= entry.usage or 0
+    yield Finding(
+        "allocatable_below_usage",
+        f"Allocatable memory would be {_amount('memory', int(after))}, but the pods use {approximate_bytes(used)}. "
+        f"Likely victims: {_some(victims) or 'none that may be evicted'}. Drain the node first.",
+    )
+
+
+def _shrinkage(old: Mapping[str, int], new: Mapping[str, int]) -> str:
+    return "; ".join(
+        f"{name} from {_amount(name, old[name])} to {_amount(name, amount)}"
+        for name, amount in new.items()
+        if amount < old.get(name, 0)
+    )
+
+
+def unverified_shrink(old: Mapping[str, int], new: Mapping[str, int]) -> Iterator[Finding]:
+    if shrunk := _shrinkage(old, new):
+        yield Finding(
+            "unverified_shrink",
+            f"Allocatable would shrink ({shrunk}), and without cluster access nothing shows whether the "
+            "pods still fit. Give the task a kubeconfig.",
+        )
+
+
+def shrink_after_trial(before: Mapping[str, int], during: Mapping[str, int]) -> Iterator[Finding]:
+    """A warning and no guard: the node ends a trial by itself, with nobody there to ask the cluster."""
+    if shrunk := _shrinkage(during, before):
+        yield Finding(
+            "shrink_after_trial",
+            f"When the trial ends, allocatable shrinks again ({shrunk}), and the kubelet kills the pods that no "
+            "longer fit. Keep the node cordoned until then.",
+        )
+
+
+def cgroup_path(name: str, driver: str) -> str:
+    """Where the kubelet looks for a cgroup. The systemd driver takes the last part for a slice's name."""
+    if driver != "systemd":
+        return posixpath.normpath("/" + name.strip("/"))
+    parts = posixpath.basename(name.rstrip("/")).removesuffix(".slice").split("-")
+    return "".join(f"/{'-'.join(parts[: depth + 1])}.slice" for depth in range(len(parts)))
+
+
+def enforced_cgroups(settings: Settings) -> dict[str, tuple[str, dict[str, str]]]:
+    """By cgroup: the reservation that is enforced on it, and the limits that this sets."""
+    found = {}
+    for field, entry in zip(RESERVATIONS, ("kube-reserved", "system-reserved")):
+        plain = entry in settings["enforceNodeAllocatable"]
+        if (plain or f"{entry}-compressible" in settings["enforceNodeAllocatable"]) and settings[f"{field}Cgroup"]:
+            limited = ("cpu", "memory", "pid") if plain else ("cpu",)
+            limits = {name: value for name, value in settings[field].items() if name in limited}
+            found[cgroup_path(settings[f"{field}Cgroup"], settings["cgroupDriver"])] = field, limits
+    return found
+
+
+def cgroups_to_lift(old: Settings, new: Settings) -> list[str]:
+    """Those with a limit that the old settings set and the new ones do not overwrite."""
+    staying = enforced_cgroups(new)
+    return [
+        path
+        for path, (_, limits) in enforced_cgroups(old).items()
+        if path not in staying or limits.keys() - staying[path][1].keys()
+    ]
+
+
+def cgroup_problems(old: Settings, new: Settings, inspected: Mapping[str, Mapping[str, Any]]) -> Iterator[Finding]:
+    in_force = enforced_cgroups(old)
+    for path, (field, limits) in enforced_cgroups(new).items():
+        cgroup = inspected[path]
+        if cgroup["missing"]:
+            yield Finding(
+                "cgroup_missing",
+                f"{field}Cgroup {new[field + 'Cgroup']} is {path} to the {new['cgroupDriver']} driver, which does "
+                f"not exist for the controllers {', '.join(cgroup['missing'])}. The kubelet would exit. Create it, "
+                "also at each boot.",
+            )
+        for resource in ("memory", "pid"):
+            limit, used = limits.get(resource), cgroup[resource] or 0
+            if limit and limit != in_force.get(path, ("", {}))[1].get(resource) and used > whole_units(limit) > 0:
+                yield Finding(
+                    "cgroup_usage_above_reservation",
+                    f"{path} uses {approximate_bytes(used) if resource == 'memory' else f'{used} processes'}, but "
+                    f"enforcing {field} would cap its {resource} at {limit}, and its daemons would fail. Reserve "
+                    f"more, or from kubelet 1.32 enforce {field.removesuffix('Reserved')}-reserved-compressible.",
+                )
+
+
+def checkpoint_problems(
+    manager: str, path: str, checkpoint: Mapping[str, Any], old: Settings, new: Settings
+) -> Finding | None:
+    """A static manager refuses to start on a checkpoint that was made under another reservation."""
+    if manager == "memory" and new["memoryManagerPolicy"] == "Static" and checkpoint.get("machineState"):
+        if same_value("reservedMemory", old["reservedMemory"], new["reservedMemory"]):
+            return None
+        was, now = (_amount("memory", _reserved_memory(each)) for each in (old, new))
+    elif manager == "cpu" and new["cpuManagerPolicy"] == "static" and checkpoint.get("entries"):
+        was, now = (f"{_reserved_cores(each)} cores" for each in (old, new))
+        if was == now or new["reservedSystemCPUs"]:
+            return None
+    else:
+        return None
+    return Finding(
+        f"{manager}_manager_checkpoint",
+        f"The static {manager} manager's checkpoint {path} was made with {was} reserved and does not fit the new "
+        f"reservation of {now}, so it must be reset. Drain the node first.",
+    )
+
+
+def _reserved_memory(settings: Settings) -> int:
+    return sum(whole_units(entry["limits"].get("memory", "0")) for entry in settings["reservedMemory"])
+
+
+def _reserved_cores(settings: Settings) -> int:
+    return math.ceil(sum(parse_quantity(settings[field].get("cpu", "0")) for field in RESERVATIONS))
+
+
+def undrained(on_node: Sequence[Pod] | None) -> Iterator[Finding]:
+    """Resetting a checkpoint forgets what is pinned for Guaranteed pods. None stands for pods that are unknown."""
+    pinned = [pods.name(pod) for pod in on_node or () if pods.qos(pod) == "Guaranteed" and not pods.is_finished(pod)]
+    if on_node is None:
+        yield Finding("not_drained", "Without cluster access nothing shows that the node is drained.")
+    elif pinned:
+        yield Finding("not_drained", f"These Guaranteed pods would lose their pinned CPUs or memory: {_some(pinned)}.")

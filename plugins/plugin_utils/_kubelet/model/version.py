@@ -1,0 +1,32 @@
+"""Kubelet versions, and the release in which each modelled behaviour changed."""
+
+from __future__ import annotations
+
+import re
+
+from ..._values.errors import EvictionError
+
+OLDEST = 29
+NEWEST = 37
+
+IMAGEFS_INODES_DEFAULT = 30
+STRICT_ENFORCEMENT_LIST = 31
+COMPRESSIBLE_ENFORCEMENT = 32
+#: Drop-ins patch the public form of the configuration, which is then defaulted again.
+VERSIONED_DROPINS = 32
+MERGE_DEFAULTS = 33
+ROUNDED_CPU_RESERVATION = 37
+
+
+def minor_of(version: str) -> int:
+    """Return 34 for ``1.34``, ``v1.34.3+k3s1`` or ``Kubernetes v1.34.3``; refuse what is older than the model."""
+    match = re.fullmatch(r"(?:kubernetes\s+)?v?1\.([0-9]{1,4})(?:[.+-].*)?", version.strip(), re.IGNORECASE)
+    if match is None:
+        raise EvictionError("invalid_version", f"{version!r:.80} is not a Kubernetes version; write for example 1.34.3")
+    minor = int(match[1])
+    if minor < OLDEST:
+        hint = f" If 1.{minor}0 was meant, put it in quotes: YAML drops the zero." if minor < 10 else ""
+        raise EvictionError(
+            "unsupported_version", f"Kubelet {version} is older than 1.{OLDEST}, the oldest supported.{hint}"
+        )
+    return minor

@@ -1,0 +1,38 @@
+"""Failures and findings, and the guards that a user may lift."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ...module_utils._node.errors import EvictionError
+
+__all__ = ["EvictionError", "Finding", "enforce"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something wrong or risky, under a stable code."""
+
+    code: str
+    message: str
+
+    def as_dict(self) -> dict[str, str]:
+        return {"code": self.code, "message": self.message}
+
+
+def enforce(guards: Sequence[Finding], allow: Collection[str]) -> list[Finding]:
+    """Refuse unless every guard that fired is allowed by its code; return the lifted ones.
+
+    The refusal names all of them, so that one run shows everything in the way.
+    """
+    blocking = [guard for guard in guards if guard.code not in allow]
+    if not blocking:
+        return list(guards)
+    reasons = " ".join(guard.message.rstrip(".") + "." for guard in blocking)
+    codes = ", ".join(dict.fromkeys(guard.code for guard in blocking))
+    raise EvictionError(
+        blocking[0].code,
+        f"{reasons} To go ahead anyway, set allow: [{codes}].",
+        guards=[guard.as_dict() for guard in blocking],
+    )

@@ -9,6 +9,7 @@ from typing import Any
 
 from .._k8s import nodes, paths
 from .._k8s.api import Api
+from .._k8s.model.nodes import has_condition
 from .._k8s.waiting import Deadline
 from .._kubelet.model import signals
 
@@ -62,8 +63,3 @@ class Gauge:
     def _evictions(self) -> Counter[str]:
         metrics = self._api.text(paths.nodes(self._node, "proxy/metrics"))
         return Counter({signal: int(count) for signal, count in _EVICTIONS.findall(metrics)})
-
-
-def has_condition(node: dict[str, Any], name: str) -> bool:
-    """Tell whether a Node has a condition."""
-    return any(each["type"] == name and each["status"] == "True" for each in node["status"].get("conditions") or ())

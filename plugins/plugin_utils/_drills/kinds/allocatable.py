@@ -6,6 +6,7 @@ from typing import Any
 
 from ..._k8s.model import pods
 from ..._kubelet.model import admission, signals
+from ..._kubelet.model.thresholds import enforces_pods
 from ..._values.errors import EvictionError
 from ..._values.quantity import format_bytes
 from ..manifests import CONTROL_MEMORY
@@ -26,7 +27,7 @@ class AllocatableDrill(PressureDrill):
         return pods.amounts(self.drill.node["status"]["allocatable"])["memory"]
 
     def line(self) -> Line | None:
-        if pressure.enforces_pods(self.config):
+        if enforces_pods(self.config) or pressure.first_threshold(self.signal, self.lines):
             return super().line()
         if self.drill.expect == "evicted":
             raise EvictionError(

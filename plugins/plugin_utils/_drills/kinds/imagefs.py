@@ -5,7 +5,6 @@ from __future__ import annotations
 from ..._kubelet.model import signals
 from ..._values.errors import EvictionError
 from ..hogs import SCRATCH, Hog
-from ..model import pressure
 from ..model.pressure import Line
 from .pressure import PressureDrill
 
@@ -17,10 +16,12 @@ class ImagefsDrill(PressureDrill):
     resource = "disk"
 
     def hog(self) -> Hog:
-        return Hog(self.resource, self.cap, SCRATCH if pressure.shares_filesystem(self.observed) else "/tmp")
+        shared = signals.same_filesystem(self.observed, "nodefs", "imagefs")
+        return Hog(self.resource, self.cap, SCRATCH if shared else "/tmp")
 
     def line(self) -> Line | None:
-        layers = self.observed.get(signals.CONTAINERFS)
-        if layers and layers.capacity != self.observed[self.signal].capacity:
+        if signals.CONTAINERFS in self.observed and not signals.same_filesystem(
+            self.observed, "containerfs", "imagefs"
+        ):
             raise EvictionError("unsupported_node", "Only images are stored on imagefs here, so no pod can fill it.")
         return super().line()

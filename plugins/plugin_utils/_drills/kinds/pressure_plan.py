@@ -6,10 +6,10 @@ from typing import Any
 
 from ..._k8s import nodes
 from ..._k8s.api import Object
+from ..._k8s.model.nodes import has_condition
 from ..._k8s.waiting import Deadline, poll
 from ..._kubelet.model import ranking, signals
 from ..._values.errors import EvictionError, Finding
-from ..gauge import has_condition
 from ..model import bystanders, pressure
 from ..model.pressure import Aim, Line
 from .base import Kind

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..._kubelet.model import signals
 from ..._kubelet.model.signals import Observation, describe_amount
+from ..._kubelet.model.thresholds import thresholds_for
 from ..._values.duration import format_duration, parse_duration
 from ..._values.errors import EvictionError
 from ..._values.quantity import format_bytes, whole_units
@@ -79,11 +80,6 @@ def noise(signal: str) -> int:
     return (16 if signals.CONDITIONS[signal] == "MemoryPressure" else 64) * MEBIBYTE
 
 
-def enforces_pods(config: Mapping[str, Any]) -> bool:
-    """Tell from /configz whether allocatable is enforced on pods."""
-    return "pods" in (config.get("enforceNodeAllocatable") or ())
-
-
 def transition_period(config: Mapping[str, Any]) -> Fraction:
     """Return how long a pressure condition outlasts its cause."""
     return parse_duration(config.get("evictionPressureTransitionPeriod") or "5m")
@@ -99,39 +95,26 @@ def is_marked(config: Mapping[str, Any]) -> bool:
     return transition_period(config) % 1 in (STAGED_MARK, SHORTENED_MARK)
 
 
-def shares_filesystem(observed: Mapping[str, Observation]) -> bool:
-    """Tell whether images live on the kubelet's filesystem. The summary names no devices, so figures decide."""
-    node, image = observed.get(signals.NODEFS), observed.get(signals.IMAGEFS)
-    if node is None or image is None:
-        return False
-    return node.capacity == image.capacity and abs(node.available - image.available) <= node.capacity // 200
-
-
 def lines(signal: str, config: Mapping[str, Any], observed: Mapping[str, Observation]) -> list[Line]:
     """Return all that a hog on ``signal`` moves towards, the nearest first."""
     if signal not in observed:
         raise EvictionError("signal_unavailable", f"The kubelet reports no figures for {signal}.")
     related = next(group for group in _SAME_SUPPLY if signal in group)
-    if signals.CONDITIONS[signal] == "DiskPressure" and not shares_filesystem(observed):
+    if signals.CONDITIONS[signal] == "DiskPressure" and not signals.same_filesystem(observed, "nodefs", "imagefs"):
         related = (signal,)
-    found = [line for name in related if name in observed for line in _lines(name, config, observed[name])]
+    found = [line for name in related if name in observed for line in _lines(name, config, observed)]
     return sorted(found, key=lambda line: (line.distance, line.type != "hard", line.signal != signal))
 
 
-def _lines(signal: str, config: Mapping[str, Any], seen: Observation) -> list[Line]:
-    found = [Line(signal, "exhaustion", "0", 0, seen.available)]
-    fields = {"hard": "evictionHard", "soft": "evictionSoft"}
-    key = signal
-    if signal == signals.ALLOCATABLE_MEMORY:
-        # Enforcing allocatable copies the hard memory threshold onto the pods' cgroup.
-        key, fields = signals.MEMORY, ({"hard": "evictionHard"} if enforces_pods(config) else {})
-    reclaim = signals.threshold_amount((config.get("evictionMinimumReclaim") or {}).get(key), seen.capacity)
-    for kind, field in fields.items():
-        value = (config.get(field) or {}).get(key)
-        if amount := signals.threshold_amount(value, seen.capacity):
-            grace = parse_duration(config["evictionSoftGracePeriod"][key]) if kind == "soft" else 0
-            found.append(Line(signal, kind, str(value), amount, seen.available, float(grace), reclaim))
-    return found
+def _lines(signal: str, config: Mapping[str, Any], observed: Mapping[str, Observation]) -> list[Line]:
+    available = observed[signal].available
+    return [
+        Line(signal, "exhaustion", "0", 0, available),
+        *(
+            Line(signal, each.kind, each.value, each.amount, available, each.grace_period, each.reclaim)
+            for each in thresholds_for(signal, config, observed)
+        ),
+    ]
 
 
 def first_threshold(signal: str, found: Sequence[Line]) -> Line | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -14,36 +14,61 @@ from . import signals
 from .allocatable import split_capacity
 from .fields import FIELDS, RESERVATIONS
 from .merge import default_hard
+from .signals import Observation
 
 Settings = Mapping[str, Any]
 Capacity = Mapping[str, Fraction]
+#: By signal, the capacity that its percentages are of.
+Sizes = Mapping[str, Fraction | int]
 
 #: While a soft eviction waits for its pod, no other eviction starts; this is the longest wait left unremarked.
 LONGEST_POD_GRACE = 600
 _THRESHOLD_FIELDS = ("evictionHard", "evictionSoft")
 _RESOURCE_OF = {signals.MEMORY: "memory", signals.NODEFS: "ephemeral-storage"}
+#: The warnings that depend on the size of what a signal measures.
+_SIZED = ("always_fires", "soft_preempted", "eviction_before_image_gc")
 
 
 def advise(settings: Settings, capacity: Capacity, minor: int) -> Iterator[Finding]:
     """Yield every warning, the gravest kinds first. The settings must be ones that start."""
+    sizes = {signal: capacity[resource] for signal, resource in _RESOURCE_OF.items() if resource in capacity}
     yield from _coverage(settings, minor)
-    for name in _THRESHOLD_FIELDS:
-        yield from _reach(name, settings[name], capacity)
-    yield from _soft_thresholds(settings, capacity)
+    yield from _thresholds(settings, sizes)
     yield from _pod_grace(settings)
-    yield from _image_gc(settings, capacity, minor)
+    # A Node's capacity names one disk, which is taken to hold the images too, as it does unless they were moved.
+    root = {signals.IMAGEFS: sizes[signals.NODEFS]} if signals.NODEFS in sizes else {}
+    yield from _image_gc(settings, {**sizes, **root}, minor, (signals.IMAGEFS, signals.NODEFS))
     yield from _reservations(settings, capacity, minor)
+
+
+def with_measurements(
+    warnings: Iterable[Finding], settings: Settings, observed: Mapping[str, Observation], minor: int
+) -> list[Finding]:
+    """Correct a review's warnings by the kubelet's own figures, which give each signal its own disk."""
+    if not observed.keys() >= {signals.MEMORY, signals.NODEFS, signals.IMAGEFS}:
+        return list(warnings)
+    sizes = {signal: seen.capacity for signal, seen in observed.items()}
+    shared = signals.same_filesystem(observed, "nodefs", "imagefs")
+    on_image_disk = (signals.IMAGEFS, signals.NODEFS) if shared else (signals.IMAGEFS,)
+    again = (*_thresholds(settings, sizes), *_image_gc(settings, sizes, minor, on_image_disk))
+    return [*(each for each in warnings if each.code not in _SIZED), *(each for each in again if each.code in _SIZED)]
+
+
+def _thresholds(settings: Settings, sizes: Sizes) -> Iterator[Finding]:
+    for name in _THRESHOLD_FIELDS:
+        yield from _reach(name, settings[name], sizes)
+    yield from _soft_thresholds(settings, sizes)
 
 
 def _active(thresholds: Mapping[str, str]) -> dict[str, str]:
     return {signal: value for signal, value in thresholds.items() if not signals.is_disabled(value)}
 
 
-def _share(signal: str, value: str, capacity: Capacity) -> float | None:
+def _share(signal: str, value: str, sizes: Sizes) -> float | None:
     """Return a threshold as a percentage of its capacity, if that can be told."""
     if value.endswith("%"):
         return round(signals.parse_percentage(value) * 100, 4)
-    total = capacity.get(_RESOURCE_OF.get(signal, ""))
+    total = sizes.get(signal)
     return float(min(parse_quantity(value) * 100 / total, Fraction(10**6))) if total else None
 
 
@@ -68,7 +93,7 @@ def _coverage(settings: Settings, minor: int) -> Iterator[Finding]:
         )
 
 
-def _reach(name: str, thresholds: Mapping[str, str], capacity: Capacity) -> Iterator[Finding]:
+def _reach(name: str, thresholds: Mapping[str, str], sizes: Sizes) -> Iterator[Finding]:
     off = [f"{signal} ({value})" for signal, value in thresholds.items() if signals.is_disabled(value)]
     if off:
         yield Finding("threshold_disabled", f"{name} has these disabled, so they never fire: {', '.join(off)}.")
@@ -79,16 +104,16 @@ def _reach(name: str, thresholds: Mapping[str, str], capacity: Capacity) -> Iter
         elif _is_negligible(value):
             hint = f" The suffix m means thousandths; did you mean {value[:-1]}Mi?" if value.endswith("m") else ""
             yield Finding("never_fires", f"{subject}, which is next to nothing, so it never fires.{hint}")
-        elif (_share(signal, value, capacity) or 0) >= 100:
+        elif (_share(signal, value, sizes) or 0) >= 100:
             yield Finding("always_fires", f"{subject}, the whole capacity or more, so every pod is evicted.")
         elif signals.counts_bytes(signal) and not value.endswith("%") and parse_quantity(value) < 2**20:
             yield Finding("never_fires", f"{subject}, under 1Mi, so the node runs out first. Is a unit missing?")
 
 
-def _soft_thresholds(settings: Settings, capacity: Capacity) -> Iterator[Finding]:
+def _soft_thresholds(settings: Settings, sizes: Sizes) -> Iterator[Finding]:
     hard, soft = (_active(settings[name]) for name in _THRESHOLD_FIELDS)
     for signal, value in soft.items():
-        if signal in hard and _at_most(signal, value, hard[signal], capacity):
+        if signal in hard and _at_most(signal, value, hard[signal], sizes):
             yield Finding(
                 "soft_preempted",
                 f"evictionSoft[{signal}] ({value}) is not above evictionHard[{signal}] ({hard[signal]}), so the hard "
@@ -106,10 +131,10 @@ def _soft_thresholds(settings: Settings, capacity: Capacity) -> Iterator[Finding
             )
 
 
-def _at_most(signal: str, first: str, second: str, capacity: Capacity) -> bool:
+def _at_most(signal: str, first: str, second: str, sizes: Sizes) -> bool:
     if not first.endswith("%") and not second.endswith("%"):
         return parse_quantity(first) <= parse_quantity(second)
-    one, other = _share(signal, first, capacity), _share(signal, second, capacity)
+    one, other = _share(signal, first, sizes), _share(signal, second, sizes)
     return one is not None and other is not None and one <= other
 
 
@@ -130,7 +155,7 @@ def _pod_grace(settings: Settings) -> Iterator[Finding]:
         )
 
 
-def _image_gc(settings: Settings, capacity: Capacity, minor: int) -> Iterator[Finding]:
+def _image_gc(settings: Settings, sizes: Sizes, minor: int, on_image_disk: tuple[str, ...]) -> Iterator[Finding]:
     high = settings["imageGCHighThresholdPercent"]
     stock = high == FIELDS["imageGCHighThresholdPercent"].default
     earliest = (0.0, "")
@@ -138,8 +163,8 @@ def _image_gc(settings: Settings, capacity: Capacity, minor: int) -> Iterator[Fi
         for signal, value in _active(settings[name]).items():
             # Kubernetes' own defaults tie at 85%; a warning on every untouched node would hide the real ones.
             is_default = stock and name == "evictionHard" and value == default_hard(minor).get(signal)
-            if signal in (signals.IMAGEFS, signals.NODEFS) and not is_default:
-                share = _share(signals.NODEFS, value, capacity) or 0
+            if signal in on_image_disk and not is_default:
+                share = _share(signal, value, sizes) or 0
                 earliest = max(earliest, (share, f"{name}[{signal}] ({value})"))
     share, subject = earliest
     if 0 < share < 100 and high >= 100 - share:

@@ -6,13 +6,24 @@ The evictors measure different things, so they are compared by how many more byt
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
+from ..._values.duration import format_duration
 from ..._values.errors import Finding
 from . import signals
 from .signals import Observation
+from .thresholds import Threshold, thresholds_for
 
-Step = dict[str, Any]
+
+class Step(TypedDict):
+    #: koordlet, soft, hard, allocatable, image_gc or kernel.
+    evictor: str
+    threshold: str
+    #: How many more bytes pods can take before it acts.
+    remaining: int
+    used_percent: float
+    action: str
+
 
 _IMAGE_GC_DEFAULT = 85
 _KOORDLET_ACTIONS = {"api": "evicts {} through the API, within budgets", "kill": "kills the containers of {}"}
@@ -60,44 +71,36 @@ def _memory(
         action = _KOORDLET_ACTIONS[koordlet["mode"]].format(" and ".join(victims))
         remaining = seen.available - seen.capacity * (100 - percent) // 100
         steps.append(_step("koordlet", f"{percent}% used", remaining, seen, action))
-    steps += _kubelet(effective, signals.MEMORY, seen, seen)
+    steps += _kubelet(thresholds_for(signals.MEMORY, effective, observations), seen, seen)
     exhausted = seen.available
-    pods = observations.get(signals.ALLOCATABLE_MEMORY)
-    hard = (effective.get("evictionHard") or {}).get(signals.MEMORY)
-    if pods is not None:
-        # The pods' cgroup is capped at capacity less reservations, and the hard threshold applies to it again.
+    if pods := observations.get(signals.ALLOCATABLE_MEMORY):
+        # The pods' cgroup is capped at capacity less reservations. Without any, a copied threshold adds nothing.
         exhausted = min(exhausted, pods.available)
-        amount = signals.threshold_amount(hard, pods.capacity)
-        if amount and pods.capacity < seen.capacity and "pods" in effective.get("enforceNodeAllocatable", ()):
-            threshold = f"{signals.ALLOCATABLE_MEMORY}<{hard}"
-            steps.append(_step("allocatable", threshold, pods.available - amount, seen, "evicts pods at once"))
+        found = thresholds_for(signals.ALLOCATABLE_MEMORY, effective, observations)
+        own = [each for each in found if each.source == each.signal or pods.capacity < seen.capacity]
+        steps += [{**step, "evictor": "allocatable"} for step in _kubelet(own, pods, seen)]
     return [*steps, _step("kernel", "no memory left", exhausted, seen, "OOM-kills processes")]
 
 
 def _disk(effective: Mapping[str, Any], observations: Mapping[str, Observation], signal: str) -> list[Step]:
     seen, steps = observations[signal], []
-    nodefs, imagefs = observations.get(signals.NODEFS), observations.get(signals.IMAGEFS)
-    shared = nodefs is not None and imagefs is not None and nodefs.capacity == imagefs.capacity
+    shared = signals.same_filesystem(observations, "nodefs", "imagefs")
     percent = effective.get("imageGCHighThresholdPercent", _IMAGE_GC_DEFAULT)
     if percent < 100 and (shared or signal == signals.IMAGEFS):
         remaining = seen.available - seen.capacity * (100 - percent) // 100
         steps.append(_step("image_gc", f"{percent}% used", remaining, seen, "deletes unused images"))
     # On one filesystem, filling it trips the thresholds of both signals.
     for each in (signals.NODEFS, signals.IMAGEFS) if shared else (signal,):
-        steps += _kubelet(effective, each, observations[each], seen)
+        steps += _kubelet(thresholds_for(each, effective, observations), seen, seen)
     return [*steps, _step("kernel", "no space left", seen.available, seen, "fails writes")]
 
 
-def _kubelet(effective: Mapping[str, Any], signal: str, own: Observation, seen: Observation) -> list[Step]:
-    grace = (effective.get("evictionSoftGracePeriod") or {}).get(signal)
+def _kubelet(found: list[Threshold], own: Observation, seen: Observation) -> list[Step]:
     steps = []
-    for evictor, field, action in (
-        ("soft", "evictionSoft", f"evicts pods after {grace}"),
-        ("hard", "evictionHard", "evicts pods at once"),
-    ):
-        threshold = (effective.get(field) or {}).get(signal)
-        if amount := signals.threshold_amount(threshold, own.capacity):
-            steps.append(_step(evictor, f"{signal}<{threshold}", seen.available - amount, seen, action))
+    for each in sorted(found, key=lambda each: each.kind != "soft"):
+        when = f"after {format_duration(each.grace_period)}" if each.grace_period else "at once"
+        name = f"{each.signal}<{each.value}"
+        steps.append(_step(each.kind, name, own.available - each.amount, seen, f"evicts pods {when}"))
     return steps
 
 

@@ -3,36 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from . import signals
 from .signals import Observation
+from .thresholds import first_of_each_kind
 
 
-def headroom_of(settings: Mapping[str, Any], seen: Mapping[str, Observation]) -> dict[str, dict[str, Any]]:
+class Level(TypedDict):
+    value: str
+    amount: int
+
+
+class Headroom(TypedDict):
+    available: int
+    capacity: int
+    #: Under ``hard`` and ``soft``, the one that fires first.
+    thresholds: dict[str, Level]
+    #: None without a threshold, and negative past one.
+    headroom: int | None
+
+
+def headroom_of(settings: Mapping[str, Any], observed: Mapping[str, Observation]) -> dict[str, Headroom]:
     """By signal, its thresholds and how much more can be used before the first of them fires."""
-    rows = {}
+    rows: dict[str, Headroom] = {}
     for signal in signals.SIGNALS:
-        # The kubelet gives containerfs the thresholds of nodefs or imagefs, whose bars therefore stand for it.
-        if signal not in seen or signal.startswith("containerfs."):
+        # The kubelet gives containerfs the thresholds of nodefs or imagefs, whose rows therefore stand for it.
+        if signal not in observed or signal.startswith("containerfs."):
             continue
-        hard, soft = settings["evictionHard"].get(signal), settings["evictionSoft"].get(signal)
-        capacity = seen[signal].capacity
-        if signal == signals.ALLOCATABLE_MEMORY and "pods" in settings["enforceNodeAllocatable"]:
-            both = (hard, settings["evictionHard"].get(signals.MEMORY))
-            hard = max(
-                both, key=lambda value: signals.threshold_amount(value, seen[signals.ALLOCATABLE_MEMORY].capacity)
-            )
-        thresholds = {
-            kind: {"value": value, "amount": amount}
-            for kind, value in (("hard", hard), ("soft", soft))
-            if (amount := signals.threshold_amount(value, capacity))
-        }
-        highest = max((threshold["amount"] for threshold in thresholds.values()), default=None)
+        found, seen = first_of_each_kind(signal, settings, observed), observed[signal]
         rows[signal] = {
-            "available": seen[signal].available,
-            "capacity": capacity,
-            "thresholds": thresholds,
-            "headroom": None if highest is None else seen[signal].available - highest,
+            "available": seen.available,
+            "capacity": seen.capacity,
+            "thresholds": {kind: {"value": each.value, "amount": each.amount} for kind, each in found.items()},
+            "headroom": seen.available - max(each.amount for each in found.values()) if found else None,
         }
     return rows

@@ -82,6 +82,22 @@ def _figures(stats: Mapping[str, Any] | None, first: str, second: str) -> tuple[
     return int(stats[first]), int(stats[second])
 
 
+def same_filesystem(observed: Mapping[str, Observation], first: str, second: str) -> bool:
+    """Tell whether two of ``nodefs``, ``imagefs`` and ``containerfs`` are one disk. One without figures is not.
+
+    The summary names no devices, so the figures decide: the same size, and the same use of space and of inodes,
+    give or take what is written between two readings.
+    """
+    one, other = (observed.get(f"{name}.available") for name in (first, second))
+    if one is None or other is None or one.capacity != other.capacity:
+        return False
+    if abs(one.available - other.available) > one.capacity // 200:
+        return False
+    inodes = [observed.get(f"{name}.inodesFree") for name in (first, second)]
+    used = [each.capacity - each.available for each in inodes if each]
+    return not used or max(used) - min(used) <= max(used) // 20
+
+
 def is_disabled(threshold: str) -> bool:
     """Tell whether a threshold is switched off. Only these two spellings are: ``100.0%`` always fires."""
     return threshold in ("0%", "100%")

@@ -45,7 +45,7 @@ def survey(timeout: float, service: str | None, config_file: str | None, config_
     command = units.command([path for path in units.unit_files(unit) if path != own_unit_file(unit["Id"])])
     if not command.words:
         raise EvictionError("kubelet_not_found", f"{unit['Id']} has no ExecStart.")
-    site = KubeletFacts(
+    facts = KubeletFacts(
         unit=unit["Id"],
         exec_start=command.line,
         needs_reload=unit["NeedDaemonReload"] == "yes",
@@ -54,24 +54,24 @@ def survey(timeout: float, service: str | None, config_file: str | None, config_
         trial=trial,
     )
     main = int(unit["MainPID"])
-    site.started_at = processes.started_at(main) if main else None
+    facts.started_at = processes.started_at(main) if main else None
     program = os.path.basename(command.words[0][0])
     if program in ("k3s", "rke2"):
-        _rancher(site, program, command)
-    elif "microk8s" in site.unit:
-        _microk8s(site)
+        _rancher(facts, program, command)
+    elif "microk8s" in facts.unit:
+        _microk8s(facts)
     elif program == "kubelet":
-        _plain(site, command, main)
+        _plain(facts, command, main)
     else:
-        _launched(site, "k0s" if program == "k0s" else "wrapper", command, main)
-    site.hosts_control_plane = site.launcher_arguments[:1] in (["server"], ["controller"]) or any(
+        _launched(facts, "k0s" if program == "k0s" else "wrapper", command, main)
+    facts.hosts_control_plane = facts.launcher_arguments[:1] in (["server"], ["controller"]) or any(
         glob.glob("/etc/kubernetes/manifests/kube-apiserver.*")
     )
-    site.uptime = time.time() - site.started_at if site.started_at else 0
-    site.config_file = config_file or site.config_file
-    site.config_dir = config_dir or site.config_dir
-    _read_files(site, command)
-    return asdict(site)
+    facts.uptime = time.time() - facts.started_at if facts.started_at else 0
+    facts.config_file = config_file or facts.config_file
+    facts.config_dir = config_dir or facts.config_dir
+    _read_files(facts, command)
+    return asdict(facts)
 
 
 def _find_unit(service: str | None) -> dict[str, str]:
@@ -99,65 +99,66 @@ def _version_in(text: str, where: str) -> str:
     return match[1]
 
 
-def _take_arguments(site: KubeletFacts, arguments: list[tuple[str, str]]) -> None:
-    site.arguments = [list(each) for each in arguments]
+def _take_arguments(facts: KubeletFacts, arguments: list[tuple[str, str]]) -> None:
+    facts.arguments = [list(each) for each in arguments]
     words = [word for word, _ in arguments]
-    site.config_file, site.config_dir = flag_value(words, "--config"), flag_value(words, "--config-dir")
+    facts.config_file, facts.config_dir = flag_value(words, "--config"), flag_value(words, "--config-dir")
 
 
 def _without_ours(words: list[str]) -> list[str]:
     return [word for word in words if word != f"--config-dir={OWN_CONFIG_DIR}"]
 
 
-def _plain(site: KubeletFacts, command: units.Command, main: int) -> None:
+def _plain(facts: KubeletFacts, command: units.Command, main: int) -> None:
     """systemd starts the kubelet itself: kubeadm, kubespray, EKS and most others."""
-    _take_arguments(site, command.words[1:])
-    site.version = _version(command.words[0][0])
+    _take_arguments(facts, command.words[1:])
+    facts.version = _version(command.words[0][0])
     if running := processes.command_line(main):
-        site.running_arguments = _without_ours(running[1:])
+        facts.running_arguments = _without_ours(running[1:])
     marks = {"kubeadm-flags.env": "kubeadm", "/etc/kubernetes/kubelet.env": "kubespray", "/etc/eks/": "eks"}
-    site.layout = next((name for mark, name in marks.items() if any(mark in path for path in command.read)), "systemd")
+    facts.layout = next((name for mark, name in marks.items() if any(mark in path for path in command.read)), "systemd")
 
 
-def _launched(site: KubeletFacts, layout: str, command: units.Command, main: int) -> None:
+def _launched(facts: KubeletFacts, layout: str, command: units.Command, main: int) -> None:
     """Another program composes the command line, so only the running kubelet can show it."""
     pid = (processes.kubelet_below(main) if main else None) or main
     running = processes.command_line(pid)
     if not running or "kubelet" not in os.path.basename(running[0]):
         raise EvictionError(
-            "kubelet_not_running", f"{site.unit} starts the kubelet through {command.words[0][0]}, and none is running."
+            "kubelet_not_running",
+            f"{facts.unit} starts the kubelet through {command.words[0][0]}, and none is running.",
         )
-    site.layout, site.supervised, site.started_at = layout, pid != main, processes.started_at(pid)
-    site.version = _version(f"/proc/{pid}/exe")
-    site.launcher_arguments = [word for word, _ in command.words[1:]]
-    _take_arguments(site, [(word, command.words[0][1]) for word in _without_ours(running[1:])])
+    facts.layout, facts.supervised, facts.started_at = layout, pid != main, processes.started_at(pid)
+    facts.version = _version(f"/proc/{pid}/exe")
+    facts.launcher_arguments = [word for word, _ in command.words[1:]]
+    _take_arguments(facts, [(word, command.words[0][1]) for word in _without_ours(running[1:])])
 
 
-def _rancher(site: KubeletFacts, layout: str, command: units.Command) -> None:
-    site.layout, site.supervised = layout, layout == "rke2"
-    site.version = _version(command.words[0][0])
-    words = site.launcher_arguments = [word for word, _ in command.words[1:]]
+def _rancher(facts: KubeletFacts, layout: str, command: units.Command) -> None:
+    facts.layout, facts.supervised = layout, layout == "rke2"
+    facts.version = _version(command.words[0][0])
+    words = facts.launcher_arguments = [word for word, _ in command.words[1:]]
     main_file = flag_value(words, "--config") or flag_value(words, "-c") or f"/etc/rancher/{layout}/config.yaml"
     extra = sorted(path for path in glob.glob(glob.escape(main_file) + ".d/*") if path.endswith((".yaml", ".yml")))
-    site.launcher_files = list(dict.fromkeys([main_file, *sorted({*extra, own_rancher_file(main_file)})]))
+    facts.launcher_files = list(dict.fromkeys([main_file, *sorted({*extra, own_rancher_file(main_file)})]))
     named = re.findall(
-        r"""^["']?data-dir["']?:\s*["']?([^\s"']+)""", "\n".join(map(files.read_text, site.launcher_files)), re.M
+        r"""^["']?data-dir["']?:\s*["']?([^\s"']+)""", "\n".join(map(files.read_text, facts.launcher_files)), re.M
     )
     data_dir = flag_value(words, "--data-dir") or (named[-1] if named else f"/var/lib/rancher/{layout}")
     folder = f"{data_dir}/agent/etc/kubelet.conf.d"
-    site.config_dir = folder if os.path.exists(f"{folder}/00-{layout}-defaults.conf") else None
-    site.launcher_origin = command.words[0][1]
+    facts.config_dir = folder if os.path.exists(f"{folder}/00-{layout}-defaults.conf") else None
+    facts.launcher_origin = command.words[0][1]
 
 
-def _microk8s(site: KubeletFacts) -> None:
-    site.layout = "microk8s"
+def _microk8s(facts: KubeletFacts) -> None:
+    facts.layout = "microk8s"
     manifest = "/snap/microk8s/current/meta/snap.yaml"
-    site.version = _version_in("".join(re.findall(r"^version:.*", files.read_text(manifest), re.M)), manifest)
-    site.launcher_files = [MICROK8S_ARGUMENTS]
+    facts.version = _version_in("".join(re.findall(r"^version:.*", files.read_text(manifest), re.M)), manifest)
+    facts.launcher_files = [MICROK8S_ARGUMENTS]
     arguments = units.split_lines(files.read_text(MICROK8S_ARGUMENTS))
     words = [re.sub(r"\$\{?SNAP_DATA\}?", "/var/snap/microk8s/current", word) for word in arguments]
-    site.config_file, site.config_dir = flag_value(words, "--config"), flag_value(words, "--config-dir")
-    site.root_dir = "/var/snap/microk8s/common/var/lib/kubelet"
+    facts.config_file, facts.config_dir = flag_value(words, "--config"), flag_value(words, "--config-dir")
+    facts.root_dir = "/var/snap/microk8s/common/var/lib/kubelet"
 
 
 def _drop_ins(folder: str) -> Iterator[str]:
@@ -170,15 +171,19 @@ def _drop_ins(folder: str) -> Iterator[str]:
                 yield entry.path
 
 
-def _read_files(site: KubeletFacts, command: units.Command) -> None:
-    folder = site.config_dir or OWN_CONFIG_DIR
-    site.drop_ins = list(_drop_ins(folder))
-    site.root_dir = flag_value([word for word, _ in site.arguments], "--root-dir") or site.root_dir
-    ours = (RECORD, own_unit_file(site.unit), f"{folder}/{OWN_DROP_IN}", f"{OWN_CONFIG_DIR}/{OWN_DROP_IN}")
-    checkpoints = (f"{site.root_dir}/{name}" for name in CHECKPOINTS.values())
-    wanted = [site.config_file, *site.drop_ins, *site.launcher_files, *ours, *checkpoints]
-    site.files = {path: files.snapshot(path) for path in wanted if path}
+def _read_files(facts: KubeletFacts, command: units.Command) -> None:
+    folder = facts.config_dir or OWN_CONFIG_DIR
+    facts.drop_ins = list(_drop_ins(folder))
+    facts.root_dir = flag_value([word for word, _ in facts.arguments], "--root-dir") or facts.root_dir
+    ours = (RECORD, own_unit_file(facts.unit), f"{folder}/{OWN_DROP_IN}", f"{OWN_CONFIG_DIR}/{OWN_DROP_IN}")
+    checkpoints = (f"{facts.root_dir}/{name}" for name in CHECKPOINTS.values())
+    wanted = [facts.config_file, *facts.drop_ins, *facts.launcher_files, *ours, *checkpoints]
+    facts.files = {path: files.snapshot(path) for path in wanted if path}
     # Environment files may hold tokens, so only their digests leave the node.
-    site.digests = {path: files.digest(files.read(path)) for path in command.read}
-    measured: Mapping[str, Any] = usage.measure(site.root_dir)
-    site.capacity, site.signals, site.memory_limit = measured["capacity"], measured["signals"], measured["memory_limit"]
+    facts.digests = {path: files.digest(files.read(path)) for path in command.read}
+    measured: Mapping[str, Any] = usage.measure(facts.root_dir)
+    facts.capacity, facts.signals, facts.memory_limit = (
+        measured["capacity"],
+        measured["signals"],
+        measured["memory_limit"],
+    )

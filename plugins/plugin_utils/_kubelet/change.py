@@ -82,7 +82,7 @@ def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
     for rounds_left in reversed(range(ROUNDS)):
         seen = observe(task, step, inventory_name, request.timeout)
         try:
-            if seen.site.trial and request.state != "present":
+            if seen.facts.trial and request.state != "present":
                 if task.check_mode:
                     return {**results.unchanged(seen), "changed": True, "restarted": True}
                 _end_trial(seen, request, step)
@@ -102,7 +102,7 @@ def _converge(task: Task, seen: Observed, request: Request, step: Step) -> dict[
     brought = [each for each in planned.review.warnings if planned.changed and each not in seen.running.warnings]
     for finding in (*planned.warnings, *brought):
         task.warn(f"{seen.name}: {finding.message}")
-    if trial := seen.site.trial:
+    if trial := seen.facts.trial:
         return _during_trial(task, seen, request, planned, trial, step)
     if not planned.changed:
         result = results.planned(seen, planned)
@@ -116,7 +116,7 @@ def _converge(task: Task, seen: Observed, request: Request, step: Step) -> dict[
 
     stale, lifted = [], []
     if planned.restart:
-        if seen.api and not seen.configz and seen.site.uptime > CRASH_LOOP:
+        if seen.api and not seen.configz and seen.facts.uptime > CRASH_LOOP:
             raise EvictionError(
                 "kubelet_unreachable",
                 "The kubelet is running, but the API server cannot reach it, so no change could be verified.",
@@ -159,7 +159,7 @@ def _during_trial(
 
 def _end_trial(seen: Observed, request: Request, step: Step) -> None:
     with _turn_to_restart(seen, request):
-        outcome = step("roll_back", subject=SUBJECT, id=(seen.site.trial or {})["id"], timeout=request.timeout)
+        outcome = step("roll_back", subject=SUBJECT, id=(seen.facts.trial or {})["id"], timeout=request.timeout)
     if not outcome["result"]["rolled_back"] or outcome["result"].get("recovered") is False:
         raise EvictionError("kubelet_failed", f"Ending the trial: {outcome['summary']}", **outcome["result"])
 
@@ -179,16 +179,16 @@ def _turn_to_restart(seen: Observed, request: Request) -> AbstractContextManager
 def _apply(task: Task, seen: Observed, request: Request, planned: Plan, stale: list[str], step: Step) -> None:
     from .verification import verify
 
-    site, unit_file = seen.site, own_unit_file(seen.site.unit)
+    facts, unit_file = seen.facts, own_unit_file(seen.facts.unit)
     old, new = seen.running.settings, planned.review.settings
     change = {
         "changes": [
             *(_write(path, content) for path, content in planned.writes.items()),
             *(file_change(path, None, volatile=True) for path in stale),
         ],
-        "expected": digests_of(site),
+        "expected": digests_of(facts),
         "service": _service(seen, planned) if planned.restart else None,
-        "reload": unit_file in planned.writes or site.needs_reload,
+        "reload": unit_file in planned.writes or facts.needs_reload,
         "lift": cgroups_to_lift(old, new),
         "lift_on_undo": cgroups_to_lift(new, old),
         "prune": [OWN_CONFIG_DIR, os.path.dirname(OWN_CONFIG_DIR), os.path.dirname(unit_file)],
@@ -217,8 +217,8 @@ def _service(seen: Observed, planned: Plan) -> dict[str, Any]:
     port = str(planned.after.setting("healthzPort", "--healthz-port", 10248))
     host = planned.after.setting("healthzBindAddress", "--healthz-bind-address", "127.0.0.1")
     return {
-        "unit": seen.site.unit,
+        "unit": seen.facts.unit,
         "healthz": None if port == "0" else ({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port),
         "settle": SETTLE_WITH_API if seen.api else SETTLE_ALONE,
-        "supervised": seen.site.supervised,
+        "supervised": seen.facts.supervised,
     }

@@ -33,7 +33,7 @@ def assess(seen: Observed, plan: Plan, step: Step) -> Assessment:
         guards += rules.cgroup_problems(old.settings, new.settings, step("cgroups", paths=list(enforced)))
     stale = []
     for manager, name in CHECKPOINTS.items():
-        path = f"{seen.site.root_dir}/{name}"
+        path = f"{seen.facts.root_dir}/{name}"
         if found := rules.checkpoint_problems(manager, path, _checkpoint(seen, path), old.settings, new.settings):
             stale.append(path)
             guards += [found, *rules.undrained(seen.pods if seen.api else None)]

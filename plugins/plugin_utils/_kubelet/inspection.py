@@ -30,7 +30,7 @@ def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
     drift = list(drift_from(settings, wanted))
     return {
         **results.identity(seen),
-        "running": seen.site.started_at is not None,
+        "running": seen.facts.started_at is not None,
         "verified": "api" if seen.configz else "none",
         "effective": running.effective,
         "settings": settings,
@@ -65,8 +65,8 @@ def _in_amounts(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _findings(seen: Observed, pending: list[dict[str, Any]], drift: list[dict[str, Any]]) -> Iterator[Finding]:
-    if seen.site.started_at is None:
-        yield Finding("kubelet_not_running", f"{seen.site.unit} is not running.")
+    if seen.facts.started_at is None:
+        yield Finding("kubelet_not_running", f"{seen.facts.unit} is not running.")
     elif seen.api and not seen.configz:
         yield Finding(
             "kubelet_unreachable", "The API server cannot reach the kubelet; the values are those of its files."
@@ -75,14 +75,14 @@ def _findings(seen: Observed, pending: list[dict[str, Any]], drift: list[dict[st
         yield Finding("will_not_start", f"The kubelet will not start on its present files. {error.message}")
     if seen.running.starts:
         yield from breaches({"evictionHard": {}, "evictionSoft": {}}, seen.running.settings, seen.signals)
-        yield from unreachable_memory_threshold(seen.running.settings, seen.signals, seen.site.memory_limit)
+        yield from unreachable_memory_threshold(seen.running.settings, seen.signals, seen.facts.memory_limit)
     yield from map(drift_finding, drift)
     if pending:
         yield Finding("pending_restart", f"The next restart changes {', '.join(each['setting'] for each in pending)}.")
     if managed_files.hides_exec_start(seen.sources):
         yield Finding(
             "stale_exec_start",
-            f"The ExecStart of {seen.site.unit} has changed, but {own_unit_file(seen.site.unit)} still holds the "
+            f"The ExecStart of {seen.facts.unit} has changed, but {own_unit_file(seen.facts.unit)} still holds the "
             "old one. Any run of kubelet_eviction renews it.",
         )
     yield from unapplied_changes(seen)

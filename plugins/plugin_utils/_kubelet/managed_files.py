@@ -45,28 +45,28 @@ def overlay(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings
     return merged
 
 
-def method_for(site: KubeletFacts, write_to: str) -> str:
+def method_for(facts: KubeletFacts, write_to: str) -> str:
     """Where settings take effect on this node, and last the longest."""
-    if write_to == "auto" and site.layout == "microk8s":
+    if write_to == "auto" and facts.layout == "microk8s":
         return "arguments_file"
-    if write_to == "auto" and site.layout in RANCHER and not site.config_dir:
+    if write_to == "auto" and facts.layout in RANCHER and not facts.config_dir:
         return "kubelet_arg"
-    can_add_flag = site.layout not in (*RANCHER, "wrapper", "microk8s") and not site.exec_start.startswith("@")
-    has_drop_ins = bool(site.config_dir) or (can_add_flag and minor_of(site.version) >= FIRST_WITH_DROP_INS)
+    can_add_flag = facts.layout not in (*RANCHER, "wrapper", "microk8s") and not facts.exec_start.startswith("@")
+    has_drop_ins = bool(facts.config_dir) or (can_add_flag and minor_of(facts.version) >= FIRST_WITH_DROP_INS)
     if write_to != "config_file" and has_drop_ins:
         return "drop_in"
-    if write_to != "drop_in" and site.config_file and site.layout != "k0s":
+    if write_to != "drop_in" and facts.config_file and facts.layout != "k0s":
         return "config_file"
     raise EvictionError(
         "unsupported_layout",
-        f"The kubelet {site.version} of {site.unit} has no place for settings that write_to: {write_to} allows. "
+        f"The kubelet {facts.version} of {facts.unit} has no place for settings that write_to: {write_to} allows. "
         "It needs a --config-dir, or a config file that is not generated at each start.",
     )
 
 
 def remove(present: Sources) -> tuple[Sources, Settings]:
     """The node without anything of ours, and the settings of ours that are still in place on it."""
-    site, files = present.site, dict(present.files)
+    facts, files = present.facts, dict(present.files)
     record = _read_record(present)
     owned: Settings = {}
     if record.get("method") in EDITORS and files.get(record["path"]) is not None:
@@ -75,50 +75,50 @@ def remove(present: Sources) -> tuple[Sources, Settings]:
         files[record["path"]] = _unedit(record, text).encode()
     elif record.get("method") == "kubelet_arg" and files.get(record["path"]) is not None:
         owned, files[record["path"]] = record["settings"], None
-    for path in dict.fromkeys((f"{OWN_CONFIG_DIR}/{OWN_DROP_IN}", own_drop_in(site))):
+    for path in dict.fromkeys((f"{OWN_CONFIG_DIR}/{OWN_DROP_IN}", own_drop_in(facts))):
         if files.get(path) is not None:
             version = re.match(r"# headroom\.eviction format (\d+)", present.text(path))
             _check_format(int(version[1]) if version else FORMAT, path)
             document = load_document(present.text(path), path)
             owned = overlay(owned, {name: document[name] for name in _SETTABLE if document.get(name) is not None})
             files[path] = None
-    return Sources(site, {**files, RECORD: None, own_unit_file(site.unit): None}), owned
+    return Sources(facts, {**files, RECORD: None, own_unit_file(facts.unit): None}), owned
 
 
 def lay_down(bare: Sources, owned: Settings, method: str) -> Sources:
     """The node with these settings of ours."""
-    site, files = bare.site, dict(bare.files)
+    facts, files = bare.facts, dict(bare.files)
     if method == "drop_in":
         lines = {"apiVersion": API_VERSION, "kind": KIND, **dict(sorted(owned.items()))}
         body = "".join(f"{key}: {json.dumps(value, sort_keys=True)}\n" for key, value in lines.items())
-        files[own_drop_in(site)] = (_HEADER + body).encode()
-        if not site.config_dir:
-            files[own_unit_file(site.unit)] = _unit_drop_in(site).encode()
-        return Sources(site, files)
+        files[own_drop_in(facts)] = (_HEADER + body).encode()
+        if not facts.config_dir:
+            files[own_unit_file(facts.unit)] = _unit_drop_in(facts).encode()
+        return Sources(facts, files)
 
     # Here a mapping replaces the whole of the one in force, so the keys that were not mentioned go with it.
     in_force = bare.review().settings
     record: dict[str, Any] = {"format": FORMAT, "method": method, "settings": owned}
     if method == "kubelet_arg":
-        path = own_rancher_file(site.launcher_files[0])
+        path = own_rancher_file(facts.launcher_files[0])
         whole = overlay({name: in_force[name] for name in owned}, owned)
         arguments = [render_flag(name, value).removeprefix("--") for name, value in sorted(whole.items())]
         text = f"{_HEADER}kubelet-arg+: {json.dumps(arguments)}\n"
     else:
-        path = MICROK8S_ARGUMENTS if method == "arguments_file" else str(site.config_file)
+        path = MICROK8S_ARGUMENTS if method == "arguments_file" else str(facts.config_file)
         before = _exact_text(bare, path)
         written = EDITORS[method].read(before, path)
         replaced = {name: written.get(name) or in_force[name] for name in owned}
         text = EDITORS[method].write(before, overlay(replaced, owned), path)
         record.update(before=before, after=text, replaced=replaced)
     files.update({path: text.encode(), RECORD: json.dumps({**record, "path": path}, sort_keys=True).encode()})
-    return Sources(site, files)
+    return Sources(facts, files)
 
 
 def hides_exec_start(present: Sources) -> bool:
     """Whether the unit's ExecStart has changed beneath our copy of it."""
-    held = present.files.get(own_unit_file(present.site.unit))
-    return held is not None and held != _unit_drop_in(present.site).encode()
+    held = present.files.get(own_unit_file(present.facts.unit))
+    return held is not None and held != _unit_drop_in(present.facts).encode()
 
 
 def _exact_text(sources: Sources, path: str) -> str:
@@ -176,14 +176,14 @@ def _unedit(record: Mapping[str, Any], text: str) -> str:
     return editor.write(text, restored, path)
 
 
-def _unit_drop_in(site: KubeletFacts) -> str:
+def _unit_drop_in(facts: KubeletFacts) -> str:
     """The unit's own ExecStart with --config-dir added, so placed that a later one of the operator's wins."""
     flag = f"--config-dir={OWN_CONFIG_DIR}"
-    if site.layout == "k0s":
-        extra = f"{flag} {flag_value(site.launcher_arguments, '--kubelet-extra-args') or ''}".strip()
+    if facts.layout == "k0s":
+        extra = f"{flag} {flag_value(facts.launcher_arguments, '--kubelet-extra-args') or ''}".strip()
         escaped = re.sub(r'[\\"]', r"\\\g<0>", extra).replace("%", "%%").replace("$", "$$")
-        line = f'{site.exec_start} "--kubelet-extra-args={escaped}"'
+        line = f'{facts.exec_start} "--kubelet-extra-args={escaped}"'
     else:
-        line = re.sub(r"""^("[^"]*"|'[^']*'|\S+)""", rf"\1 {flag}", site.exec_start)
+        line = re.sub(r"""^("[^"]*"|'[^']*'|\S+)""", rf"\1 {flag}", facts.exec_start)
     folder = OWN_CONFIG_DIR.removeprefix("/etc/")
     return f"{_HEADER}[Service]\nConfigurationDirectory={folder}\nExecStart=\nExecStart={line}\n"

@@ -33,23 +33,23 @@ class Observed:
     configz: Object | None
 
     @property
-    def site(self) -> KubeletFacts:
-        return self.sources.site
+    def facts(self) -> KubeletFacts:
+        return self.sources.facts
 
     @property
     def capacity(self) -> Mapping[str, Any]:
-        return {**self.site.capacity, **(self.node or {}).get("status", {}).get("capacity", {})}
+        return {**self.facts.capacity, **(self.node or {}).get("status", {}).get("capacity", {})}
 
     @property
     def is_control_plane(self) -> bool:
-        return is_control_plane(self.node or {}) or self.site.hosts_control_plane
+        return is_control_plane(self.node or {}) or self.facts.hosts_control_plane
 
     @cached_property
     def edited_since_start(self) -> list[str]:
         """The config file and drop-ins that are newer than the running kubelet."""
-        site = self.site
-        stored = {path: site.files[path] for path in (site.config_file, *site.drop_ins) if path}
-        return [path for path, file in stored.items() if file and file["modified"] > (site.started_at or math.inf)]
+        facts = self.facts
+        stored = {path: facts.files[path] for path in (facts.config_file, *facts.drop_ins) if path}
+        return [path for path, file in stored.items() if file and file["modified"] > (facts.started_at or math.inf)]
 
     @cached_property
     def on_disk(self) -> Review:
@@ -59,7 +59,7 @@ class Observed:
     @cached_property
     def running(self) -> Review:
         """What is in force, as far as that can be known."""
-        return review_configz(self.site.version, self.configz, self.capacity) if self.configz else self.on_disk
+        return review_configz(self.facts.version, self.configz, self.capacity) if self.configz else self.on_disk
 
     @cached_property
     def summary(self) -> Object:
@@ -72,7 +72,7 @@ class Observed:
     @property
     def signals(self) -> dict[str, signals.Observation]:
         """The kubelet's own figures, or else those measured on the node."""
-        measured = {name: signals.Observation(*figures) for name, figures in self.site.signals.items()}
+        measured = {name: signals.Observation(*figures) for name, figures in self.facts.signals.items()}
         return {**measured, **signals.observe(self.summary)}
 
 
@@ -85,18 +85,18 @@ def observe(task: Task, step: Step, inventory_name: str, timeout: float) -> Obse
     with ThreadPoolExecutor(1) as background:
         connecting = background.submit(_connect, task)
         sources = _survey(step, timeout, where)
-    api, site = connecting.result(), sources.site
+    api, facts = connecting.result(), sources.facts
 
     given = _text(task.params["node_name"], "node_name")
-    launcher = flag_value(site.launcher_arguments, "--node-name")
-    own = (flag_value(sources.flags(), "--hostname-override") or launcher or site.hostname).lower()
+    launcher = flag_value(facts.launcher_arguments, "--node-name")
+    own = (flag_value(sources.flags(), "--hostname-override") or launcher or facts.hostname).lower()
     if api is None:
         return Observed(sources, given or own, None, None, None)
     node = _find_node(api, [given] if given else list(dict.fromkeys((own, inventory_name))))
     name = node["metadata"]["name"]
-    configz = _configz(api, name) if site.started_at is not None else None
+    configz = _configz(api, name) if facts.started_at is not None else None
     reported = node["status"].get("nodeInfo", {}).get("machineID")
-    if configz and reported and site.machine_id and reported != site.machine_id:
+    if configz and reported and facts.machine_id and reported != facts.machine_id:
         raise EvictionError(
             "wrong_node",
             f"Node {name} of {api.host} is another machine than {inventory_name}: their machine IDs differ. "
@@ -110,10 +110,10 @@ def _text(value: object, option: str) -> str | None:
 
 
 def _survey(step: Step, timeout: float, where: Mapping[str, str | None]) -> Sources:
-    site = KubeletFacts(**step("survey", timeout=timeout, **where))
-    sources = Sources(site, files_of(site))
+    facts = KubeletFacts(**step("survey", timeout=timeout, **where))
+    sources = Sources(facts, files_of(facts))
     # k3s and RKE2 name a config file in YAML, which the node cannot read.
-    if site.config_file is None and (named := flag_value(sources.flags(), "--config")):
+    if facts.config_file is None and (named := flag_value(sources.flags(), "--config")):
         return _survey(step, timeout, {**where, "config_file": named})
     return sources
 

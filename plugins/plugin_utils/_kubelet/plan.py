@@ -42,7 +42,7 @@ def plan(seen: Observed, wanted: Settings, exclusive: bool, write_to: str) -> Pl
 
     after = seen.sources
     if releases or unmet(wanted, seen.on_disk.settings) or managed_files.hides_exec_start(seen.sources):
-        after = managed_files.lay_down(bare, target, managed_files.method_for(seen.site, write_to)) if target else bare
+        after = managed_files.lay_down(bare, target, managed_files.method_for(seen.facts, write_to)) if target else bare
     review = after.review(seen.capacity)
     _refuse_shadowed(after, review, wanted)
     writes = {path: content for path, content in after.files.items() if content != seen.sources.files.get(path)}
@@ -50,7 +50,7 @@ def plan(seen: Observed, wanted: Settings, exclusive: bool, write_to: str) -> Pl
         review.require_start()
 
     differs = bool(differences(review.settings, seen.running.settings))
-    is_down = seen.site.started_at is None or not seen.on_disk.starts
+    is_down = seen.facts.started_at is None or not seen.on_disk.starts
     restart = (
         (differs or is_down) if writes else bool(wanted) and (is_down or bool(unmet(wanted, seen.running.settings)))
     )
@@ -77,12 +77,12 @@ def _refuse_shadowed(after: Sources, review: Review, wanted: Settings) -> None:
 
 
 def _impermanent(after: Sources, review: Review, wanted: Settings) -> Iterator[Finding]:
-    event = _REGENERATED.get(after.site.layout)
+    event = _REGENERATED.get(after.facts.layout)
     exposed = [label(name, key) for name, key, _ in entries(wanted) if lookup(review.sources, name, key) == "file"]
     if event and exposed:
         yield Finding(
             "will_not_survive",
-            f"{', '.join(exposed)}: set in {after.site.config_file}, which {event} writes anew. "
+            f"{', '.join(exposed)}: set in {after.facts.config_file}, which {event} writes anew. "
             "Run this task again afterwards, or put the values into that file's source too.",
         )
 
@@ -92,16 +92,16 @@ def unapplied_changes(seen: Observed) -> Iterator[Finding]:
 
     A rollback restores the files, not the running state. So if such an edit is fatal, no rollback helps.
     """
-    site = seen.site
-    if site.started_at is None:
+    facts = seen.facts
+    if facts.started_at is None:
         return
     waiting = []
     reported = (seen.node or {}).get("status", {}).get("nodeInfo", {}).get("kubeletVersion", "")
-    if seen.configz and site.version not in re.findall(r"\d+\.\d+\.\d+", reported)[:1]:
-        waiting.append(f"the upgrade from {reported} to the installed {site.version}")
-    if site.running_arguments is not None:
-        running = set(site.running_arguments)
-        new = [(word.partition("=")[0], origin) for word, origin in site.arguments if word not in running]
+    if seen.configz and facts.version not in re.findall(r"\d+\.\d+\.\d+", reported)[:1]:
+        waiting.append(f"the upgrade from {reported} to the installed {facts.version}")
+    if facts.running_arguments is not None:
+        running = set(facts.running_arguments)
+        new = [(word.partition("=")[0], origin) for word, origin in facts.arguments if word not in running]
         modelled = {field.flag for field in FIELDS.values() if field.option}
         waiting += [f"{flag} in {origin}" for flag, origin in new if flag.startswith("-") and flag not in modelled]
     latest = {key: (path, value) for path, document in seen.sources.documents() for key, value in document.items()}

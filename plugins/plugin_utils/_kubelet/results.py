@@ -35,11 +35,11 @@ def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[dict[str, An
 def identity(seen: Observed) -> dict[str, Any]:
     return {
         "node_name": seen.name,
-        "version": seen.site.version,
-        "layout": seen.site.layout,
-        "service": seen.site.unit,
+        "version": seen.facts.version,
+        "layout": seen.facts.layout,
+        "service": seen.facts.unit,
         "control_plane": seen.is_control_plane,
-        "trial_seconds_left": round(seen.site.trial["seconds_left"], 1) if seen.site.trial else None,
+        "trial_seconds_left": round(seen.facts.trial["seconds_left"], 1) if seen.facts.trial else None,
     }
 
 

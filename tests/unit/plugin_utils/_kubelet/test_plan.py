@@ -29,13 +29,13 @@ COMMENTED = (
 MEMORY = {"evictionHard": {"memory.available": "400Mi"}}
 
 
-def node(files, version="1.34.3", configz=None, **site):
+def node(files, version="1.34.3", configz=None, **facts):
     stored = {
         path: {"content": base64.b64encode(text if isinstance(text, bytes) else text.encode()), "modified": 2}
         for path, text in files.items()
         if text is not None
     }
-    fields = {"layout": "kubeadm", "config_file": CONFIG, "started_at": 1, "capacity": {"memory": "16Gi"}, **site}
+    fields = {"layout": "kubeadm", "config_file": CONFIG, "started_at": 1, "capacity": {"memory": "16Gi"}, **facts}
     found = KubeletFacts(
         "kubelet.service", "/usr/bin/kubelet $ARGS", False, "n", "id", None, version=version, files=stored
     )

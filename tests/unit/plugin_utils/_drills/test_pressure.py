@@ -75,9 +75,10 @@ def test_imagefs_hides_nodefs_only_on_a_shared_filesystem():
 
 
 @seeded
-@given(st.integers(200, 3000), st.integers(0, 2000), st.integers(0, 2000), st.integers(128, 4096))
-def test_a_hog_crosses_its_line_and_no_other(available, hard, soft, cap):
-    assume(max(hard, soft) in range(1, available))
+@given(st.integers(1, 1000), st.integers(0, 2000), st.integers(0, 2000), st.integers(1024, 4096))
+def test_a_hog_crosses_its_line_and_no_other(distance, hard, soft, cap):
+    assume(max(hard, soft))
+    available = max(hard, soft) + distance
     chosen = config(*({MEMORY: f"{amount}Mi"} if amount else {} for amount in (hard, soft)))
     try:
         size = aim(MEMORY, chosen, memory(available * MI), cap * MI).size

@@ -1,7 +1,7 @@
-# See README.md. Every target installs what it needs into .venv first.
+# See CONTRIBUTING.md. Every target installs what it needs into .venv first.
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
-.PHONY: demo test check lint types package unit scenarios bench lab-up lab-down setup lock
+.PHONY: demo test check lint types package sanity unit unit-oldest unit-newest scenarios soak bench reference lab-up lab-down setup lock
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.venv/collections
@@ -12,10 +12,11 @@ demo: setup
 	@tools/demo.sh
 
 test: check
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync unit-oldest unit-newest
 	@$(MAKE) --no-print-directory scenarios
 
 check: setup
-	@$(MAKE) --no-print-directory --jobs=2 --output-sync lint package types unit
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync unit lint package sanity types
 
 lint: setup
 	ruff check .
@@ -29,13 +30,28 @@ types: setup
 package: setup
 	tools/check-package.sh
 
+sanity: setup
+	tools/sanity.sh
+
 unit: setup
-	pytest -q
-	PYTHONPATH=.venv/oldest-client pytest -q tests/unit/plugin_utils/_k8s
+	pytest -q --cov --cov-report=
+	coverage report --format=total --include='plugins/module_utils/_node/*' --fail-under=85
+	coverage report --format=total --include='plugins/plugin_utils/_kubelet/*' --omit='*/model/*' --fail-under=85
+
+# Molecule is installed only beside the main ansible-core.
+unit-oldest unit-newest: unit-%: .venv/%/ready
+	PYTHONPATH=$(ANSIBLE_COLLECTIONS_PATH) .venv/$*/bin/pytest -q --ignore=tests/unit/docs/test_molecule_config.py
 
 # Two workers make a lane. ONLY="taint drain" picks scenarios, or for `bench` benchmarks.
-scenarios: setup
+scenarios: setup .venv/oldest/ready .venv/newest/ready
 	@LAB_WORKERS=$${LAB_WORKERS:-6} tools/with-lab.sh python tools/scenarios.py $(ONLY)
+
+soak: setup
+	pytest -q -m soak
+	@LAB_WORKERS=$${LAB_WORKERS:-6} tools/with-lab.sh pytest -s -m soak molecule
+
+reference: setup
+	python tools/reference.py
 
 bench: setup
 	@tools/with-lab.sh python benchmarks/run.py $(ONLY)
@@ -49,12 +65,19 @@ lab-down: setup
 
 setup: .venv/ready
 
-.venv/ready: requirements.lock tests/oldest-client.lock tools/setup.sh
+.venv/ready: requirements.lock tools/setup.sh
 	@tools/setup.sh
 
-LOCK := uv pip compile --quiet --system-certs --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+.venv/oldest/ready: tests/oldest.lock tools/setup-ansible.sh | .venv/ready
+	@tools/setup-ansible.sh oldest 3.10
+
+.venv/newest/ready: tests/newest.lock tools/setup-ansible.sh | .venv/ready
+	@tools/setup-ansible.sh newest 3.13
+
+LOCK := uv pip compile --quiet --system-certs --universal --generate-hashes --no-header --no-annotate
 
 # After a change to the dependency groups of pyproject.toml.
 lock: setup
-	$(LOCK) --group dev -o requirements.lock
-	$(LOCK) --group oldest-client -o tests/oldest-client.lock
+	$(LOCK) --python-version 3.11 --group dev -o requirements.lock
+	$(LOCK) --python-version 3.10 --group oldest -o tests/oldest.lock
+	$(LOCK) --python-version 3.13 --group newest -o tests/newest.lock

@@ -13,8 +13,6 @@ echo "Installing the development tools into .venv"
 [[ -x .venv/bin/pip ]] || "$python" -m venv .venv
 .venv/bin/pip install --quiet "$(grep -o '^uv==[^ ]*' requirements.lock)"
 .venv/bin/uv pip install --quiet --system-certs --python .venv/bin/python --require-hashes -r requirements.lock
-.venv/bin/uv pip install --quiet --system-certs --python .venv/bin/python --require-hashes \
-  --target .venv/oldest-client -r tests/oldest-client.lock
 
 # Ansible looks for collections on sys.path, so one .pth file serves it, pytest and Molecule.
 mkdir -p .venv/collections/ansible_collections/headroom

@@ -10,9 +10,17 @@ permissions:
   contents: read
 
 jobs:
+  sanity:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: make setup
+      - run: PATH="$PWD/.venv/bin:$PATH" tools/sanity.sh --full
+
   official-images:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:

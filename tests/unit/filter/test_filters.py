@@ -22,7 +22,7 @@ def test_the_examples_pass_under_ansible(tmp_path):
     plugins = (review_plugin, quantity_plugin, reservation_plugin)
     tasks = [task for plugin in plugins for task in yaml.safe_load(plugin.EXAMPLES)]
     (tmp_path / "play.yml").write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
-    environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(Path(sys.prefix, "collections"))}
+    environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(Path(__file__).parents[3] / ".venv/collections")}
 
     done = subprocess.run(
         [Path(sys.prefix, "bin", "ansible-playbook"), "-i", "localhost,", tmp_path / "play.yml"],

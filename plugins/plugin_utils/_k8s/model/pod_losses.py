@@ -1,0 +1,183 @@
+"""Which pods a node lost between two looks, as opposed to those that came and went for their own reasons."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ..._values.listing import count, some
+from ..._values.timestamps import epoch_seconds
+from . import pods as facts
+from .pods import Pod
+from .tolerations import NEVER, fate
+
+Fields = Mapping[str, Any]
+
+#: A container that has run for this many seconds is not expected to exit. One that has crashed before needs the
+#: longer time, after which the kubelet forgets its back-off too.
+STEADY_FIRST_RUN, STEADY_AFTER_CRASH = 60, 600
+#: The exit codes of SIGKILL and SIGTERM.
+_SIGNALLED = (137, 143)
+#: What the runtime says of a container that ended while nobody was watching it.
+_VANISHED = ("Unknown", "ContainerStatusUnknown")
+_OWN_STORAGE_LIMIT = re.compile(r"exceeds the (total )?limit|exceeded its local ephemeral storage limit")
+_OWN_PROBE_OR_HOOK = re.compile(r"failed (liveness|startup) probe|FailedPostStartHook|PostStartHook")
+#: The reasons of the events with which a kubelet rejects or evicts a pod.
+_FATAL_EVENT = re.compile(
+    r"OutOf.+|Evicted|Preempting|Node(Affinity|Name|Ports)|TaintToleration|PodOS\w+|\w+(Admission|Affinity|Alignment)Error"
+    r"|SysctlForbidden|AppArmor|InvalidNodeInfo|SupplementalGroupsPolicyNotSupported|PodLevelResourcesNotSupported"
+)
+#: A kubelet that restarts can bring these on its node.
+_OUTAGE_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A pod that was rejected, evicted or failed, or one of whose containers was killed."""
+
+    pod: str
+    uid: str
+    container: str | None
+    reason: str
+    message: str
+
+    def __str__(self) -> str:
+        where = f"container {self.container}, " if self.container else ""
+        return f"{self.pod} ({where}{self.reason}{': ' + self.message.strip().rstrip('.') if self.message else ''})"
+
+    def as_dict(self) -> dict[str, str | None]:
+        return asdict(self)
+
+
+def identity(pod: Pod) -> str:
+    """Return the UID by which the kubelet knows the pod. That of a static pod outlives its mirror."""
+    return str((pod["metadata"].get("annotations") or {}).get("kubernetes.io/config.mirror") or pod["metadata"]["uid"])
+
+
+def at_stake(pods: Iterable[Pod]) -> list[Pod]:
+    """Return the pods that the kubelet has admitted and that are meant to stay."""
+    return [
+        pod
+        for pod in pods
+        if (pod.get("status", {}).get("startTime") or pod.get("status", {}).get("phase") == "Running")
+        and not (facts.is_finished(pod) or facts.is_terminating(pod))
+    ]
+
+
+def lost(
+    before: Iterable[Pod], after: Iterable[Pod], events: Iterable[Fields] = (), taints: Sequence[Fields] = ()
+) -> list[Loss]:
+    """Compare two looks at a node's pods, and return one loss for each pod that it cost.
+
+    ``after`` may also hold the last state of pods that have been deleted. ``events`` are those that the
+    kubelet wrote in between, and ``taints`` are the node's at the second look.
+    """
+    latest = {identity(pod): pod for pod in after}
+    said: dict[str, list[Fields]] = {}
+    for event in events:
+        said.setdefault(event["involvedObject"].get("uid", ""), []).append(event)
+    found = (_loss(pod, latest.get(identity(pod)), said.get(identity(pod), []), taints) for pod in at_stake(before))
+    return sorted((loss for loss in found if loss), key=lambda loss: loss.pod)
+
+
+def disturbed(before: Pod, after: Pod | None) -> bool:
+    """Tell whether anything has happened to a pod that its events could explain."""
+    if after is None or facts.is_terminating(after) or facts.is_finished(after):
+        return True
+    return _running(before).items() - _running(after).items() != set()
+
+
+def describe(losses: Sequence[Loss]) -> str:
+    """Write ``2 pods: shop/db (NodeAffinity: ...), ...`` for a message."""
+    return f"{count(len(losses), 'pod')}: {some(losses)}"
+
+
+def _loss(before: Pod, after: Pod | None, events: Sequence[Fields], taints: Sequence[Fields]) -> Loss | None:
+    def loss(reason: str, message: str | None, container: str | None = None) -> Loss:
+        return Loss(facts.name(before), before["metadata"]["uid"], container, reason, message or "")
+
+    status = (after or {}).get("status", {})
+    verdicts = [status] if status.get("phase") == "Failed" and status.get("reason") else []
+    verdicts += [event for event in events if _FATAL_EVENT.fullmatch(event.get("reason", ""))]
+    for verdict in verdicts:
+        own = verdict["reason"] == "DeadlineExceeded" or _OWN_STORAGE_LIMIT.search(verdict.get("message", ""))
+        return None if own else loss(verdict["reason"], verdict.get("message"))
+    for condition in status.get("conditions") or ():
+        if condition["type"] == "DisruptionTarget" and condition["status"] == "True":
+            others = [taint for taint in taints if taint["key"] not in _OUTAGE_TAINTS]
+            if condition.get("reason") == "TerminationByKubelet":
+                return loss(condition["reason"], condition.get("message"))
+            if condition.get("reason") == "DeletionByTaintManager":
+                foreign = fate(before["spec"].get("tolerations"), others).when != NEVER
+                return None if foreign else loss(condition["reason"], "its node was not Ready")
+    if after is None or facts.is_terminating(after):
+        return None
+    for name in _running(before):
+        if killed := _killed(before, after, name, events):
+            return loss(*killed, name)
+    return None
+
+
+def _statuses(pod: Pod) -> dict[str, Fields]:
+    status = pod.get("status", {})
+    return {
+        each["name"]: each for key in ("initContainerStatuses", "containerStatuses") for each in status.get(key, ())
+    }
+
+
+def _running(pod: Pod) -> dict[str, str | None]:
+    """Return the ID of each running container, by its name."""
+    return {name: each.get("containerID") for name, each in _statuses(pod).items() if "running" in each["state"]}
+
+
+def _container(pod: Pod, name: str) -> Fields:
+    containers: list[Fields] = [*pod["spec"]["containers"], *pod["spec"].get("initContainers", ())]
+    return next(each for each in containers if each["name"] == name)
+
+
+def _killed(before: Pod, after: Pod, name: str, events: Sequence[Fields]) -> tuple[str, str] | None:
+    """Say why a container that was running has been or is being killed; None if it runs on, or ended by itself."""
+    spec, was, now = _container(before, name), _statuses(before)[name], _statuses(after).get(name, {})
+    if any(spec.get(key) != _container(after, name).get(key) for key in ("image", "resources")):
+        return None  # Its owner asked for that.
+    is_main = spec in before["spec"]["containers"]
+    runs_to_completion = before["spec"].get("restartPolicy", "Always") != "Always"
+    if (
+        not is_main
+        and runs_to_completion
+        and not any(each["name"] in _running(after) for each in after["spec"]["containers"])
+    ):
+        return None  # The kubelet stops the sidecars of a pod whose work is done.
+
+    own_events = [each for each in events if each["involvedObject"].get("fieldPath", "").endswith(f"{{{name}}}")]
+    kills = [each.get("message", "") for each in own_events if each.get("reason") == "Killing"]
+    if uncalled_for := [message for message in kills if not _OWN_PROBE_OR_HOOK.search(message)]:
+        return "Killing", uncalled_for[-1]
+    if _running(after).get(name, "") == was.get("containerID"):
+        return None
+    if changed := [each for each in events if each.get("reason") == "SandboxChanged"]:
+        return "SandboxChanged", changed[-1].get("message", "")
+
+    end = now.get("state", {}).get("terminated") or now.get("lastState", {}).get("terminated") or {}
+    reason, code = end.get("reason") or "Restarted", end.get("exitCode")
+    verdict = reason, "" if code is None else f"exit code {code}"
+    first_run = not was.get("restartCount")
+    if reason in _VANISHED or (reason == "OOMKilled" and first_run and not _limits_memory(before, spec)):
+        return verdict
+    if runs_to_completion if is_main else spec.get("restartPolicy") != "Always":
+        return None
+    if first_run and code in _SIGNALLED and reason != "OOMKilled" and not kills:
+        return verdict
+    return verdict if _seconds_run(was, end) >= (STEADY_FIRST_RUN if first_run else STEADY_AFTER_CRASH) else None
+
+
+def _limits_memory(pod: Pod, container: Fields) -> bool:
+    return any("memory" in ((each.get("resources") or {}).get("limits") or {}) for each in (container, pod["spec"]))
+
+
+def _seconds_run(was: Fields, end: Fields) -> float:
+    """Both times are the node's. If the container has crashed again since, this is a little too long."""
+    started, finished = was["state"]["running"].get("startedAt"), end.get("finishedAt")
+    return epoch_seconds(finished) - epoch_seconds(started) if started and finished else 0

@@ -14,7 +14,7 @@ from .._k8s.task import Task
 from .._k8s.workloads import Rollout, is_underway
 from .._values import lenient, releases
 from .._values.errors import EvictionError, Finding, enforce
-from .._yaml.list_editor import rewrite
+from .._yaml.editor import rewrite
 from .._yaml.reader import load_document
 from .discovery import Installation, Reader, discover, not_found
 from .model import validation

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -17,6 +16,8 @@ MAX_BYTES = 2**20
 MAX_DEPTH = 64
 #: Counted with aliases expanded. A real configuration has a few hundred.
 MAX_VALUES = 100_000
+#: How many times the permitted size of a file its text may become, with aliases expanded.
+_MAX_GROWTH = 2
 
 #: libyaml where PyYAML has it: faster, and the parser that Go's was ported from.
 LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -43,24 +44,29 @@ class DocumentTooLarge(EvictionError):
         super().__init__("document_too_large", f"{name} {problem}; no real configuration does.")
 
 
-def load_document(data: bytes | str, name: str, *, unique_keys: bool = False) -> dict[str, Any]:
+def load_document(
+    data: bytes | str, name: str, *, unique_keys: bool = False, empty_ok: bool = False, max_bytes: int = MAX_BYTES
+) -> dict[str, Any]:
     """Return the first document of a file, which must be a mapping. ``name`` is for messages.
 
     Of a repeated key the last value counts, as in a kubelet's config file; with ``unique_keys`` it is
-    refused, as in a drop-in.
+    refused, as in a drop-in. With ``empty_ok`` a file that holds nothing but comments gives an empty mapping.
     """
-    text = decode_text(data, name)
-    reader = _Reader(name, unique_keys)
-    document = reader.from_json(text) if is_json(text) else reader.from_yaml(text.removeprefix("\ufeff"))
+    content = data[: max_bytes + 1].encode(errors="surrogatepass") if isinstance(data, str) else data
+    _check_size(content, name, max_bytes)
+    reader = _Reader(name, unique_keys, max_bytes)
+    document = reader.from_json(content) if is_json(content) else reader.from_yaml(content)
+    if document is None and empty_ok:
+        return {}
     if not isinstance(document, dict):
-        problem = f"must hold a mapping of settings, not a single value or a list{_suspect(text)}"
+        problem = f"must hold a mapping of settings, not a single value or a list{_suspect(content)}"
         raise reader.invalid("is empty" if document is None else problem)
     return document
 
 
 def plain_document(value: Mapping[Any, Any], name: str) -> dict[str, Any]:
     """Copy a mapping that Ansible loaded into plain JSON types, within the limits that apply to a file."""
-    return dict(_Reader(name, unique_keys=False).copy(value, 0))
+    return dict(_Reader(name, unique_keys=False, max_bytes=MAX_BYTES).copy(value, 0))
 
 
 def whole_file(document: Mapping[str, Any]) -> dict[str, Any]:
@@ -68,21 +74,23 @@ def whole_file(document: Mapping[str, Any]) -> dict[str, Any]:
     return {"apiVersion": "", "kind": "", **document}
 
 
-def decode_text(data: bytes | str, name: str) -> str:
-    """Return a file's text, from UTF-8 or from UTF-16 with a byte order mark. A UTF-8 mark is kept."""
-    if len(data) > MAX_BYTES or (isinstance(data, str) and len(data.encode(errors="replace")) > MAX_BYTES):
-        raise DocumentTooLarge(name, "takes more than 1 MiB")
+def decode_text(data: bytes, name: str) -> str:
+    """Return the text of a file that is to be edited. A byte order mark is kept, so that it is written back."""
+    _check_size(data, name, MAX_BYTES)
     try:
-        if isinstance(data, str):
-            return data.encode().decode()
-        return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8")
+        return data.decode()
     except UnicodeError as error:
-        raise EvictionError("invalid_document", f"{name} is not UTF-8 text: {error}.") from error
+        raise EvictionError("invalid_document", f"{name} is not UTF-8 text: {error}. Save it as UTF-8.") from error
 
 
-def is_json(text: str) -> bool:
+def _check_size(content: bytes, name: str, max_bytes: int) -> None:
+    if len(content) > max_bytes:
+        raise DocumentTooLarge(name, f"takes more than {max_bytes / 2**20:g} MiB")
+
+
+def is_json(content: bytes | str) -> bool:
     """Tell whether Kubernetes takes a file for JSON, which it does by the first character alone."""
-    return text.lstrip().startswith("{")
+    return content.lstrip()[:1] in ("{", b"{")
 
 
 def plain_scalar(text: str) -> Any:
@@ -96,11 +104,11 @@ def plain_scalar(text: str) -> Any:
     return float(digits) if _FLOAT.fullmatch(digits) else text
 
 
-def _suspect(text: str) -> str:
+def _suspect(content: bytes) -> str:
     """Name a likely cause that the parser's message and an editor both hide."""
     for pattern, hint in _SUSPECTS:
-        if found := re.search(pattern, text, re.MULTILINE):
-            line = text.count("\n", 0, found.start()) + 1
+        if found := re.search(pattern.encode(), content, re.MULTILINE):
+            line = content.count(b"\n", 0, found.start()) + 1
             return f"; line {line} {hint}"
     return ""
 
@@ -112,25 +120,26 @@ def _refuse_constant(name: str) -> None:
 class _Reader:
     """Builds values from parser events, so that the limits apply before anything large exists."""
 
-    def __init__(self, name: str, unique_keys: bool) -> None:
+    def __init__(self, name: str, unique_keys: bool, max_bytes: int) -> None:
         self._name = name
         self._unique_keys = unique_keys
         self._anchors: dict[str, Any] = {}
         self._values = 0
+        self._characters_left = _MAX_GROWTH * max_bytes
 
     def invalid(self, problem: str) -> EvictionError:
         return EvictionError("invalid_document", f"{self._name} {problem}.")
 
-    def from_json(self, text: str) -> Any:
+    def from_json(self, content: bytes) -> Any:
         try:
-            return self.copy(json.loads(text, object_pairs_hook=self._mapping, parse_constant=_refuse_constant), 0)
+            return self.copy(json.loads(content, object_pairs_hook=self._mapping, parse_constant=_refuse_constant), 0)
         except RecursionError as error:
             raise self._too_deep() from error
         except ValueError as error:
             raise self.invalid(f"starts with {{, so it is read as JSON, which it is not: {error}") from error
 
-    def from_yaml(self, text: str) -> Any:
-        events = yaml.parse(text, Loader=LOADER)
+    def from_yaml(self, content: bytes) -> Any:
+        events = yaml.parse(content, Loader=LOADER)
         try:
             first = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
             return None if first is None else self._node(first, events, 0)
@@ -139,16 +148,16 @@ class _Reader:
                 raise self._too_deep() from error
             # The parser's own text quotes the line, which could hold a secret.
             line = f" on line {error.problem_mark.line + 1}" if error.problem_mark else ""
-            raise self.invalid(f"is not valid YAML{line}: {error.problem}{_suspect(text)}") from error
+            raise self.invalid(f"is not valid YAML{line}: {error.problem}{_suspect(content)}") from error
         except yaml.YAMLError as error:
-            raise self.invalid("is not valid YAML: it holds a control character") from error
+            raise self.invalid("is not valid YAML: it is not UTF-8 text, or holds a control character") from error
 
     def _node(self, event: Any, events: Iterator[Any], depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise self.invalid(f"uses the alias *{event.anchor} before its anchor is complete")
             return self.copy(self._anchors[event.anchor], depth)
-        self._count(depth)
+        self._count(depth, getattr(event, "value", None))
         value: Any
         if isinstance(event, yaml.ScalarEvent):
             is_plain = event.tag in _TYPED_TAGS or (event.tag is None and not event.style)
@@ -181,20 +190,27 @@ class _Reader:
         return {key: item for part in reversed(parts) for key, item in part.items()}
 
     def copy(self, value: Any, depth: int) -> Any:
-        self._count(depth)
+        self._count(depth, value)
         if isinstance(value, Mapping):
+            self._count_text(sum(len(str(key)) for key in value))
             return {str(key): self.copy(item, depth + 1) for key, item in value.items()}
         if isinstance(value, (list, tuple)):
             return [self.copy(item, depth + 1) for item in value]
         plain = next((kind for kind in (bool, int, float) if isinstance(value, kind)), str)
         return None if value is None else plain(value)
 
-    def _count(self, depth: int) -> None:
+    def _count(self, depth: int, value: object) -> None:
         self._values += 1
+        self._count_text(len(value) if isinstance(value, (str, bytes)) else 0)
         if depth > MAX_DEPTH:
             raise self._too_deep()
         if self._values > MAX_VALUES:
             raise DocumentTooLarge(self._name, f"holds more than {MAX_VALUES:,} values, with its aliases expanded")
+
+    def _count_text(self, characters: int) -> None:
+        self._characters_left -= characters
+        if self._characters_left < 0:
+            raise DocumentTooLarge(self._name, "holds megabytes of text, with its aliases expanded")
 
     def _too_deep(self) -> DocumentTooLarge:
         return DocumentTooLarge(self._name, f"nests more than {MAX_DEPTH} levels deep")

@@ -21,7 +21,7 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._descheduler.mod
 )
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.ownership import Ledger
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
-from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml.list_editor import rewrite
+from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml.editor import rewrite
 from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml.reader import load_document
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml import reader
-from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml.editor import set_keys
+from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml.editor import rewrite, set_keys
 from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml.reader import load_document
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -25,6 +25,7 @@ clusterDNS:
 maxPods: 110 # many
 """
 DATA = yaml.safe_load(FILE)
+LONG = "x" * 500_000
 LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(30))
 
 
@@ -34,6 +35,7 @@ LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] 
         FILE.replace("\n", "\r\n"),
         FILE.encode("utf-8-sig"),
         FILE.encode("utf-16"),
+        f"{FILE}---\n",
         f"---\n{FILE}...\n---\nother: [\n",
         json.dumps(DATA, indent="\t"),
         json.dumps(DATA).encode("utf-8-sig"),
@@ -59,6 +61,10 @@ def test_scalars_read_the_same_without_libyaml(monkeypatch):
         ("a: " + "[" * 500_000, "levels deep"),
         ('{"a":' + "[" * 500_000, "levels deep"),
         (LAUGHS, "aliases"),
+        (f"a: &a {LONG}\nb: [{'*a,' * 90_000}]", "aliases"),
+        (f"a: &a\n  ? {LONG}\n  : 1\nb: [{'*a,' * 30_000}]", "aliases"),
+        (f"a: &a {LONG}\nb: [{'{*a : 1},' * 20_000}]", "aliases"),
+        (f"a: &a {{k: {LONG}}}\nb: [{'{<<: *a},' * 20_000}]", "aliases"),
         ("a: &a [*a]", "alias"),
         ("", "empty"),
         ("- a", "mapping"),
@@ -78,6 +84,16 @@ def test_bad_files_are_refused_by_name(data, cause):
         load_document(data, "/etc/file")
 
 
+def test_a_value_that_ansible_loaded_has_the_same_limits():
+    with pytest.raises(reader.DocumentTooLarge):
+        reader.plain_document({"a": [LONG] * 1000}, "config")
+
+
+def test_a_caller_may_accept_an_empty_or_larger_file():
+    assert load_document("# nothing\n", "file", empty_ok=True) == {}
+    assert load_document(f"a: {LONG * 3}", "file", max_bytes=2**21) == {"a": LONG * 3}
+
+
 def test_a_syntax_error_does_not_quote_the_file():
     with pytest.raises(EvictionError) as refusal:
         load_document("token: hunter2: x\n", "file")
@@ -90,7 +106,7 @@ def test_a_syntax_error_does_not_quote_the_file():
         ({"maxPods": 110, "absent": None}, "", ""),
         ({"maxPods": 50}, "110", "50"),
         ({"maxPods": None}, "maxPods: 110 # many\n", ""),
-        ({"evictionHard": {"memory.available": "1Gi", "nodefs.available": "10%"}}, '"100Mi"', "1Gi"),
+        ({"evictionHard": {"memory.available": "1Gi", "nodefs.available": "10%"}}, "100Mi", "1Gi"),
         (
             {"evictionHard": {"memory.available": "100Mi", "pid.available": "9"}},
             "nodefs.available: 10%",
@@ -139,3 +155,56 @@ def test_any_edit_gives_the_wanted_data(before, changes, write):
     wanted = {key: value for key, value in {**load_document(text, "file"), **changes}.items() if value is not None}
 
     assert load_document(set_keys(text, changes), "file") == wanted
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("a: ['x', 'y']  # c\n", "a: ['w', 'x', 'y', 'z']  # c\n"),
+        ('a:\n  - "x"  # c\n  # d\n  - "y"\n---\n', 'a:\n  - "w"\n  - "x"  # c\n  # d\n  - "y"\n  - "z"\n---\n'),
+        ("a:\n- --v=2 # c\n- --x", "a:\n- --v=*,-b # c\n- --x\n- --y"),
+        ("a:  # c\nb: 1\n", "a:  # c\n  k:\n  - x\nb: 1\n"),
+        ("a: &s [x]\nb:\n  c: *s\n", "a: &s [x]\nb:\n  c: *s\n  d: 1\n"),
+        ("a:\n# c\n- name: x\n", "a:\n# c\n- name: x\n  args:\n    k: 1\n- name: z\n  args:\n    l:\n    - 2\n"),
+    ],
+)
+def test_an_edit_follows_the_style_around_it_and_its_reverse_gives_the_bytes_back(before, after):
+    assert rewrite(before, load_document(after, "file"), "file") == after
+    if load_document(before, "file")["a"] is not None:
+        assert rewrite(after, load_document(before, "file"), "file") == before
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("a:\n- k: 1\n  # c\n  name: x\n", "a:\n  # c\n- name: x\n"),
+        ("a:\n  # c\n  k: 1\nb: 2\n", "  # c\nb: 2\n"),
+        ("a: [\n  x,  # c\n  z,\n]\n", "a: [\n  x,  # c\n]\n"),
+    ],
+)
+def test_comments_outlive_what_is_deleted_around_them(before, after):
+    assert rewrite(before, load_document(after, "file"), "file") == after
+
+
+def test_a_list_item_that_is_an_alias_is_not_written_out():
+    with pytest.raises(EvictionError, match=r"p\.1\.args\.k") as refusal:
+        rewrite(
+            "p:\n- {name: a, args: &s {k: 1}}\n- {name: b, args: *s}\n",
+            {"p": [{"name": "a", "args": {"k": 1}}, {"name": "b", "args": {"k": 2}}]},
+            "file",
+        )
+    assert refusal.value.code == "cannot_edit"
+
+
+TREES = st.recursive(
+    SCALARS | st.none(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS | st.just("name"), inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(TREES, TREES, st.sampled_from(WRITERS))
+def test_any_tree_can_become_any_other(before, after, write):
+    text = write({"tree": before, "other": [1]})
+    assert load_document(rewrite(text, {"tree": after, "other": [1]}, "file"), "file") == {"tree": after, "other": [1]}

@@ -13,7 +13,8 @@ options:
   kubeconfig:
     description:
       - Path of a kubeconfig on the controller, or its content as a mapping.
-      - When this option is set, the C(K8S_AUTH_*) variables other than the proxy's are ignored.
+        Several paths, separated by colons, are merged as kubectl merges them.
+      - When this option is set, the C(K8S_AUTH_*) variables are ignored, except those for the proxy and impersonation.
       - Defaults to E(K8S_AUTH_KUBECONFIG). Without O(host), then to E(KUBECONFIG), C(~/.kube/config)
         and the service account of the pod that Ansible runs in.
     type: raw
@@ -41,13 +42,27 @@ options:
       - Defaults to E(K8S_AUTH_VERIFY_SSL), then to the kubeconfig's setting, then to V(true).
     type: bool
   proxy:
-    description: URL of an HTTP proxy. Defaults to E(K8S_AUTH_PROXY), then to E(HTTPS_PROXY).
+    description: URL of a proxy. Defaults to E(K8S_AUTH_PROXY), then to the kubeconfig's, then to E(HTTPS_PROXY).
     type: str
   no_proxy:
     description: Comma-separated domains and networks to reach without the proxy. Defaults to E(K8S_AUTH_NO_PROXY).
     type: str
+  impersonate_user:
+    description:
+      - The user to act as, like C(kubectl --as).
+      - Defaults to E(K8S_AUTH_IMPERSONATE_USER), then to the kubeconfig's C(as).
+    type: str
+    version_added: 0.2.0
+  impersonate_groups:
+    description:
+      - The groups to act as, like C(kubectl --as-group). They need a user to act as.
+      - Defaults to the comma-separated E(K8S_AUTH_IMPERSONATE_GROUPS), then to the kubeconfig's C(as-groups).
+    type: list
+    elements: str
+    version_added: 0.2.0
 requirements:
   - kubernetes >= 31 on the controller
 notes:
   - The Kubernetes API is always called from the controller, whichever host the task runs for.
+  - A task that used a cluster names it in C(cluster), a mapping of C(server), C(context) and C(user).
 """

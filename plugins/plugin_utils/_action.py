@@ -3,30 +3,31 @@
 from __future__ import annotations
 
 import json
-import os
+import traceback
 from abc import abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.errors import UnsupportedError
-from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 
+from ._ansible import AnsibleAction, WithoutConnection
 from ._k8s.options import OPTIONS
 from ._k8s.task import Task
-from ._values.errors import EvictionError
+from ._values.errors import EvictionError, unexpected
+from ._values.masking import hide_named, mask
 
-SHORTEST_SECRET = 8  # masking anything shorter would garble ordinary words
+#: The deadline of a module that has no option `timeout`.
+DEFAULT_SECONDS = 300
 
 
-class EvictionAction(ActionBase):
+class EvictionAction(AnsibleAction):
     """Subclasses give `argument_spec`, any `constraints` such as `mutually_exclusive`, and `execute`."""
 
     argument_spec: ClassVar[Mapping[str, Any]]
     constraints: ClassVar[Mapping[str, Any]] = {}
-
-    _supports_check_mode = True
-    _supports_async = False
 
     @abstractmethod
     def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
@@ -35,28 +36,47 @@ class EvictionAction(ActionBase):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         warnings: list[str] = []
-        environ = self._environ()
-        secrets = {environ.get("K8S_AUTH_API_KEY", ""), environ.get("K8S_AUTH_PASSWORD", "")}
-        try:
-            params = self._params(secrets)
-            task = Task(params, bool(self._task.check_mode), environ, warnings.append)
-            result = {"changed": False, **self.execute(task, task_vars or {})}
-        except EvictionError as error:
-            result = error.as_result()
-        finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
-        if not self._task.diff:
+        task = Task({}, self.in_check_mode, self.environment(), warnings.append)
+        result = self._outcome(task, task_vars or {})
+        if task.state.uncertain:
+            result["changed"] = True
+        if task.used:
+            result.setdefault("cluster", task.used.as_dict())
+        if not self.wants_diff:
             result.pop("diff", None)
         if warnings:
             result["warnings"] = list(dict.fromkeys(warnings))
-        masked: dict[str, Any] = mask(result, [secret for secret in secrets if len(secret) >= SHORTEST_SECRET])
+        masked: dict[str, Any] = mask(result)
         return masked
 
-    def _params(self, secrets: set[str]) -> dict[str, Any]:
-        """The validated options; the values of `no_log` options are added to `secrets`."""
-        validator = ArgumentSpecValidator({**OPTIONS, **self.argument_spec}, **self.constraints)
-        checked = validator.validate(plain(self._task.args))
-        secrets.update(map(str, checked._no_log_values))
+    def show(self, text: str) -> None:
+        """Print text for the operator, without secrets, unless the task has `no_log`."""
+        if not self.no_log:
+            Display().display(mask(text))
+
+    def _outcome(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
+        trace = {}
+        try:
+            arguments = plain(self.arguments)
+            hide_named({name: value for name, value in task.environ.items() if name.startswith("K8S_AUTH_")})
+            hide_named({name: arguments.get(name) for name in (*OPTIONS, "host_cluster")})
+            task.params = self._validated(arguments)
+            if "timeout" not in self.argument_spec:
+                task.limit(DEFAULT_SECONDS)
+            return {"changed": False, **self.execute(task, task_vars)}
+        except EvictionError as error:
+            failure = error
+        except AnsibleConnectionFailure:
+            raise  # Ansible reports the host as unreachable.
+        except AnsibleError as error:
+            failure = EvictionError("ansible_error", str(error))
+        except Exception as error:
+            failure, trace = unexpected(error), {"exception": traceback.format_exc()}
+        # A failure that states `changed` knows better, for instance because it has rolled back.
+        return {**failure.as_result(), "changed": failure.details.get("changed", task.changed), **trace}
+
+    def _validated(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        checked = ArgumentSpecValidator({**OPTIONS, **self.argument_spec}, **self.constraints).validate(arguments)
         if checked.error_messages:
             reasons = [
                 f"Unknown option: {error.msg}" if isinstance(error, UnsupportedError) else error.msg
@@ -66,37 +86,15 @@ class EvictionAction(ActionBase):
         params: dict[str, Any] = plain(checked.validated_parameters)
         return params
 
-    def _environ(self) -> dict[str, str]:
-        from_task: dict[str, Any] = {}
-        self._compute_environment_string(from_task)
-        return {**os.environ, **{str(name): str(value) for name, value in from_task.items()}}
 
-
-class ApiAction(EvictionAction):
+class ApiAction(WithoutConnection, EvictionAction):
     """A module that needs only the Kubernetes API.
 
     It runs inside the controller whatever the host: the credentials and the `kubernetes` client are there, and
     it spares each task a module transfer.
     """
 
-    _requires_connection = False
-
 
 def plain(value: Any) -> Any:
     """A copy in built-in types: Ansible's tagged and lazy values trip up other libraries."""
     return json.loads(json.dumps(value, default=lambda odd: dict(odd) if isinstance(odd, Mapping) else str(odd)))
-
-
-def mask(value: Any, secrets: Collection[str]) -> Any:
-    """The value with every secret in its text starred out."""
-    if not secrets:
-        return value
-    if isinstance(value, str):
-        for secret in secrets:
-            value = value.replace(secret, "********")
-        return value
-    if isinstance(value, Mapping):
-        return {key: mask(item, secrets) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [mask(item, secrets) for item in value]
-    return value

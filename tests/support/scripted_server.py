@@ -3,14 +3,15 @@
 import json
 import ssl
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 from support.fleet import self_signed
 
-HANG_UP = object()
+#: Replies: close the connection; say nothing; send the body, or even the headers, a byte at a time without end.
+HANG_UP, SILENCE, DRIP, DRIP_HEADERS = object(), object(), object(), object()
 
 
 class Stream(list):
@@ -28,12 +29,15 @@ class Handler(BaseHTTPRequestHandler):
             query=dict(parse_qsl(url.query)),
             body=json.loads(data or "null"),
             authorization=self.headers.get("Authorization"),
+            headers=self.headers,
             certificate=self.connection.getpeercert(),
         )
         self.server.requests.append(request)
         reply = self.server.script(request) if callable(self.server.script) else self.server.script.pop(0)
         if reply is HANG_UP:
             self.close_connection = True
+        elif reply in (SILENCE, DRIP, DRIP_HEADERS):
+            self.stall(reply)
         elif isinstance(reply, Stream):
             lines = "".join(json.dumps({"type": kind, "object": item}) + "\n" for kind, item in reply) + '{"type":'
             self.send(200, {"Transfer-Encoding": "chunked"}, f"{len(lines):x}\r\n{lines}\r\n")
@@ -41,7 +45,18 @@ class Handler(BaseHTTPRequestHandler):
         else:
             status, body, *headers = reply if isinstance(reply, tuple) else (200, reply)
             text = body if isinstance(body, str) else json.dumps(body)
-            self.send(status, {"Content-Length": len(text), **dict(*headers)}, text)
+            signature = {} if isinstance(body, str) else {"Audit-Id": "1"}
+            self.send(status, {"Content-Length": len(text.encode()), **signature, **dict(*headers)}, text)
+
+    def stall(self, how):
+        self.close_connection = True
+        if how is SILENCE:
+            self.server.stopped.wait()
+            return
+        with suppress(OSError):
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n" + (b"Content-Length: 99999\r\n\r\n" if how is DRIP else b"Slow: "))
+            while not self.server.stopped.wait(0.02):
+                self.wfile.write(b" ")
 
     def send(self, status, headers, text):
         self.send_response(status)
@@ -56,13 +71,21 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+class Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
 @contextmanager
 def scripted_server(folder):
-    """Set `script` to a list of replies, or to a function of the request; read `requests` afterwards."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    """Set `script` to a list of replies, or to a function of the request; read `requests` afterwards.
+
+    A reply is a body, or a tuple of status, body and perhaps headers. A mapping is sent as the API server's answer,
+    and a string as a stranger's, such as a gateway's page.
+    """
+    server = Server(("127.0.0.1", 0), Handler)
     server.certificate, server.key = self_signed("127.0.0.1")
     server.ca_cert, server.url = str(folder / "ca.crt"), f"https://127.0.0.1:{server.server_port}"
-    server.script, server.requests = [], []
+    server.script, server.requests, server.stopped = [], [], threading.Event()
     (folder / "ca.crt").write_text(server.certificate)
     (folder / "server.key").write_text(server.key)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -74,5 +97,6 @@ def scripted_server(folder):
     try:
         yield server
     finally:
+        server.stopped.set()
         server.shutdown()
         server.server_close()

@@ -4,27 +4,27 @@ from __future__ import annotations
 
 import copy
 import json
-import random
 import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
-from urllib.parse import urlencode
 
-from .failures import ApiError, refusal
-from .transport import Transport, TransportError
-from .waiting import Deadline
+from . import writes
+from .access import Cluster
+from .exchange import ATTEMPTS, REQUEST_SECONDS, Call, Exchange, pause
+from .failures import ApiError
+from .transport import TransportError
+from .waiting import Deadline, within
 
-__all__ = ["METADATA_ONLY", "Api", "ApiError", "Object", "Query", "pause"]
+__all__ = ["ATTEMPTS", "DRY_RUN", "METADATA_ONLY", "Api", "ApiError", "Object", "Query", "pause"]
 
 Object = dict[str, Any]
 Query = Mapping[str, Any]
 
 METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+#: As a query, and only so, this also tells admission webhooks that the request is not real.
+DRY_RUN: Query = {"dryRun": "All"}
 PAGE_SIZE = 500
-ATTEMPTS = 7
 CONFLICT_ATTEMPTS = 30
-RETRY_SECONDS = 30.0
-READ_SECONDS = 65.0  # just over the server's own limit, so that its explanation arrives
 _RELISTS = 3
 _PATCH_TYPES = {
     "merge": "application/merge-patch+json",
@@ -33,21 +33,17 @@ _PATCH_TYPES = {
 }
 
 
-def pause(attempt: int, ceiling: float = 2.0) -> float:
-    """Return a back-off that doubles from 0.1 s, with jitter so that rivals fall out of step."""
-    return min(ceiling, 0.1 * 2.0 ** min(attempt, 10)) * random.uniform(0.5, 1.0)
-
-
 class Api:
     """One cluster. Safe to share between threads. Every failure is an ``ApiError``."""
 
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+    def __init__(self, exchange: Exchange, cluster: Cluster) -> None:
+        self._exchange = exchange
+        self.cluster = cluster
 
     @property
     def host(self) -> str:
         """The API server's URL."""
-        return self._transport.host
+        return self.cluster.server
 
     def get(self, path: str, query: Query | None = None) -> Object:
         """Return an object."""
@@ -64,8 +60,7 @@ class Api:
 
     def text(self, path: str, query: Query | None = None) -> str:
         """Return what is not JSON, such as metrics or a log."""
-        data: bytes = self._exchange("GET", path, query, None, {"Accept": "*/*"}).data
-        return data.decode(errors="replace")
+        return self._exchange.text(Call("GET", path, query, headers={"Accept": "*/*"}))
 
     def items(self, path: str, query: Query | None = None) -> Iterator[Object]:
         """Yield each object of a collection once, holding one page in memory."""
@@ -151,7 +146,7 @@ class Api:
         while True:
             if version is None:
                 listed: dict[str, Object] = {}
-                for page in self.pages(path, query):
+                for page in _bounded(self.pages(path, query), deadline):
                     version = version or page["metadata"]["resourceVersion"]
                     for item in page["items"]:
                         uid = item["metadata"]["uid"]
@@ -188,78 +183,53 @@ class Api:
         kind: str = "merge",
         accept: str = "application/json",
         attempts: int = ATTEMPTS,
+        applied: Callable[[Object], bool] | None = None,
     ) -> Object:
-        """Send any request. ``attempts=1`` leaves retrying to the caller."""
+        """Send any request. ``attempts=1`` leaves retrying to the caller.
+
+        If the answer to a write is lost, the object is read back, and a write that took effect returns as usual.
+        ``applied`` tells that from the stored object, in place of a comparison with ``body``.
+        """
         headers = {"Accept": accept}
-        payload = None
         if body is not None:
             headers["Content-Type"] = _PATCH_TYPES[kind] if method == "PATCH" else "application/json"
-            payload = json.dumps(body, separators=(",", ":")).encode()
-        response = self._exchange(method, path, query, payload, headers, attempts)
-        try:
-            answer = json.loads(response.data)
-        except ValueError:
-            answer = None
-        if not isinstance(answer, dict):
-            message = f"{self.host}{path} did not answer with a JSON object. Is it a Kubernetes API server?"
-            raise ApiError("api_error", message, response.status)
-        return answer
+        call = Call(method, path, query, body, headers, attempts)
+        if not writes.is_real(call):
+            return self._exchange.object(call)
+        return self._exchange.write(call, lambda: writes.read_back(call, self.find, applied))
 
     def _events(self, path: str, query: Query, deadline: Deadline) -> Iterator[tuple[str, Object]]:
         """Yield the events of one watch request, ending quietly if its stream breaks."""
-        seconds = min(int(deadline.remaining) + 1, int(READ_SECONDS) - 10)
+        seconds = min(int(deadline.remaining) + 1, int(REQUEST_SECONDS) - 10)
         query = {**query, "watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": seconds}
         try:
-            response = self._exchange("GET", path, query, None, {}, read_seconds=seconds + 5, stream=True)
+            with within(deadline):
+                answer = self._exchange.open(Call("GET", path, query, stream=True))
         except ApiError as error:
             if error.status != 410:
                 raise
             yield "ERROR", error.body
             return
         try:
-            for line in self._transport.lines(response):
-                event = json.loads(line)
-                yield event["type"], event["object"]
+            for line in answer.lines(Deadline(seconds + 1)):
+                try:
+                    event = json.loads(line)
+                    kind, item = event["type"], event["object"]
+                except (ValueError, LookupError, TypeError):
+                    raise self._exchange.foreign(path, answer.status, line) from None
+                yield kind, item
         except TransportError:
             return
 
-    def _exchange(
-        self,
-        method: str,
-        path: str,
-        query: Query | None,
-        payload: bytes | None,
-        headers: Mapping[str, str],
-        attempts: int = ATTEMPTS,
-        read_seconds: float = READ_SECONDS,
-        stream: bool = False,
-    ) -> Any:
-        """Return a successful response. A POST is repeated only if it cannot have taken effect."""
-        encoded = urlencode({key: value for key, value in (query or {}).items() if value is not None})
-        target = f"{path}?{encoded}" if encoded else path
-        budget, attempt, renewed = Deadline(RETRY_SECONDS), 0, False
-        while True:
-            generation, delay = self._transport.generation, pause(attempt)
-            try:
-                response = self._transport.send(method, target, payload, headers, read_seconds, stream)
-            except TransportError as error:
-                failure = ApiError("api_unreachable", f"Cannot reach the API server at {self.host}: {error}")
-                again = not error.lasting and (method != "POST" or not error.sent)
-            else:
-                if 200 <= response.status < 300:
-                    return response
-                failure = refusal(method, path, response.status, response.data, watch=stream)
-                if response.status == 401 and not renewed:
-                    self._transport.renew(generation)
-                    renewed = True
-                    continue
-                again = response.status in (429, 503) or (response.status >= 500 and method != "POST")
-                asked = response.headers.get("Retry-After", "")
-                delay += int(asked) if asked.isdecimal() else 0
-            attempt += 1
-            if not again or attempt >= attempts or delay > budget.remaining:
-                raise failure
-            time.sleep(delay)
+
+def _bounded(pages: Iterator[Object], deadline: Deadline) -> Iterator[Object]:
+    """Fetch each page within the deadline, without imposing it on the code that takes the pages."""
+    while True:
+        with within(deadline):
+            page = next(pages, None)
+        if page is None:
+            return
+        yield page
 
 
 def _storage_key(item: Object) -> str:

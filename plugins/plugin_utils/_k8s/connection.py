@@ -8,53 +8,76 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
+from .._values import lenient
 from .._values.errors import EvictionError
+from .._values.masking import hide_login, hide_named
+from . import kubeconfig
+from .access import Access, Impersonation, User
 from .api import Api
-from .credentials import Credentials, from_kubeconfig, from_service_account, has_service_account
+from .exchange import API_SERVER, REQUEST_SECONDS, Exchange, TaskState
 from .options import VARIABLES
 from .transport import Transport
 
+SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+#: These hold for any cluster. To drop an impersonation would be to act with more rights than were meant.
+_GENERAL = ("proxy", "no_proxy", "impersonate_user", "impersonate_groups")
 
 
-def connect(options: Mapping[str, Any], environ: Mapping[str, str], warn: Callable[[str], None]) -> Api:
+def connect(
+    options: Mapping[str, Any],
+    environ: Mapping[str, str],
+    warn: Callable[[str], None],
+    state: TaskState | None = None,
+    *,
+    plugin_environ: Mapping[str, str] | None = None,
+) -> Api:
     """Return the API of the configured cluster. No request is sent yet.
 
     Fails with ``no_cluster_access`` only if nothing at all is configured; there is no default host.
     """
+    state = state or TaskState()
     settings = _settings(options, environ)
-    transport = Transport(lambda scratch: _overridden(_source(settings, environ, scratch), settings, environ))
-    if not transport.verified:
-        warn(f"The identity of the API server {transport.host} is not verified. Use https and give its ca_cert.")
-    return Api(transport)
+    hide_named(settings)
+    access = _source(settings, environ)
+    _override(access, settings)
+    access.host = _url(access.host)
+    access.proxy = _proxy(access, str(settings.get("no_proxy", "")), environ)
+    access.environ = environ if plugin_environ is None else plugin_environ
+    transport = Transport(access, min(state.bound().allowance(API_SERVER), REQUEST_SECONDS))
+    if not (access.validate_certs and access.host.startswith("https:")):
+        warn(f"The identity of the API server {access.host} is not verified. Use https and give its ca_cert.")
+    return Api(Exchange(transport, state), access.cluster)
 
 
 def _settings(options: Mapping[str, Any], environ: Mapping[str, str]) -> dict[str, Any]:
-    settings = {name: options[name] for name in VARIABLES if options.get(name) not in (None, "")}
+    settings = {name: options[name] for name in VARIABLES if options.get(name) not in (None, "", [], [""])}
     # A task that names a kubeconfig means that cluster, not the one of the job's credential.
-    inherited = ("proxy", "no_proxy") if "kubeconfig" in settings else VARIABLES
-    for name in inherited:
+    for name in _GENERAL if "kubeconfig" in settings else VARIABLES:
         for variable in VARIABLES[name]:
             if name not in settings and environ.get(variable):
                 settings[name] = environ[variable]
     return settings
 
 
-def _source(settings: Mapping[str, Any], environ: Mapping[str, str], scratch: str) -> Credentials:
-    kubeconfig = settings.get("kubeconfig")
-    if kubeconfig is None and "host" in settings and "context" not in settings:
-        return Credentials()
-    if kubeconfig is None:
+def _source(settings: Mapping[str, Any], environ: Mapping[str, str]) -> Access:
+    source = settings.get("kubeconfig")
+    if source is None and "host" in settings and "context" not in settings:
+        return Access()
+    if source is None:
         default = os.path.join(environ["HOME"], ".kube", "config") if environ.get("HOME") else ""
-        kubeconfig = environ.get("KUBECONFIG") or (default if os.path.isfile(default) else None)
-    if kubeconfig is not None:
-        if not isinstance(kubeconfig, (str, Mapping)) or (isinstance(kubeconfig, str) and _is_document(kubeconfig)):
+        source = environ.get("KUBECONFIG") or (default if os.path.lexists(default) else None)
+    if source is not None:
+        if not isinstance(source, (str, Mapping)) or (isinstance(source, str) and _is_document(source)):
             raise EvictionError(
                 "invalid_kubeconfig", "kubeconfig must be a path or a mapping. Pass YAML text through from_yaml."
             )
-        return from_kubeconfig(kubeconfig, settings.get("context"), scratch)
-    if "context" not in settings and has_service_account(environ):
-        return from_service_account(environ)
+        return kubeconfig.choose(source, settings.get("context"), needs_user=not _has_identity(settings))
+    host = environ.get("KUBERNETES_SERVICE_HOST")
+    if "context" not in settings and host and os.path.isfile(f"{SERVICE_ACCOUNT}/token"):
+        address = f"{f'[{host}]' if ':' in host else host}:{environ.get('KUBERNETES_SERVICE_PORT') or 443}"
+        return Access(address, ca_cert=f"{SERVICE_ACCOUNT}/ca.crt", user=User(token_file=f"{SERVICE_ACCOUNT}/token"))
     given = sorted(settings.keys() - {"proxy", "no_proxy", "validate_certs"})
     if given:
         raise EvictionError("invalid_credentials", f"Got {', '.join(given)}, but no kubeconfig to say which cluster.")
@@ -66,52 +89,76 @@ def _source(settings: Mapping[str, Any], environ: Mapping[str, str], scratch: st
 
 
 def _is_document(text: str) -> bool:
-    return "\n" in text or text.lstrip().startswith("{")
+    return "\n" in text or text.lstrip().startswith("{") or "users:" in text
 
 
-def _overridden(found: Credentials, settings: Mapping[str, Any], environ: Mapping[str, str]) -> Credentials:
-    if "api_key" in settings or "client_cert" in settings:
+def _has_identity(settings: Mapping[str, Any]) -> bool:
+    return "api_key" in settings or "client_cert" in settings
+
+
+def _override(access: Access, settings: Mapping[str, Any]) -> None:
+    def given(*names: str) -> dict[str, Any]:
+        return {name: str(settings[name]).strip() for name in names if name in settings}
+
+    if _has_identity(settings):
         # The server prefers a certificate to a token, so the kubeconfig's identity must go entirely.
-        found = replace(found, authorization=None, client_cert=None, client_key=None)
-    if "api_key" in settings:
-        found.authorization = "Bearer " + str(settings["api_key"]).strip()
-    if found.authorization and not (found.authorization.isascii() and found.authorization.isprintable()):
-        raise EvictionError("invalid_credentials", "The token holds a line break or another character no token has.")
-    for name in ("host", "ca_cert", "client_cert", "client_key", "proxy", "no_proxy"):
-        if name in settings:
-            setattr(found, name, str(settings[name]).strip())
+        access.user = User(token=str(settings.get("api_key", "")))
+    access.user = replace(access.user, **given("client_cert", "client_key"))
+    if "host" in settings and _url(str(settings["host"]).strip()) != access.host.rstrip("/"):
+        access.context = None  # It would name another cluster than the one that is used.
+    for name, value in given("host", "ca_cert", "proxy").items():
+        setattr(access, name, value)
     if "validate_certs" in settings:
         word = str(settings["validate_certs"]).strip().lower()
         if word not in _BOOLEANS:
             raise EvictionError("invalid_credentials", f"K8S_AUTH_VERIFY_SSL must be true or false, not {word!r}.")
-        found.validate_certs = _BOOLEANS[word]
-    found.host = _url(found.host)
-    found.proxy = _proxy(found, environ)
+        access.validate_certs = _BOOLEANS[word]
+    access.impersonation = _impersonation(access.impersonation, settings)
+
+
+def _impersonation(found: Impersonation, settings: Mapping[str, Any]) -> Impersonation:
+    if "impersonate_user" in settings:
+        found = replace(found, user=str(settings["impersonate_user"]).strip())
+    if groups := settings.get("impersonate_groups"):
+        # A group in a list may hold commas, as an LDAP name does.
+        listed = lenient.string_list(groups, "impersonate_groups") if isinstance(groups, str) else groups
+        found = replace(found, groups=[group.strip() for group in listed])
+    values = [value for _, value in found.headers()]
+    if (values or "impersonate_user" in settings) and not found.user:
+        raise EvictionError("invalid_credentials", "Impersonation needs a user: set impersonate_user, or as.")
+    if any(character < " " for value in values for character in value):
+        raise EvictionError("invalid_credentials", "A name to impersonate holds a line break or a control character.")
     return found
 
 
 def _url(host: str) -> str:
     url = (host if "://" in host else "https://" + host).rstrip("/")
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.netloc
-    except ValueError:
-        valid = False
-    if not valid:
+    if not _is_url(url, ("http", "https")) or set(url) & set("@?#"):
         raise EvictionError("invalid_credentials", "The API server's address must look like https://NAME:PORT.")
     return url
 
 
-def _proxy(found: Credentials, environ: Mapping[str, str]) -> str | None:
+def _is_url(url: str, schemes: tuple[str, ...]) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0 and len(url.split()) == 1
+    except ValueError:
+        return False
+
+
+def _proxy(access: Access, exceptions: str, environ: Mapping[str, str]) -> str | None:
     """Choose as kubectl does: a configured proxy, else the environment's, which loopback never uses."""
-    parts = urlsplit(found.host)
-    proxy, exceptions = found.proxy, found.no_proxy or ""
+    parts, proxy = urlsplit(access.host), access.proxy
     if not proxy:
         proxy = environ.get(f"{parts.scheme.upper()}_PROXY") or environ.get(f"{parts.scheme}_proxy")
         exceptions += f",{environ.get('NO_PROXY') or environ.get('no_proxy', '')},localhost,127.0.0.0/8,::1"
     if not proxy or any(_covers(e.strip().lower(), parts.hostname or "", parts.port) for e in exceptions.split(",")):
         return None
-    return proxy if "://" in proxy else "http://" + proxy
+    hide_login(proxy)
+    url = proxy if "://" in proxy else "http://" + proxy
+    if not _is_url(url, ("http", "https", "socks5", "socks5h")):
+        raise EvictionError("invalid_credentials", "The proxy must look like http://NAME:PORT, or use https or socks5.")
+    return url
 
 
 def _covers(entry: str, hostname: str, port: int | None) -> bool:

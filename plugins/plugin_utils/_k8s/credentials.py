@@ -1,87 +1,105 @@
-"""Where the API server is and how to prove who we are, from each source the `kubernetes` client knows."""
+"""Obtaining the token or certificate with which a user proves who it is. Each is registered as a secret here."""
 
 from __future__ import annotations
 
-import logging
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+import base64
+import json
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from .._values.errors import EvictionError
+from .._values.masking import hide, hide_named
+from .access import Access, Pem, Plugin, User
+from .failures import decode, excerpt, json_object
 
-SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
-
-@dataclass
+@dataclass(frozen=True, repr=False)
 class Credentials:
-    """One cluster's address and secrets. Certificates and keys are paths."""
+    """The value of the Authorization header, and a client certificate; either may be missing."""
 
-    host: str = ""
-    authorization: str | None = field(default=None, repr=False)
-    ca_cert: str | None = None
-    client_cert: str | None = None
-    client_key: str | None = None
-    validate_certs: bool = True
-    server_name: str | None = None
-    proxy: str | None = field(default=None, repr=False)
-    no_proxy: str | None = None
+    authorization: str | None = None
+    client_cert: Pem | None = None
+    client_key: Pem | None = None
 
 
-def from_kubeconfig(source: str | Mapping[str, Any], context: str | None, scratch: str) -> Credentials:
-    """Read a kubeconfig, running its exec plugin if it has one.
+def obtain(access: Access, seconds: float) -> Credentials:
+    """Return fresh credentials. As in kubectl, an exec plugin runs only for a user that has no others."""
+    user, authorization = access.user, None
+    if user.token or user.token_file:
+        authorization = _bearer(_token(user))
+    elif user.username or user.password:
+        login = f"{user.username}:{user.password}"
+        hide(login)
+        authorization = "Basic " + base64.b64encode(login.encode()).decode()
+    elif user.auth_provider:
+        authorization = _bearer(_from_auth_provider(access))
+    elif user.plugin and not user.client_cert:
+        return _from_plugin(user.plugin, access.environ, seconds)
+    return Credentials(authorization, user.client_cert, user.client_key)
 
-    The client writes embedded keys to files and removes them at exit, which an Ansible worker
-    never reaches. They go to ``scratch`` instead, which the caller removes.
-    """
-    config = _client_config()
-    label = f"kubeconfig {source}" if isinstance(source, str) else "inline kubeconfig"
-    if isinstance(source, str) and not any(os.path.isfile(os.path.expanduser(p)) for p in source.split(os.pathsep)):
-        raise EvictionError("invalid_kubeconfig", f"The {label} does not exist on the controller.")
-    # Older clients would hand out the files of an earlier load, which went with its scratch folder.
-    getattr(config.kube_config, "_temp_files", {}).clear()
-    found = SimpleNamespace(api_key={})
-    load = config.load_kube_config if isinstance(source, str) else config.load_kube_config_from_dict
+
+def _bearer(token: str) -> str:
+    token = token.strip().lstrip("\ufeff")
+    hide(token)
+    if not (token and token.isascii() and token.isprintable()):
+        raise EvictionError(
+            "invalid_credentials", "The token is empty, or holds a line break or another character no token has."
+        )
+    return f"Bearer {token}"
+
+
+def _token(user: User) -> str:
+    """A token file, which may have been rotated, comes before a token beside it."""
     try:
-        with _logged_errors() as logged:
-            load(source, context=context, client_configuration=found, persist_config=False, temp_file_path=scratch)
-    except (config.ConfigException, OSError) as error:
-        raise EvictionError("invalid_kubeconfig", f"Cannot use the {label}: {_first_words(error)}") from None
-    except Exception as error:
-        # A parser's message quotes the offending line, which may hold a token.
-        mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 1}" if mark else ""
-        raise EvictionError("invalid_kubeconfig", f"The {label} is malformed{where}.") from None
-    if logged:
-        raise EvictionError("credential_plugin_failed", f"The credential plugin of the {label} failed: {logged[0]}")
-    if not getattr(found, "host", None):
-        raise EvictionError("invalid_kubeconfig", f"The {label} names no server for its context.")
-    return _collected(found)
+        return decode(Path(user.token_file).read_bytes()) if user.token_file else user.token
+    except OSError as error:
+        if user.token:
+            return user.token
+        message = f"Cannot read the token file {user.token_file}: {error.strerror}."
+        raise EvictionError("invalid_credentials", message) from None
 
 
-def from_service_account(environ: Mapping[str, str]) -> Credentials:
-    """Read the credentials that Kubernetes mounts into a pod."""
-    config = _client_config()
-    found = SimpleNamespace(api_key={})
-    loader = config.incluster_config.InClusterConfigLoader(
-        f"{SERVICE_ACCOUNT}/token", f"{SERVICE_ACCOUNT}/ca.crt", try_refresh_token=False, environ=environ
-    )
+def _from_plugin(plugin: Plugin, environ: Mapping[str, str], seconds: float) -> Credentials:
+    def failed(problem: str) -> EvictionError:
+        return EvictionError("credential_plugin_failed", f"The credential plugin {plugin.command[0]} {problem}.")
+
+    spec = {"interactive": False, **({"cluster": plugin.cluster} if plugin.cluster else {})}
+    request = json.dumps({"kind": "ExecCredential", "apiVersion": plugin.api_version, "spec": spec})
+    variables = {**environ, **plugin.variables, "KUBERNETES_EXEC_INFO": request}
+    hide_named(variables)
+    for word, following in zip(plugin.command, [*plugin.command[1:], None]):
+        flag, equals, value = word.partition("=")
+        if flag.startswith("-"):
+            hide_named(value if equals else following, flag)
     try:
-        loader.load_and_set(found)
-    except (config.ConfigException, OSError) as error:
-        raise EvictionError("invalid_credentials", f"Cannot use this pod's service account: {error}") from None
-    return _collected(found)
+        done = subprocess.run(
+            plugin.command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds, check=False
+        )
+    except subprocess.TimeoutExpired as error:
+        said = excerpt(error.stderr or b"") or "nothing"
+        raise failed(f"did not finish within {seconds:.0f} s, and cannot ask you to log in. It said: {said}") from None
+    except (OSError, ValueError) as error:
+        raise failed(f"cannot be run: {error}. {' '.join(plugin.install_hint.split())}".rstrip(". ")) from None
+    answer = json_object(done.stdout) or {}
+    hide_named(answer)
+    if done.returncode:
+        raise failed(f"failed with status {done.returncode}: {excerpt(done.stderr) or 'it gave no reason'}")
+    status = answer.get("status")
+    if answer.get("apiVersion") != plugin.api_version or not isinstance(status, dict):
+        raise failed(f"did not print an ExecCredential of {plugin.api_version}")
+    token, cert, key = (str(status.get(name) or "") for name in ("token", "clientCertificateData", "clientKeyData"))
+    if not (token or cert) or bool(cert) != bool(key):
+        raise failed("gave neither a token nor a certificate with its key")
+    return Credentials(_bearer(token) if token else None, cert.encode() or None, key.encode() or None)
 
 
-def has_service_account(environ: Mapping[str, str]) -> bool:
-    """Tell whether the controller runs in a pod that has a token mounted."""
-    return bool(environ.get("KUBERNETES_SERVICE_HOST")) and os.path.isfile(f"{SERVICE_ACCOUNT}/token")
-
-
-def _client_config() -> Any:
-    """Import the client only when it is needed: that alone takes longer than most tasks' requests."""
+def _from_auth_provider(access: Access) -> str:
+    """Leave an auth-provider, such as oidc, to the client. Importing that takes longer than most tasks' requests."""
     try:
         from kubernetes import config
     except ImportError as error:
@@ -89,43 +107,22 @@ def _client_config() -> Any:
             "missing_library",
             f"Cannot import the Python package kubernetes on the controller ({error}). Install version 31 or newer.",
         ) from None
-    return config
-
-
-def _collected(found: SimpleNamespace) -> Credentials:
-    values = vars(found)
-    # Client 36 renamed the key.
-    token = found.api_key.get("BearerToken") or found.api_key.get("authorization")
-    return Credentials(
-        host=found.host,
-        authorization=token.strip() if token else None,
-        ca_cert=values.get("ssl_ca_cert"),
-        client_cert=values.get("cert_file"),
-        client_key=values.get("key_file"),
-        validate_certs=values.get("verify_ssl", True),
-        server_name=values.get("tls_server_name"),
-        proxy=values.get("proxy"),
-    )
-
-
-def _first_words(error: Exception) -> str:
-    """Cut the client's message where it starts to print a part of the kubeconfig, secrets included."""
-    return str(error).split("{", 1)[0].rstrip(" /")
-
-
-@contextmanager
-def _logged_errors() -> Iterator[list[str]]:
-    """Collect what the client logs: it reports a failed exec plugin in no other way."""
-    messages: list[str] = []
-
-    class Collector(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            if record.module == "kube_config":
-                messages.append(record.getMessage())
-
-    handler = Collector(logging.ERROR)
-    logging.getLogger().addHandler(handler)
+    document: dict[str, Any] = {
+        "current-context": "it",
+        "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
+        "clusters": [{"name": "it", "cluster": {"server": access.host}}],
+        "users": [{"name": "it", "user": {"auth-provider": access.user.auth_provider}}],
+    }
+    found = SimpleNamespace(api_key={})
     try:
-        yield messages
-    finally:
-        logging.getLogger().removeHandler(handler)
+        with tempfile.TemporaryDirectory(prefix="headroom-eviction-") as folder:
+            config.load_kube_config_from_dict(
+                document, client_configuration=found, persist_config=False, temp_file_path=folder
+            )
+        # Client 36 renamed the key.
+        return str(found.api_key.get("BearerToken") or found.api_key["authorization"]).removeprefix("Bearer ")
+    except Exception:  # The client's messages quote the kubeconfig.
+        raise EvictionError(
+            "credential_plugin_failed",
+            f"The auth-provider of the user {access.user.name} gave no token. Log in again with kubectl.",
+        ) from None

@@ -27,10 +27,21 @@ def on_node(node: str) -> dict[str, str]:
 
 def configz(api: Api, node: str, attempts: int = ATTEMPTS) -> Object:
     """Return the KubeletConfiguration that the node's kubelet is running with."""
-    config: Object = api.request("GET", paths.nodes(node, "proxy/configz"), attempts=attempts)["kubeletconfig"]
+    config: Object = _from_kubelet(api, node, "configz", "kubeletconfig", attempts)["kubeletconfig"]
     return config
 
 
 def stats_summary(api: Api, node: str, attempts: int = ATTEMPTS) -> Object:
     """Return the kubelet's /stats/summary: the figures on which it bases evictions."""
-    return api.request("GET", paths.nodes(node, "proxy/stats/summary"), attempts=attempts)
+    return _from_kubelet(api, node, "stats/summary", "node", attempts)
+
+
+def _from_kubelet(api: Api, node: str, endpoint: str, section: str, attempts: int) -> Object:
+    answer = api.request("GET", paths.nodes(node, f"proxy/{endpoint}"), attempts=attempts)
+    if not answer.get(section) or not isinstance(answer[section], dict):
+        raise ApiError(
+            "api_error",
+            f"The answer from /{endpoint} of node {node} has no {section} section, so it is not a running kubelet's. "
+            "Check what serves the node's kubelet port, and any gateway in front of the API server.",
+        )
+    return answer

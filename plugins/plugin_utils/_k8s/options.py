@@ -15,6 +15,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "validate_certs": {"type": "bool"},
     "proxy": {"type": "str"},
     "no_proxy": {"type": "str"},
+    "impersonate_user": {"type": "str"},
+    "impersonate_groups": {"type": "list", "elements": "str"},
 }
 
 # The variables behind each option. Where there are two, the first is the one AWX sets.
@@ -29,4 +31,6 @@ VARIABLES: dict[str, tuple[str, ...]] = {
     "validate_certs": ("K8S_AUTH_VERIFY_SSL", "K8S_AUTH_VALIDATE_CERTS"),
     "proxy": ("K8S_AUTH_PROXY",),
     "no_proxy": ("K8S_AUTH_NO_PROXY",),
+    "impersonate_user": ("K8S_AUTH_IMPERSONATE_USER",),
+    "impersonate_groups": ("K8S_AUTH_IMPERSONATE_GROUPS",),
 }

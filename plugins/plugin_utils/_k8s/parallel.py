@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import random
+import threading
+import time
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from .._values.errors import EvictionError
+from .._values.errors import EvictionError, unexpected
+from .waiting import Deadline, within
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 THREADS = 16
+#: ``read_all`` adds a thread for each one that is stuck, up to this many in all.
+MOST_THREADS = 256
+_STUCK_SECONDS = 0.5
 
 
 @dataclass
@@ -30,13 +38,11 @@ def attempt_all(work: Callable[[K], V], keys: Iterable[K], give_up_after: int | 
     ordered = list(keys)
     done: dict[K, V] = {}
     failed: dict[K, EvictionError] = {}
+    context = copy_context()  # It carries the caller's deadline.
 
     def attempt(key: K) -> None:
         if give_up_after is None or len(failed) < give_up_after:
-            try:
-                done[key] = work(key)
-            except EvictionError as error:
-                failed[key] = error
+            context.copy().run(_record, work, key, done, failed)
 
     pool = ThreadPoolExecutor(THREADS)
     try:
@@ -44,11 +50,7 @@ def attempt_all(work: Callable[[K], V], keys: Iterable[K], give_up_after: int | 
         list(pool.map(attempt, random.sample(ordered, len(ordered))))
     finally:
         pool.shutdown(cancel_futures=True)
-    return Tally(
-        {key: done[key] for key in ordered if key in done},
-        {key: failed[key] for key in ordered if key in failed},
-        [key for key in ordered if key not in done and key not in failed],
-    )
+    return _tally(ordered, done, failed)
 
 
 def run_all(work: Callable[[K], V], keys: Iterable[K]) -> dict[K, V]:
@@ -57,3 +59,60 @@ def run_all(work: Callable[[K], V], keys: Iterable[K]) -> dict[K, V]:
     for error in tally.failed.values():
         raise error
     return tally.done
+
+
+def read_all(work: Callable[[K], V], keys: Iterable[K], deadline: Deadline) -> Tally[K, V]:
+    """Run ``work``, which must only read, for each key, and return by the deadline with each key done or failed.
+
+    Keys that hang do not hold up the others.
+    """
+    ordered = list(dict.fromkeys(keys))
+    waiting = deque(ordered)
+    done: dict[K, V] = {}
+    failed: dict[K, EvictionError] = {}
+    began: dict[K, float] = {}
+    progress = threading.Condition()
+    patience = min(_STUCK_SECONDS, deadline.seconds / 40)
+
+    def has_room() -> bool:
+        moving = sum(start > time.monotonic() - patience for start in began.values())
+        return moving < THREADS and len(began) < MOST_THREADS
+
+    def attempt(key: K) -> None:
+        with within(deadline):
+            _record(work, key, done, failed)
+        with progress:
+            del began[key]
+            progress.notify()
+
+    with progress:
+        while (waiting or began) and not deadline.expired:
+            if waiting and has_room():
+                key = waiting.popleft()
+                began[key] = time.monotonic()
+                threading.Thread(target=attempt, args=(key,), daemon=True).start()
+            else:
+                progress.wait(min(patience / 2, deadline.remaining))
+        tally = _tally(ordered, dict(done), dict(failed))
+    for key in tally.untried:
+        how = "was not read" if key in waiting else "gave no complete answer"
+        tally.failed[key] = EvictionError("timeout", f"{key} {how} within the timeout of {deadline.seconds:g} s.")
+    return _tally(ordered, tally.done, tally.failed)
+
+
+def _record(work: Callable[[K], V], key: K, done: dict[K, V], failed: dict[K, EvictionError]) -> None:
+    try:
+        done[key] = work(key)
+    except EvictionError as error:
+        failed[key] = error
+    except Exception as error:  # One object's odd answer must not lose the account of all the others.
+        failed[key] = unexpected(error)
+        failed[key].__cause__ = error
+
+
+def _tally(ordered: list[K], done: dict[K, V], failed: dict[K, EvictionError]) -> Tally[K, V]:
+    return Tally(
+        {key: done[key] for key in ordered if key in done},
+        {key: failed[key] for key in ordered if key in failed},
+        [key for key in ordered if key not in done and key not in failed],
+    )

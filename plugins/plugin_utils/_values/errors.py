@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...module_utils._node.errors import EvictionError
 
-__all__ = ["EvictionError", "Finding", "enforce"]
+__all__ = ["EvictionError", "Finding", "enforce", "unexpected"]
 
 
 @dataclass(frozen=True)
@@ -35,4 +35,13 @@ def enforce(guards: Sequence[Finding], allow: Collection[str]) -> list[Finding]:
         blocking[0].code,
         f"{reasons} To go ahead anyway, set allow: [{codes}].",
         guards=[guard.as_dict() for guard in blocking],
+    )
+
+
+def unexpected(error: Exception) -> EvictionError:
+    """Give a code to an exception that nothing was prepared for."""
+    return EvictionError(
+        "internal_error",
+        f"Unexpected {type(error).__name__}: {str(error)[:300].rstrip('.')}. Either an answer did not have the shape "
+        "that Kubernetes gives it, or this is a fault of headroom.eviction that is worth reporting.",
     )

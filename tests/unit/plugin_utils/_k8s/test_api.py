@@ -62,9 +62,9 @@ def test_retry_after_is_obeyed_within_reason(server, api, pauses):
 @pytest.mark.parametrize("fault", [(500, {}), HANG_UP])
 def test_a_create_that_may_have_worked_is_not_repeated(server, api, fault):
     server.script = [fault, item("twin")]
-    with pytest.raises(ApiError):
-        api.create("/api/v1/nodes", {})
-    assert len(server.requests) == 1
+    with pytest.raises(ApiError) as caught:
+        api.create("/api/v1/nodes", {"metadata": {"generateName": "a"}})
+    assert (len(server.requests), caught.value.uncertain) == (1, True)
 
 
 def test_a_redirect_does_not_get_the_token(server, api):

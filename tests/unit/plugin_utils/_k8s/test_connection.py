@@ -7,7 +7,7 @@ import sys
 import tempfile
 
 import pytest
-from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s import credentials
+from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s import connection
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.connection import connect
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from support.fleet import kubeconfig, self_signed
@@ -122,7 +122,7 @@ def test_a_failing_exec_plugin_is_reported_instead_of_going_on_anonymously(serve
 
 
 def test_a_pods_service_account_is_used_and_reread_after_rotation(server, tmp_path, monkeypatch):
-    monkeypatch.setattr(credentials, "SERVICE_ACCOUNT", str(tmp_path))
+    monkeypatch.setattr(connection, "SERVICE_ACCOUNT", str(tmp_path))
     (tmp_path / "token").write_text("old")
     api = connect(
         {}, {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": str(server.server_port)}, pytest.fail

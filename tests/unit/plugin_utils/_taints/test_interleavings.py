@@ -95,7 +95,9 @@ def test_one_silent_kubelet_does_not_cost_the_forecast_for_the_others(server, ru
     def script(request):
         if "/down/" in request.path:
             return 503, {"message": "no route to host"}
-        return {"/api/v1/nodes": listing(node("down"), node("up"))}.get(request.path, {"kubeletconfig": {}})
+        return {"/api/v1/nodes": listing(node("down"), node("up")), "/api/v1/pods": listing()}.get(
+            request.path, {"kubeletconfig": {"maxPods": 110}, "node": {"nodeName": "up"}}
+        )
 
     server.script = script
     result = run(eviction_forecast_info, label_selectors="x", signal="pid.available")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils._action import ApiAction
-from ..plugin_utils._drills.sweep import sweep
+from ..plugin_utils._drills.cleanup import clean_up
 from ..plugin_utils._k8s.task import Task
 
 ARGUMENT_SPEC: dict[str, Any] = {
@@ -18,4 +18,4 @@ class ActionModule(ApiAction):
     argument_spec = ARGUMENT_SPEC
 
     def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
-        return sweep(task)
+        return clean_up(task)

@@ -284,6 +284,14 @@ timeline:
   returned: with RV(passed)
   type: list
   elements: dict
+lost_pods:
+  description:
+    - The real pods that the node lost during the drill, each with C(pod), C(uid), C(container), C(reason) and C(message).
+    - Any of them fails the drill with C(workload_disturbed), except an eviction that O(allow) has permitted.
+  returned: when the drill was planned
+  type: list
+  elements: dict
+  version_added: 0.2.0
 findings:
   description: Warnings and lifted guards, each with C(code) and C(message).
   returned: with RV(passed) or RV(staging)

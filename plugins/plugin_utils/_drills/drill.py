@@ -10,15 +10,16 @@ from typing import Any
 
 from .._k8s import nodes
 from .._k8s.api import Api, Object
+from .._k8s.model.pod_losses import Loss
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline, poll
 from .._values.errors import EvictionError, Finding, enforce
 from . import marks
 from .manifests import Probe
 from .model.verdicts import Cause, Fate, Judgement, judge
+from .namespace import ProbeNamespace
 from .probes import START_SECONDS, Probes
 from .settings import Settings
-from .site import Site
 
 _SPARE_SECONDS = 45
 
@@ -40,6 +41,7 @@ class Drill:
         self.seconds: float | None = None
         self.evidence: dict[str, Any] = {}
         self.findings: list[Finding] = []
+        self.lost_pods: list[Loss] = []
         self.timeline: list[dict[str, Any]] = []
         self._created = self._began = time.monotonic()
         self._undo: list[Callable[[], object]] = []
@@ -55,14 +57,14 @@ class Drill:
         return nodes.get_node(self.api, self.node_name)
 
     @cached_property
-    def site(self) -> Site:
+    def namespace(self) -> ProbeNamespace:
         """The namespace and the priority classes of the probes."""
-        return Site(self.api, self.id, self.settings.namespace, self.create, self.defer, self.warn)
+        return ProbeNamespace(self.api, self.id, self.settings.namespace, self.create, self.defer, self.warn)
 
     @cached_property
     def probes(self) -> Probes:
         """The drill's pods."""
-        return Probes(self.api, self.id, self.site, self.note, self.clock)
+        return Probes(self.api, self.id, self.namespace, self.note, self.clock)
 
     @property
     def lifetime(self) -> int:
@@ -121,7 +123,7 @@ class Drill:
 
     def start(self, *probes: Probe) -> None:
         """Create probe pods on the node and wait until they run."""
-        self.site.prepare({probe.priority for probe in probes if probe.priority is not None})
+        self.namespace.prepare({probe.priority for probe in probes if probe.priority is not None})
         self.defer(self.dismiss)
         self.probes.start(probes, self.node, self.settings.image, self.lifetime)
 
@@ -133,7 +135,7 @@ class Drill:
                 self.evidence["events"] = self.probes.events()
             except EvictionError as error:
                 self.warn(Finding("events_unreadable", error.message))
-        self.site.release()
+        self.namespace.release()
         self.probes.remove()
 
     def until(self, done: Callable[[dict[str, Fate]], object], seconds: float | None = None) -> dict[str, Fate]:

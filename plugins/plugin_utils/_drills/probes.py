@@ -13,7 +13,7 @@ from .._values.errors import EvictionError
 from . import manifests, marks
 from .manifests import Probe
 from .model.verdicts import RUNNING, STARTING, Fate, fate_of, mishap
-from .site import Site
+from .namespace import ProbeNamespace
 
 START_SECONDS = 60
 REMOVAL_SECONDS = 60
@@ -24,8 +24,10 @@ _ROUTINE_EVENTS = ("Pulling", "Pulled", "Created", "Started")
 class Probes:
     """Pods are known by role and followed by UID. The first end that is seen for one is final."""
 
-    def __init__(self, api: Api, drill: str, site: Site, note: Callable[[str], None], clock: Callable[[], float]):
-        self._api, self._drill, self._site, self._note, self._clock = api, drill, site, note, clock
+    def __init__(
+        self, api: Api, drill: str, namespace: ProbeNamespace, note: Callable[[str], None], clock: Callable[[], float]
+    ):
+        self._api, self._drill, self._namespace, self._note, self._clock = api, drill, namespace, note, clock
         self._selector = {"labelSelector": f"{marks.DRILL}={drill}"}
         self._probes: dict[str, Probe] = {}
         #: Each pod as it was created.
@@ -39,14 +41,14 @@ class Probes:
 
     def path(self, role: str, subresource: str | None = None) -> str:
         """Return the path of a probe's pod."""
-        return paths.pods(self._site.namespace, self.name(role), subresource)
+        return paths.pods(self._namespace.name, self.name(role), subresource)
 
     def start(self, probes: Sequence[Probe], node: Object, image: str, lifetime: int) -> None:
         """Create the pods and wait until each runs; fail with the reason if one does not."""
         for probe in probes:
             manifest = manifests.pod(probe, self.name(probe.role), node, image, lifetime)
             if probe.priority is not None:
-                manifest["spec"]["priorityClassName"] = self._site.classes[probe.priority]
+                manifest["spec"]["priorityClassName"] = self._namespace.classes[probe.priority]
             self.pods[probe.role] = self._create(marks.marked(manifest, self._drill, node["metadata"]["name"]))
             self._probes[probe.role], self.fates[probe.role] = probe, Fate(STARTING)
 
@@ -65,7 +67,7 @@ class Probes:
         deadline = Deadline(20)
         while True:
             try:
-                return self._api.create(paths.pods(self._site.namespace), manifest)
+                return self._api.create(paths.pods(self._namespace.name), manifest)
             except ApiError as error:
                 if error.status not in (400, 403, 422) or " cannot create " in error.message:
                     raise
@@ -124,7 +126,7 @@ class Probes:
 
     def events(self) -> list[dict[str, str]]:
         """Return the cluster's events about the pods, without those of an ordinary start."""
-        path = paths.resource("v1", "events", namespace=self._site.namespace)
+        path = paths.resource("v1", "events", namespace=self._namespace.name)
         return [
             {"pod": role, "reason": event.get("reason", ""), "message": event.get("message", "").strip()}
             for role, pod in self.pods.items()
@@ -135,8 +137,8 @@ class Probes:
     def remove(self) -> None:
         """Delete the pods and wait until the kubelet has let go of them, and so of what they held."""
         for pod in self._list():
-            self._api.delete(paths.pods(self._site.namespace, pod["metadata"]["name"]), {"gracePeriodSeconds": 1})
+            self._api.delete(paths.pods(self._namespace.name, pod["metadata"]["name"]), {"gracePeriodSeconds": 1})
         wait_for(lambda: not self._list(), Deadline(REMOVAL_SECONDS), "the probe pods to go", interval=0.25)
 
     def _list(self) -> list[Object]:
-        return list(self._api.items(paths.pods(self._site.namespace), self._selector))
+        return list(self._api.items(paths.pods(self._namespace.name), self._selector))

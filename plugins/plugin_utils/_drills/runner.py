@@ -1,4 +1,4 @@
-"""Runs a drill of any kind: plan, guard, lock, run, clean up, and put the result together."""
+"""Runs a drill of any kind: plan, guard, lock, run, clean up, look at the real pods, and put the result together."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from . import marks, settings
 from .drill import Drill
 from .kinds.base import Kind
 from .kinds.registry import KINDS
+from .losses import WorkloadWatch
+from .model import workload
 from .model.verdicts import Judgement
 
 NOT_RUN = "not_run"
@@ -32,6 +34,7 @@ def check(task: Task) -> dict[str, Any]:
         raise EvictionError("invalid_option", f"A drill of kind {name} needs the option node.")
     head = {"kind": name, "node": drill.node_name or None, "expect": drill.expect}
     details: dict[str, Any] = {}
+    watch = None
     try:
         if kind.needs_node and task.params["skip_control_plane"] and is_control_plane(drill.node):
             return {**head, "skipped": True, "msg": f"{drill.node_name} is a control plane node and was left out."}
@@ -44,6 +47,7 @@ def check(task: Task) -> dict[str, Any]:
         drill.guard(kind.plan())
         judgement = Judgement(NOT_RUN, None, "Nothing stands in the way of this drill.")
         if not task.check_mode:
+            watch = WorkloadWatch(drill.api, drill.node_name) if kind.needs_node else None
             judgement = _run(drill, kind)
     except EvictionError as error:
         judgement, details = Judgement(NOT_RUN, Finding(error.code, error.message)), error.details
@@ -54,6 +58,8 @@ def check(task: Task) -> dict[str, Any]:
     elif drill.timeline:
         drill.note("Cleaned up")
     judgement = judgement.unless(leftover)
+    if watch:
+        judgement = _look_afterwards(drill, kind, watch, judgement)
     result = {**details, **head, **_record(drill, judgement)}
     where = f"{name} drill" + (f" on {drill.node_name}" if drill.node_name else "")
     if judgement.failure:
@@ -66,7 +72,7 @@ def check(task: Task) -> dict[str, Any]:
 def _check_node(drill: Drill) -> None:
     if drill.node["metadata"].get("labels", {}).get("kubernetes.io/os", "linux") != "linux":
         raise EvictionError("unsupported_node", "Probes run on Linux nodes only.")
-    drill.site.standing_namespace()
+    drill.namespace.standing()
     if not poll(lambda: pods.is_ready(nodes.get_node(drill.api, drill.node_name)), Deadline(_READY_SECONDS)):
         raise EvictionError("node_not_ready", "The node is not Ready, so it would run no probe.")
 
@@ -86,6 +92,22 @@ def _run(drill: Drill, kind: Kind) -> Judgement:
     return kind.run()
 
 
+def _look_afterwards(drill: Drill, kind: Kind, watch: WorkloadWatch, judgement: Judgement) -> Judgement:
+    """A lost pod outweighs whatever else went wrong, and is named first."""
+    try:
+        drill.lost_pods = watch.losses(kind.evicts_through_api)
+    except EvictionError as error:
+        text = f"Whether the node has kept its pods is unknown: {error.message}"
+        return judgement.unless(Finding(error.code, text))
+    failure, warning = workload.weigh(drill.lost_pods, drill.settings.allow)
+    if warning:
+        drill.warn(warning)
+    if failure is None:
+        return judgement
+    besides = f" {judgement.failure.message}" if judgement.failure else ""
+    return Judgement(judgement.verdict, Finding(failure.code, failure.message + besides))
+
+
 def _record(drill: Drill, judgement: Judgement) -> dict[str, Any]:
     return {
         "drill": drill.id,
@@ -96,5 +118,6 @@ def _record(drill: Drill, judgement: Judgement) -> dict[str, Any]:
         "threshold": drill.threshold,
         "evidence": {"pods": [], "events": [], **drill.evidence},
         "timeline": drill.timeline,
+        "lost_pods": [loss.as_dict() for loss in drill.lost_pods],
         "findings": [finding.as_dict() for finding in drill.findings],
     }

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._values import lenient
+from .model.workload import AT_RISK
 
+GUARDS = (AT_RISK,)
 DEFAULT_IMAGE = "busybox:1.37.0"
 _GIBIBYTE = 2**30
 _LONGEST_WAIT = 3600
@@ -53,7 +55,7 @@ def read(params: Mapping[str, Any], environ: Mapping[str, str]) -> Settings:
             "inodes": lenient.integer(given.get("max_inodes", 50_000), "max_inodes", 5000, 2_000_000),
             "pids": lenient.integer(given.get("max_pids", 1000), "max_pids", 200, 5000),
         },
-        allow=lenient.string_list(given.get("allow"), "allow"),
+        allow=lenient.codes(given.get("allow"), "allow", GUARDS),
     )
 
 

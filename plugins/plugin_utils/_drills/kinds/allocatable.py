@@ -11,7 +11,7 @@ from ..._values.errors import EvictionError
 from ..._values.quantity import format_bytes
 from ..manifests import CONTROL_MEMORY
 from ..model import pressure
-from ..model.pressure import Line
+from ..model.pressure import Limit
 from .pressure import PressureDrill
 
 
@@ -26,16 +26,16 @@ class AllocatableDrill(PressureDrill):
         """The node's allocatable memory."""
         return pods.amounts(self.drill.node["status"]["allocatable"])["memory"]
 
-    def line(self) -> Line | None:
-        if enforces_pods(self.config) or pressure.first_threshold(self.signal, self.lines):
-            return super().line()
+    def limit(self) -> Limit | None:
+        if enforces_pods(self.config) or pressure.first_threshold(self.signal, self.limits):
+            return super().limit()
         if self.drill.expect == "evicted":
             raise EvictionError(
                 "not_enforced", "The kubelet's enforceNodeAllocatable lacks pods, so pods may outgrow allocatable."
             )
         seen = self.observed[self.signal]
         beyond = max(0, seen.capacity - self.allocatable)
-        return Line(self.signal, "unenforced", format_bytes(beyond), beyond, seen.available)
+        return Limit(self.signal, "unenforced", format_bytes(beyond), beyond, seen.available)
 
     def unprotected(self) -> str:
         return (
@@ -44,8 +44,8 @@ class AllocatableDrill(PressureDrill):
         )
 
     def stage(self) -> dict[str, Any]:
-        line = self.line()
-        if line is None:
+        limit = self.limit()
+        if limit is None:
             return {}
         requested = admission.total_requests(self.workload).get("memory", 0) + 2 * CONTROL_MEMORY
-        return pressure.stage_allocatable(line, self.lines, self.config, self.cap, self.allocatable - requested)
+        return pressure.stage_allocatable(limit, self.limits, self.config, self.cap, self.allocatable - requested)

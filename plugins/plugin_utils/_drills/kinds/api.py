@@ -24,7 +24,7 @@ class ApiDrill(Kind):
     def run(self) -> Judgement:
         drill = self.drill
         drill.start(Probe("budgeted"), Probe("control"))
-        budgets, name = paths.budgets(drill.site.namespace), drill.probes.name("budget")
+        budgets, name = paths.budgets(drill.namespace.name), drill.probes.name("budget")
         selector = {"matchLabels": {marks.DRILL: drill.id, marks.ROLE: "budgeted"}}
         drill.create(budgets, {"metadata": {"name": name}, "spec": {"minAvailable": 1, "selector": selector}})
         await_budget(drill.api, f"{budgets}/{name}", allowed=0)

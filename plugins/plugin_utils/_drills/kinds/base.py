@@ -20,6 +20,8 @@ class Kind(ABC):
     #: Whether the drill affects the whole node, so that two cannot share one.
     exclusive = False
     needs_node = True
+    #: Whether its evictor could take real pods through the Eviction API, so that such an eviction is the drill's.
+    evicts_through_api = False
 
     def __init__(self, drill: Drill) -> None:
         self.drill = drill

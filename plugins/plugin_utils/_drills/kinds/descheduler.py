@@ -15,9 +15,11 @@ from ..._k8s.waiting import Deadline, poll
 from ..._values import lenient
 from ..._values.errors import EvictionError, Finding
 from ..._values.listing import some
+from ..._yaml.reader import load_document
 from .. import marks
 from ..manifests import Probe
 from ..model.verdicts import EVICTED, Cause, Judgement
+from ..model.workload import AT_RISK
 from .base import Kind
 
 OPTION: dict[str, Any] = {
@@ -43,6 +45,7 @@ class DeschedulerDrill(Kind):
     timeout = 360  # its chart and manifests have a cycle of up to 5 minutes
     survival = 360
     exclusive = True
+    evicts_through_api = True
     _plugin: str
     _labels: dict[str, str]
 
@@ -57,9 +60,9 @@ class DeschedulerDrill(Kind):
         found = discover(drill.api, where["namespace"], where["name"])
         if found is None:
             raise not_found(where["namespace"], where["name"])
-        policy = _read(found.text(drill.api.get(found.path)), found.label)
+        policy = load_document(found.text(drill.api.get(found.path)), found.label)
         validation.check_shape(policy, found.label)
-        profiles, namespace = policy.get("profiles") or [{}], drill.site.standing_namespace() or ""
+        profiles, namespace = policy.get("profiles") or [{}], drill.namespace.standing() or ""
         spots = {
             _PLUGINS[each]: [
                 blind_spot(profile, _PLUGINS[each], namespace, self._labels, self._taint) for profile in profiles
@@ -78,9 +81,9 @@ class DeschedulerDrill(Kind):
             )
         if self._plugin == AFFINITY:
             return []
-        residents = nodes.pods_on(drill.api, drill.node_name)
-        others = [pods.name(pod) for pod in residents if any(would_lose(each, pod, self._taint) for each in profiles)]
-        return [Finding("workload_at_risk", f"The drill's taint could get {some(others)} evicted")] if others else []
+        on_node = nodes.pods_on(drill.api, drill.node_name)
+        others = [pods.name(pod) for pod in on_node if any(would_lose(each, pod, self._taint) for each in profiles)]
+        return [Finding(AT_RISK, f"The drill's taint could get {some(others)} evicted")] if others else []
 
     def run(self) -> Judgement:
         drill, by_taint = self.drill, self._plugin == TAINTS
@@ -122,13 +125,3 @@ class DeschedulerDrill(Kind):
 
     def _is_claimed(self) -> bool:
         return any(each["pod"] == _ROLE and each["reason"] == self._plugin for each in self.drill.probes.events())
-
-
-def _read(text: str, name: str) -> Object:
-    import yaml  # only the controller is sure to have it
-
-    try:
-        policy = yaml.safe_load(text)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise EvictionError("invalid_document", f"{name} is not valid YAML.") from error
-    return policy if isinstance(policy, dict) else {}

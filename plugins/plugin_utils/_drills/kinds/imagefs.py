@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..._kubelet.model import signals
 from ..._values.errors import EvictionError
 from ..hogs import SCRATCH, Hog
-from ..model.pressure import Line
+from ..model.pressure import Limit
 from .pressure import PressureDrill
 
 
@@ -19,9 +19,9 @@ class ImagefsDrill(PressureDrill):
         shared = signals.same_filesystem(self.observed, "nodefs", "imagefs")
         return Hog(self.resource, self.cap, SCRATCH if shared else "/tmp")
 
-    def line(self) -> Line | None:
+    def limit(self) -> Limit | None:
         if signals.CONTAINERFS in self.observed and not signals.same_filesystem(
             self.observed, "containerfs", "imagefs"
         ):
             raise EvictionError("unsupported_node", "Only images are stored on imagefs here, so no pod can fill it.")
-        return super().line()
+        return super().limit()

@@ -17,6 +17,7 @@ from ..hogs import Hog
 from ..manifests import Probe
 from ..model.pressure import MEBIBYTE
 from ..model.verdicts import EVICTED, Cause, Judgement
+from ..model.workload import AT_RISK
 from .api import await_budget
 from .base import Kind
 
@@ -43,6 +44,7 @@ class KoordletDrill(Kind):
     """With ``expect: survives`` the budget stays closed. A container kill never passes."""
 
     exclusive = True
+    evicts_through_api = True
     _view: dict[str, Any]
     _amount: int
 
@@ -64,13 +66,13 @@ class KoordletDrill(Kind):
         others = [pods.name(pod) for pod in nodes.pods_on(drill.api, drill.node_name) if self._is_candidate(pod)]
         if not others:
             return []
-        return [Finding("workload_at_risk", f"koordlet frees more than the probe holds, and would take {some(others)}")]
+        return [Finding(AT_RISK, f"koordlet frees more than the probe holds, and would take {some(others)}")]
 
     def run(self) -> Judgement:
         drill = self.drill
         # Koordinator's webhook admits a BE pod only with one of its own low priority classes.
         labels = {_QOS: "BE", "koordinator.sh/priority-class": "koord-free"}
-        name, budgets = drill.probes.name("budget"), paths.budgets(drill.site.namespace)
+        name, budgets = drill.probes.name("budget"), paths.budgets(drill.namespace.name)
         selector = {"matchLabels": {marks.DRILL: drill.id, marks.ROLE: _ROLE}}
         drill.create(budgets, {"metadata": {"name": name}, "spec": {"minAvailable": 1, "selector": selector}})
         hog = Probe(_ROLE, Hog("memory", self._amount), priority=0, labels=labels, annotations={_POLICY: "[]"})
@@ -129,20 +131,20 @@ class KoordletDrill(Kind):
         capacity = seen[signals.MEMORY].capacity
         # koordlet leaves page cache out, as the resident set does. Its own report is the better figure.
         used = reported_memory(drill.api).get(drill.node_name, summary["node"]["memory"].get("rssBytes", 0))
-        line = capacity * percent // 100
-        needed = max(_LEAST, line - used + _OVERSHOOT if line else 0)
+        threshold = capacity * percent // 100
+        needed = max(_LEAST, threshold - used + _OVERSHOOT if threshold else 0)
         drill.threshold = {
             "signal": signals.MEMORY,
             "type": "koordlet",
             "value": f"{100 - percent}%",
-            "amount": capacity - line,
+            "amount": capacity - threshold,
             "available": capacity - used,
             "grace_period": 0,
         }
         if needed > cap and drill.expect == "evicted":
             raise EvictionError(
                 "threshold_out_of_reach",
-                f"koordlet's threshold of {percent}% is {approximate_bytes(line - used)} away, and max_memory is "
+                f"koordlet's threshold of {percent}% is {approximate_bytes(threshold - used)} away, and max_memory is "
                 f"{approximate_bytes(cap)}. Raise that, or give the node a lower strategy with koordlet_threshold.",
             )
         amount = min(needed, cap)

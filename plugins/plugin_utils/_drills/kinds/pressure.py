@@ -1,4 +1,4 @@
-"""The half of a pressure drill that acts: grow a hog past the line, judge the eviction, see the node recover."""
+"""The half of a pressure drill that acts: grow a hog past the limit, judge the eviction, see the node recover."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from ..._k8s.waiting import Deadline, poll, wait_for
 from ..._kubelet.model import signals
 from ..._kubelet.model.signals import describe_amount
 from ..._values.errors import Finding
-from ..gauge import Gauge
 from ..hogs import Hog
 from ..manifests import Probe
-from ..model import bystanders, pressure
-from ..model.pressure import Aim, Line
+from ..model import pressure, workload
+from ..model.pressure import HogSize, Limit
 from ..model.verdicts import EVICTED, Cause, Fate, Judgement, off_schedule
+from ..signal_watch import SignalWatch
 from .pressure_plan import PressurePlan
 
 _WORDS = {"memory": "memory", "disk": "ephemeral-storage", "inodes": "inodes", "pids": "pids"}
@@ -45,7 +45,7 @@ class PressureDrill(PressurePlan):
 
         def seen() -> bool:
             summary = nodes.stats_summary(drill.api, drill.node_name)
-            ranked = bystanders.seen_over_request(self.signal, drill.probes.pods[role], summary, least)
+            ranked = workload.seen_over_request(self.signal, drill.probes.pods[role], summary, least)
             return ranked or drill.probes.look()[role].ended
 
         what = f"the kubelet to measure the {role} pod"
@@ -56,103 +56,100 @@ class PressureDrill(PressurePlan):
         drill.start(*self.probes())
         self.await_figures("hog")
         self.look()
-        aim = self.aim()
-        drill.guard(self.risks(aim.line if aim else None))
-        gauge = Gauge(drill.api, drill.node_name, self.signal, self.observed[self.signal].available, drill.note)
+        sized = self.size_hog()
+        drill.guard(self.risks(sized.limit if sized else None))
+        watch = SignalWatch(drill.api, drill.node_name, self.signal, self.observed[self.signal].available, drill.note)
         targets = {"hog": Cause("the kubelet", "TerminationByKubelet", f"low on resource: {_WORDS[self.resource]}")}
         try:
-            self._press(aim, gauge, targets)
-            if aim and drill.probes.fates["hog"].outcome == EVICTED:
-                self._watch_next_round(aim.line, gauge)
-            judgement = self._judge(aim, gauge, targets)
+            self._press(sized, watch, targets)
+            if sized and drill.probes.fates["hog"].outcome == EVICTED:
+                self._watch_next_round(sized.limit, watch)
+            judgement = self._judge(sized, watch, targets)
             drill.dismiss()
-            judgement = judgement.unless(self._recover(gauge))
+            judgement = judgement.unless(self._recover(watch))
         finally:
-            drill.evidence.update(gauge.evidence())
-        disturbed = bystanders.disturbed(self.workload, drill.workload())
-        if disturbed and bystanders.AT_RISK in drill.settings.allow:
-            drill.warn(disturbed)
-        elif disturbed:
-            return Judgement(judgement.verdict, disturbed)
+            drill.evidence.update(watch.evidence())
         return judgement
 
-    def _press(self, aim: Aim | None, gauge: Gauge, targets: Mapping[str, Cause]) -> None:
+    def _press(self, sized: HogSize | None, watch: SignalWatch, targets: Mapping[str, Cause]) -> None:
         """Hold the pressure until the verdict is settled, making up for whatever others free meanwhile."""
         drill = self.drill
-        size = aim.size if aim else min(self.cap, self.lines[0].distance // 2)
+        size = sized.total if sized else min(self.cap, self.limits[0].distance // 2)
         others = self.preload(size)
-        goal = f" to pass {aim.line.name}{' (staged)' if drill.staged else ''}" if aim else ""
+        goal = f" to pass {sized.limit.name}{' (staged)' if drill.staged else ''}" if sized else ""
         drill.begin(f"Asked the hog for {describe_amount(self.signal, size - others)}{goal}")
         drill.evidence["taken"] = 0
         if not drill.probes.fates["hog"].ended:
             drill.probes.grow("hog", size - others)
         deadline, stale = Deadline(drill.timeout), None
         while not drill.settled(drill.probes.look(), targets) and not deadline.expired:
-            gauge.read()
+            watch.read()
             if stale is None and drill.probes.holds("hog", size - others):
                 stale, drill.evidence["taken"] = Deadline(_FRESH_SECONDS), size
                 drill.note(f"Holding {describe_amount(self.signal, size)}")
                 if drill.expect == "survives":
                     deadline = Deadline(drill.timeout)
-            elif aim and stale and stale.expired and drill.expect == "evicted":
-                short = gauge.samples[-1] - aim.line.amount
+            elif sized and stale and stale.expired and drill.expect == "evicted":
+                short = watch.samples[-1] - sized.limit.amount
                 if short >= 0 and size < self.cap:
-                    size, stale = min(self.cap, size + short + aim.overshoot), None
+                    size, stale = min(self.cap, size + short + sized.overshoot), None
                     drill.probes.grow("hog", size - others)
             deadline.sleep(0.5)
 
-    def _watch_next_round(self, line: Line, gauge: Gauge) -> None:
+    def _watch_next_round(self, limit: Limit, watch: SignalWatch) -> None:
         """The control has survived only once the kubelet has looked again and found enough."""
 
         def relieved(fates: Mapping[str, Fate]) -> bool:
-            gauge.read()
+            watch.read()
             if any(fate.ended for role, fate in fates.items() if role != "hog"):
                 return True
-            if gauge.was_pressed and not gauge.pressed:
+            if watch.was_pressed and not watch.pressed:
                 return True
-            return round_over.expired and gauge.samples[-1] >= line.amount + line.reclaim
+            return round_over.expired and watch.samples[-1] >= limit.amount + limit.reclaim
 
         round_over = Deadline(_ROUND_SECONDS)
         self.drill.until(relieved, 3 * _ROUND_SECONDS)
 
-    def _judge(self, aim: Aim | None, gauge: Gauge, targets: Mapping[str, Cause]) -> Judgement:
+    def _judge(self, sized: HogSize | None, watch: SignalWatch, targets: Mapping[str, Cause]) -> Judgement:
         drill = self.drill
         judgement = drill.judge(targets)
         if judgement.verdict == "survived" and (not judgement.failure or judgement.failure.code == "not_evicted"):
-            return Judgement("survived", self._unreached(aim, gauge) or judgement.failure, judgement.summary)
-        if aim is None or judgement.failure:
+            return Judgement("survived", self._unreached(sized, watch) or judgement.failure, judgement.summary)
+        if sized is None or judgement.failure:
             return judgement
-        line = aim.line
-        counted = drill.evidence["kubelet_evictions"] = gauge.evictions()
+        limit = sized.limit
+        counted = drill.evidence["kubelet_evictions"] = watch.evictions()
         # The containerfs signals are copies of the nodefs or imagefs ones, and may get the credit.
         if counted and not any(name == self.signal or name.startswith("containerfs.") for name in counted):
             text = f"The hog was evicted for {', '.join(counted)}, not for {self.signal}."
             return Judgement(EVICTED, Finding("wrong_cause", text))
-        if pressure.condition_must_show(line, self.config) and not gauge.was_pressed:
-            text = f"The hog was evicted, but the node never reported {gauge.condition}."
+        if pressure.condition_must_show(limit, self.config) and not watch.was_pressed:
+            text = f"The hog was evicted, but the node never reported {watch.condition}."
             return Judgement(EVICTED, Finding("condition_not_reported", text))
         staged = ", staged for the drill" if drill.staged else ""
-        early = off_schedule("hog", drill.probes.ended_at["hog"], line.grace, None)
-        return Judgement(EVICTED, early, f"{judgement.summary} The hog had passed {line.name}{staged}.")
+        early = off_schedule("hog", drill.probes.ended_at["hog"], limit.grace, None)
+        return Judgement(EVICTED, early, f"{judgement.summary} The hog had passed {limit.name}{staged}.")
 
-    def _unreached(self, aim: Aim | None, gauge: Gauge) -> Finding | None:
+    def _unreached(self, sized: HogSize | None, watch: SignalWatch) -> Finding | None:
         """A hog that never got there says nothing about eviction, either way."""
         if not self.drill.evidence["taken"]:
             return Finding("threshold_not_reached", "The hog did not reach its size in time. Raise timeout.")
-        if aim is None or gauge.was_pressed or min(gauge.samples) < aim.line.amount:
+        if sized is None or watch.was_pressed or min(watch.samples) < sized.limit.amount:
             return None
         taken = describe_amount(self.signal, self.drill.evidence["taken"])
         freed = "deleted images or other users" if signals.CONDITIONS[self.signal] == "DiskPressure" else "others"
-        text = f"The hog took {taken}, yet the node did not pass {aim.line.name}: {freed} freed as much. Raise the cap."
+        text = (
+            f"The hog took {taken}, yet the node did not pass {sized.limit.name}: {freed} freed as much. Raise the cap."
+        )
         return Finding("threshold_not_reached", text)
 
-    def _recover(self, gauge: Gauge) -> Finding | None:
+    def _recover(self, watch: SignalWatch) -> Finding | None:
         def clear() -> bool:
-            gauge.read()
-            return gauge.clear
+            watch.read()
+            return watch.clear
 
         deadline = Deadline(float(pressure.transition_period(self.config)) + _RECOVERY_SECONDS)
         if poll(clear, deadline, 1):
             return None
-        text = f"The node still has {gauge.condition} or its taint, {deadline.seconds:.0f} s after the hog has gone."
+        text = f"The node still has {watch.condition} or its taint, {deadline.seconds:.0f} s after the hog has gone."
         return Finding("not_recovered", text)

@@ -1,4 +1,4 @@
-"""The half of a pressure drill that only looks: what the hog aims at, who is at risk, and what to stage."""
+"""The half of a pressure drill that only looks: what the hog has to pass, who is at risk, and what to stage."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from ..._k8s.model.nodes import has_condition
 from ..._k8s.waiting import Deadline, poll
 from ..._kubelet.model import ranking, signals
 from ..._values.errors import EvictionError, Finding
-from ..model import bystanders, pressure
-from ..model.pressure import Aim, Line
+from ..model import pressure, workload
+from ..model.pressure import HogSize, Limit
 from .base import Kind
 
 _STATS_SECONDS = 20
@@ -31,7 +31,7 @@ class PressurePlan(Kind):
     summary: Object
     observed: dict[str, signals.Observation]
     workload: list[Object]
-    lines: list[Line]
+    limits: list[Limit]
 
     @property
     def cap(self) -> int:
@@ -53,59 +53,59 @@ class PressurePlan(Kind):
             return self.signal in self.observed and all(entry.usage is not None for entry in order)
 
         poll(complete, Deadline(_STATS_SECONDS), 1)
-        self.lines = pressure.lines(self.signal, self.config, self.observed)
+        self.limits = pressure.limits(self.signal, self.config, self.observed)
         self._refuse_pressure(nodes.get_node(api, node))
 
     def _refuse_pressure(self, node: Object) -> None:
         raised = [name for name in dict.fromkeys(signals.CONDITIONS.values()) if has_condition(node, name)]
-        if raised or self.lines[0].distance <= 0:
-            state = f"reports {' and '.join(raised)}" if raised else f"is past {self.lines[0].name}"
+        if raised or self.limits[0].distance <= 0:
+            state = f"reports {' and '.join(raised)}" if raised else f"is past {self.limits[0].name}"
             raise EvictionError("already_breached", f"The node already {state}. Drill it once that has passed.")
 
-    def line(self) -> Line | None:
+    def limit(self) -> Limit | None:
         """Return what the hog has to cross. Without a threshold, only surviving can be shown."""
-        line = pressure.first_threshold(self.signal, self.lines)
-        if line is None and self.drill.expect == "evicted":
+        limit = pressure.first_threshold(self.signal, self.limits)
+        if limit is None and self.drill.expect == "evicted":
             raise EvictionError("threshold_disabled", self.unprotected())
-        return line
+        return limit
 
     def unprotected(self) -> str:
         """Say what follows from having no threshold."""
         return f"The kubelet has no threshold for {self.signal}, so it evicts nothing when that runs out."
 
-    def aim(self) -> Aim | None:
+    def size_hog(self) -> HogSize | None:
         """Size the hog for the settings in force, and record what is being tested."""
-        drill, line = self.drill, self.line()
+        drill, limit = self.drill, self.limit()
         drill.staged = pressure.is_staged(self.config)
-        if line is None:
+        if limit is None:
             return None
-        shown = {"signal": line.signal, "type": line.type, "value": line.value, "available": line.available}
-        drill.threshold = {**shown, "amount": line.amount, "grace_period": line.grace}
-        return pressure.aim(line, self.lines, self.cap)
+        shown = {"signal": limit.signal, "type": limit.type, "value": limit.value, "available": limit.available}
+        drill.threshold = {**shown, "amount": limit.amount, "grace_period": limit.grace}
+        return pressure.size_hog(limit, self.limits, self.cap)
 
-    def risks(self, line: Line | None) -> list[Finding]:
-        """Return the guards for a hog that crosses ``line``."""
-        found = bystanders.ahead_of_hog(self.signal, self.workload, self.summary)
-        return found + (bystanders.next_in_line(line, self.workload, self.summary) if line else [])
+    def risks(self, limit: Limit | None) -> list[Finding]:
+        """Return the guards for a hog that crosses ``limit``."""
+        found = workload.ahead_of_hog(self.signal, self.workload, self.summary)
+        return found + (workload.next_victim(limit, self.workload, self.summary) if limit else [])
 
     def plan(self) -> list[Finding]:
         self.look()
         return self._plan()
 
     def _plan(self) -> list[Finding]:
-        aim = self.aim()
-        if aim and not self.drill.settings.timeout:
-            self.drill.timeout += aim.line.grace
-        return self.risks(aim.line if aim else None)
+        sized = self.size_hog()
+        if sized and not self.drill.settings.timeout:
+            self.drill.timeout += sized.limit.grace
+        return self.risks(sized.limit if sized else None)
 
     def stage(self) -> dict[str, Any]:
         """Return the trial settings that bring a threshold within reach."""
-        if pressure.first_threshold(self.signal, self.lines) is None:
+        if pressure.first_threshold(self.signal, self.limits) is None:
             text = f"Node {self.drill.node_name}: {self.unprotected()} The drill uses a staged one."
             self.drill.warn(Finding("signal_unprotected", text))
         # Without a maximum, a real pod that came to be hit would get no time at all to stop.
         grace = {} if self.config.get("evictionMaxPodGracePeriod") else {"max_pod_grace_period": _POD_GRACE_SECONDS}
-        return {**pressure.stage_soft(self.signal, self.lines, self.cap), **grace}
+        return {**pressure.stage_soft(self.signal, self.limits, self.cap), **grace}
 
     def propose(self, always: bool) -> tuple[dict[str, Any], list[Finding]]:
         drill = self.drill

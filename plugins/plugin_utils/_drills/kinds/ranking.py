@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..._values.errors import EvictionError
 from ..._values.quantity import approximate_bytes
 from ..manifests import Probe
-from ..model.pressure import Aim
+from ..model.pressure import HogSize
 from .memory import MemoryDrill
 
 
@@ -27,12 +27,12 @@ class RankingDrill(MemoryDrill):
         self.drill.note(f"The bulky pod holds {approximate_bytes(share)}")
         return share
 
-    def aim(self) -> Aim | None:
-        """Pass the line narrowly: evicting the smaller pod alone has to end the pressure, with room to spare."""
-        aim = super().aim()
-        if aim and aim.line.reclaim > aim.line.distance // 8:
+    def size_hog(self) -> HogSize | None:
+        """Pass the limit narrowly: evicting the smaller pod alone has to end the pressure, with room to spare."""
+        sized = super().size_hog()
+        if sized and sized.limit.reclaim > sized.limit.distance // 8:
             raise EvictionError(
                 "threshold_out_of_reach",
                 "The minimum reclaim would take both hogs, which hides their order. Let role verify stage a threshold.",
             )
-        return aim and Aim(aim.line, min(aim.overshoot, aim.line.distance // 4))
+        return sized and HogSize(sized.limit, min(sized.overshoot, sized.limit.distance // 4))

@@ -11,7 +11,7 @@ from ..._values.errors import EvictionError, Finding
 from .. import marks
 from ..drill import Drill
 from ..manifests import Probe
-from ..model import bystanders
+from ..model import workload
 from ..model.verdicts import EVICTED, Cause, Judgement, off_schedule
 from .base import Kind
 
@@ -40,14 +40,14 @@ class TaintDrill(Kind):
                 "drill_in_progress",
                 "The node has another drill's taint. If that job was cancelled, run the playbook cleanup.",
             )
-        return bystanders.hit_by_taint(drill.workload(), self.taint)
+        return workload.hit_by_taint(drill.workload(), self.taint)
 
     def run(self) -> Judgement:
         drill = self.drill
         # Keeping new pods away first means that none arrives between the last look and the real taint.
         self._add({**self.taint, "effect": NO_SCHEDULE})
         drill.start(Probe("intolerant", tolerates=False), Probe("timed", tolerates=self.toleration), Probe("control"))
-        drill.guard(bystanders.hit_by_taint(drill.workload(), self.taint))
+        drill.guard(workload.hit_by_taint(drill.workload(), self.taint))
         drill.evidence["taint"] = format_taint(self.taint)
         drill.begin(f"Tainted the node with {drill.evidence['taint']}")
         try:

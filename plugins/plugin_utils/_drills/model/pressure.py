@@ -32,7 +32,7 @@ _SAME_SUPPLY = (
 
 
 @dataclass(frozen=True)
-class Line:
+class Limit:
     """A level of a signal at which something happens: ``hard``, ``soft``, ``unenforced`` or ``exhaustion``."""
 
     signal: str
@@ -45,12 +45,12 @@ class Line:
 
     @property
     def distance(self) -> int:
-        """How much more can be used before the line is crossed."""
+        """How much more can be used before the limit is crossed."""
         return self.available - self.amount
 
     @property
     def name(self) -> str:
-        """The line in a sentence."""
+        """The limit in a sentence."""
         if self.type == "exhaustion":
             return f"the end of {self.signal}"
         if self.signal == signals.ALLOCATABLE_MEMORY:
@@ -59,16 +59,16 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Aim:
-    """A hog that crosses ``line`` by ``overshoot`` and stays clear of every other line."""
+class HogSize:
+    """A hog that crosses ``limit`` by ``overshoot`` and stays clear of every other limit."""
 
-    line: Line
+    limit: Limit
     overshoot: int
 
     @property
-    def size(self) -> int:
+    def total(self) -> int:
         """What the hog has to take."""
-        return self.line.distance + self.overshoot
+        return self.limit.distance + self.overshoot
 
 
 def noise(signal: str) -> int:
@@ -95,56 +95,56 @@ def is_marked(config: Mapping[str, Any]) -> bool:
     return transition_period(config) % 1 in (STAGED_MARK, SHORTENED_MARK)
 
 
-def lines(signal: str, config: Mapping[str, Any], observed: Mapping[str, Observation]) -> list[Line]:
+def limits(signal: str, config: Mapping[str, Any], observed: Mapping[str, Observation]) -> list[Limit]:
     """Return all that a hog on ``signal`` moves towards, the nearest first."""
     if signal not in observed:
         raise EvictionError("signal_unavailable", f"The kubelet reports no figures for {signal}.")
     related = next(group for group in _SAME_SUPPLY if signal in group)
     if signals.CONDITIONS[signal] == "DiskPressure" and not signals.same_filesystem(observed, "nodefs", "imagefs"):
         related = (signal,)
-    found = [line for name in related if name in observed for line in _lines(name, config, observed)]
-    return sorted(found, key=lambda line: (line.distance, line.type != "hard", line.signal != signal))
+    found = [limit for name in related if name in observed for limit in _limits(name, config, observed)]
+    return sorted(found, key=lambda limit: (limit.distance, limit.type != "hard", limit.signal != signal))
 
 
-def _lines(signal: str, config: Mapping[str, Any], observed: Mapping[str, Observation]) -> list[Line]:
+def _limits(signal: str, config: Mapping[str, Any], observed: Mapping[str, Observation]) -> list[Limit]:
     available = observed[signal].available
     return [
-        Line(signal, "exhaustion", "0", 0, available),
+        Limit(signal, "exhaustion", "0", 0, available),
         *(
-            Line(signal, each.kind, each.value, each.amount, available, each.grace_period, each.reclaim)
+            Limit(signal, each.kind, each.value, each.amount, available, each.grace_period, each.reclaim)
             for each in thresholds_for(signal, config, observed)
         ),
     ]
 
 
-def first_threshold(signal: str, found: Sequence[Line]) -> Line | None:
+def first_threshold(signal: str, found: Sequence[Limit]) -> Limit | None:
     """Return the signal's own threshold that fires first, if it has one."""
-    return next((line for line in found if line.signal == signal and line.type != "exhaustion"), None)
+    return next((limit for limit in found if limit.signal == signal and limit.type != "exhaustion"), None)
 
 
-def aim(line: Line, found: Sequence[Line], cap: int) -> Aim:
-    """Size a hog to cross one line and no other, or fail with ``threshold_out_of_reach``."""
-    rival = next(other for other in found if other != line)
-    overshoot = min(cap * 3 // 20, cap - line.distance, (rival.distance - line.distance) // 2)
-    if overshoot >= noise(line.signal):
-        return Aim(line, overshoot)
-    away = describe_amount(line.signal, line.distance)
-    if min(cap * 3 // 20, cap - line.distance) < noise(line.signal):
-        why = f"{away} away, and a hog may take only {describe_amount(line.signal, cap)}"
+def size_hog(limit: Limit, found: Sequence[Limit], cap: int) -> HogSize:
+    """Size a hog to cross one limit and no other, or fail with ``threshold_out_of_reach``."""
+    rival = next(other for other in found if other != limit)
+    overshoot = min(cap * 3 // 20, cap - limit.distance, (rival.distance - limit.distance) // 2)
+    if overshoot >= noise(limit.signal):
+        return HogSize(limit, overshoot)
+    away = describe_amount(limit.signal, limit.distance)
+    if min(cap * 3 // 20, cap - limit.distance) < noise(limit.signal):
+        why = f"{away} away, and a hog may take only {describe_amount(limit.signal, cap)}"
     else:
         why = f"{away} away, and a hog cannot pass it without meeting {rival.name}"
     raise EvictionError(
         "threshold_out_of_reach",
-        f"T{line.name[1:]} is {why}. Let role verify stage a threshold, or raise the cap.",
+        f"T{limit.name[1:]} is {why}. Let role verify stage a threshold, or raise the cap.",
     )
 
 
-def recovers(line: Line) -> bool:
+def recovers(limit: Limit) -> bool:
     """Tell whether evicting the hog ends the pressure, so that the kubelet takes no second victim."""
-    return line.distance - line.reclaim >= 2 * noise(line.signal)
+    return limit.distance - limit.reclaim >= 2 * noise(limit.signal)
 
 
-def staged_distance(signal: str, found: Sequence[Line], cap: int) -> int:
+def staged_distance(signal: str, found: Sequence[Limit], cap: int) -> int:
     """Return how far under the live signal to stage a threshold: well before anything else fires."""
     distance = min(cap * 3 // 10, found[0].distance // 2)
     if distance < 3 * noise(signal):
@@ -157,12 +157,12 @@ def staged_distance(signal: str, found: Sequence[Line], cap: int) -> int:
     return distance
 
 
-def stage_soft(signal: str, found: Sequence[Line], cap: int) -> dict[str, Any]:
+def stage_soft(signal: str, found: Sequence[Limit], cap: int) -> dict[str, Any]:
     """Return options of ``kubelet_eviction`` for a soft threshold just under the live signal.
 
     It is soft because a hard one shrinks allocatable, and the kubelet then fails the pods that no longer fit.
     """
-    own = [line for line in found if line.signal == signal]
+    own = [limit for limit in found if limit.signal == signal]
     amount = own[0].available - staged_distance(signal, found, cap)
     value = format_bytes(amount // MEBIBYTE * MEBIBYTE) if signals.counts_bytes(signal) else str(amount)
     options = {
@@ -170,20 +170,20 @@ def stage_soft(signal: str, found: Sequence[Line], cap: int) -> dict[str, Any]:
         "soft_grace_period": {signal: f"{STAGED_GRACE}s"},
         **short_transition(soft=True),
     }
-    if any(line.reclaim for line in own):
+    if any(limit.reclaim for limit in own):
         options["minimum_reclaim"] = {signal: "0"}
     return options
 
 
 def stage_allocatable(
-    line: Line, found: Sequence[Line], config: Mapping[str, Any], cap: int, unrequested: int
+    limit: Limit, found: Sequence[Limit], config: Mapping[str, Any], cap: int, unrequested: int
 ) -> dict[str, Any]:
     """Return options that bring allocatable down to just over the pods' use, by reserving more.
 
     ``unrequested`` is the allocatable memory that no pod requests: reserving more would fail pods.
     """
-    shrink = min(line.distance - staged_distance(line.signal, found, cap), unrequested) // MEBIBYTE * MEBIBYTE
-    if shrink <= 0 or line.distance - shrink > cap * 7 // 10:
+    shrink = min(limit.distance - staged_distance(limit.signal, found, cap), unrequested) // MEBIBYTE * MEBIBYTE
+    if shrink <= 0 or limit.distance - shrink > cap * 7 // 10:
         raise EvictionError(
             "threshold_out_of_reach",
             "Allocatable cannot be brought within reach of a hog, because the node's pods request far more memory "
@@ -191,7 +191,7 @@ def stage_allocatable(
         )
     reserved = whole_units((config.get("systemReserved") or {}).get("memory", 0)) + shrink
     options = {"system_reserved": {"memory": format_bytes(reserved)}, **short_transition(soft=False)}
-    if line.reclaim:
+    if limit.reclaim:
         options["minimum_reclaim"] = {signals.MEMORY: "0"}
     return options
 
@@ -201,8 +201,8 @@ def short_transition(soft: bool, mark: Fraction = STAGED_MARK) -> dict[str, Any]
     return {"pressure_transition_period": format_duration((1 if soft else VISIBLE_SECONDS) + mark)}
 
 
-def condition_must_show(line: Line, config: Mapping[str, Any]) -> bool:
+def condition_must_show(limit: Limit, config: Mapping[str, Any]) -> bool:
     """Tell whether the condition is sure to reach the API. A soft one lasts two kubelet rounds or more."""
     if parse_duration(config.get("nodeStatusUpdateFrequency") or "10s") > 10:
         return transition_period(config) >= 2 * parse_duration(config["nodeStatusUpdateFrequency"])
-    return line.grace > 0 or transition_period(config) >= VISIBLE_SECONDS
+    return limit.grace > 0 or transition_period(config) >= VISIBLE_SECONDS

@@ -1,4 +1,4 @@
-"""Hogs stay within their cap and cross one line only; staging leaves room on both sides."""
+"""Hogs stay within their cap and cross one limit only; staging leaves room on both sides."""
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.model import pressure
@@ -27,9 +27,9 @@ def config(hard=None, soft=None, **more):
     return {"evictionHard": hard, "evictionSoft": soft, "evictionSoftGracePeriod": graces, **more}
 
 
-def aim(signal, settings, observed, cap=GI):
-    lines = pressure.lines(signal, settings, observed)
-    return pressure.aim(pressure.first_threshold(signal, lines), lines, cap)
+def size_hog(signal, settings, observed, cap=GI):
+    limits = pressure.limits(signal, settings, observed)
+    return pressure.size_hog(pressure.first_threshold(signal, limits), limits, cap)
 
 
 def refusal(call, *arguments):
@@ -39,21 +39,21 @@ def refusal(call, *arguments):
 
 
 @pytest.mark.parametrize("value", ["0%", "100%", None])
-def test_a_disabled_threshold_is_no_line(value):
-    assert pressure.first_threshold(MEMORY, pressure.lines(MEMORY, config({MEMORY: value}), memory(GI))) is None
+def test_a_disabled_threshold_is_no_limit(value):
+    assert pressure.first_threshold(MEMORY, pressure.limits(MEMORY, config({MEMORY: value}), memory(GI))) is None
 
 
 def test_a_soft_threshold_comes_first_and_the_hog_stops_short_of_the_hard_one():
-    found = aim(MEMORY, config({MEMORY: "400Mi"}, {MEMORY: "500Mi"}), memory(GI))
-    assert (found.line.type, found.line.grace, found.size) == ("soft", 90, (524 + 50) * MI)
+    found = size_hog(MEMORY, config({MEMORY: "400Mi"}, {MEMORY: "500Mi"}), memory(GI))
+    assert (found.limit.type, found.limit.grace, found.total) == ("soft", 90, (524 + 50) * MI)
 
 
 def test_the_hog_leaves_half_of_a_small_threshold_to_keep_the_kernel_out_of_it():
-    assert aim(MEMORY, config({MEMORY: "100Mi"}), memory(600 * MI)).overshoot == 50 * MI
+    assert size_hog(MEMORY, config({MEMORY: "100Mi"}), memory(600 * MI)).overshoot == 50 * MI
 
 
 def test_the_hosts_memory_behind_a_small_container_node_is_out_of_reach():
-    error = refusal(aim, MEMORY, config({MEMORY: "200Mi"}), {MEMORY: Observation(63 * GI, 64 * GI)})
+    error = refusal(size_hog, MEMORY, config({MEMORY: "200Mi"}), {MEMORY: Observation(63 * GI, 64 * GI)})
     assert error.code == "threshold_out_of_reach"
     assert "62.8Gi away, and a hog may take only 1Gi" in error.message
 
@@ -61,27 +61,27 @@ def test_the_hosts_memory_behind_a_small_container_node_is_out_of_reach():
 def test_allocatable_hides_the_node_threshold_only_when_enforced():
     observed = memory(800 * MI, pods=400 * MI)
     enforced = config({MEMORY: "100Mi"}, enforceNodeAllocatable=["pods"])
-    assert "limit of allocatable memory" in refusal(aim, MEMORY, enforced, observed).message
-    assert aim(PODS, enforced, observed).size == 350 * MI
+    assert "limit of allocatable memory" in refusal(size_hog, MEMORY, enforced, observed).message
+    assert size_hog(PODS, enforced, observed).total == 350 * MI
     unenforced = config({MEMORY: "100Mi"}, enforceNodeAllocatable=["none"])
-    assert pressure.first_threshold(PODS, pressure.lines(PODS, unenforced, observed)) is None
+    assert pressure.first_threshold(PODS, pressure.limits(PODS, unenforced, observed)) is None
 
 
 def test_imagefs_hides_nodefs_only_on_a_shared_filesystem():
     defaults, disk = config({NODEFS: "10%", IMAGEFS: "15%"}), Observation(4 * GI, 20 * GI)
-    assert IMAGEFS in refusal(aim, NODEFS, defaults, {NODEFS: disk, IMAGEFS: disk}, 4 * GI).message
+    assert IMAGEFS in refusal(size_hog, NODEFS, defaults, {NODEFS: disk, IMAGEFS: disk}, 4 * GI).message
     apart = {NODEFS: disk, IMAGEFS: Observation(16 * GI, 100 * GI)}
-    assert aim(NODEFS, defaults, apart, 4 * GI).line.value == "10%"
+    assert size_hog(NODEFS, defaults, apart, 4 * GI).limit.value == "10%"
 
 
 @seeded
 @given(st.integers(1, 1000), st.integers(0, 2000), st.integers(0, 2000), st.integers(1024, 4096))
-def test_a_hog_crosses_its_line_and_no_other(distance, hard, soft, cap):
+def test_a_hog_crosses_its_limit_and_no_other(distance, hard, soft, cap):
     assume(max(hard, soft))
     available = max(hard, soft) + distance
     chosen = config(*({MEMORY: f"{amount}Mi"} if amount else {} for amount in (hard, soft)))
     try:
-        size = aim(MEMORY, chosen, memory(available * MI), cap * MI).size
+        size = size_hog(MEMORY, chosen, memory(available * MI), cap * MI).total
     except EvictionError:
         assume(False)
     assert size <= cap * MI
@@ -93,33 +93,33 @@ def test_a_hog_crosses_its_line_and_no_other(distance, hard, soft, cap):
 def test_a_staged_threshold_is_within_reach_and_the_node_recovers_from_it(available, hard, cap):
     own = config({MEMORY: f"{hard}Mi"}, evictionMinimumReclaim={MEMORY: "10%"})
     observed = memory(available * MI, pods=20 * GI)
-    options = pressure.stage_soft(MEMORY, pressure.lines(MEMORY, own, observed), cap * MI)
+    options = pressure.stage_soft(MEMORY, pressure.limits(MEMORY, own, observed), cap * MI)
     staged = config(
         own["evictionHard"],
         options["soft"],
         evictionMinimumReclaim=options["minimum_reclaim"],
         evictionPressureTransitionPeriod=options["pressure_transition_period"],
     )
-    line = aim(MEMORY, staged, observed, cap * MI).line
+    limit = size_hog(MEMORY, staged, observed, cap * MI).limit
     assert "hard" not in options
-    assert line.type == "soft"
-    assert pressure.recovers(line)
+    assert limit.type == "soft"
+    assert pressure.recovers(limit)
     assert pressure.is_staged(staged)
     assert not pressure.is_marked(own)
 
 
 def test_nothing_is_staged_on_a_node_that_is_nearly_full():
-    lines = pressure.lines(MEMORY, config({MEMORY: "100Mi"}), memory(150 * MI))
-    assert refusal(pressure.stage_soft, MEMORY, lines, GI).code == "too_little_headroom"
+    limits = pressure.limits(MEMORY, config({MEMORY: "100Mi"}), memory(150 * MI))
+    assert refusal(pressure.stage_soft, MEMORY, limits, GI).code == "too_little_headroom"
 
 
 def test_staging_allocatable_never_takes_what_pods_request():
     own = config({MEMORY: "100Mi"}, enforceNodeAllocatable=["pods"], systemReserved={"memory": "1Gi"})
-    lines = pressure.lines(PODS, own, memory(12 * GI, pods=8 * GI + 100 * MI))
-    line = pressure.first_threshold(PODS, lines)
-    options = pressure.stage_allocatable(line, lines, own, GI, 7 * GI + 512 * MI)
+    limits = pressure.limits(PODS, own, memory(12 * GI, pods=8 * GI + 100 * MI))
+    limit = pressure.first_threshold(PODS, limits)
+    options = pressure.stage_allocatable(limit, limits, own, GI, 7 * GI + 512 * MI)
     assert whole_units(options["system_reserved"]["memory"]) == 8 * GI + 512 * MI
-    assert refusal(pressure.stage_allocatable, line, lines, own, GI, 4 * GI).code == "threshold_out_of_reach"
+    assert refusal(pressure.stage_allocatable, limit, limits, own, GI, 4 * GI).code == "threshold_out_of_reach"
 
 
 @pytest.mark.parametrize(
@@ -128,4 +128,4 @@ def test_staging_allocatable_never_takes_what_pods_request():
 )
 def test_a_condition_is_required_only_if_it_outlasts_the_status_updates(grace, transition, frequency, shows):
     chosen = {"evictionPressureTransitionPeriod": transition, "nodeStatusUpdateFrequency": frequency}
-    assert pressure.condition_must_show(pressure.Line(MEMORY, "soft", "1Gi", GI, 2 * GI, grace), chosen) is shows
+    assert pressure.condition_must_show(pressure.Limit(MEMORY, "soft", "1Gi", GI, 2 * GI, grace), chosen) is shows

@@ -71,7 +71,7 @@ def test_the_audit_and_the_drill_name_the_same_threshold():
     observed = {**RAM, **disk("nodefs", 60 * GI), **disk("imagefs", 90 * GI)}
     rows, order = headroom_of(settings, observed), firing_order(settings, observed)
     for signal, resource, left in ((ALLOCATABLE_MEMORY, "memory", 5), (NODEFS, "nodefs", 50), (IMAGEFS, "imagefs", 35)):
-        drilled = pressure.lines(signal, settings, observed)[0].distance
+        drilled = pressure.limits(signal, settings, observed)[0].distance
         assert rows[signal]["headroom"] == order[resource][0]["remaining"] == drilled == left * GI
 
 

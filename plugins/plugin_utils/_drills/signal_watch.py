@@ -17,7 +17,7 @@ _SAMPLE_SECONDS = 2
 _EVICTIONS = re.compile(r'^kubelet_evictions\{eviction_signal="([^"]+)"\} (\d+)$', re.MULTILINE)
 
 
-class Gauge:
+class SignalWatch:
     """``read`` refreshes the attributes; the kubelet's summary is costly, so it is asked less often than the Node."""
 
     def __init__(self, api: Api, node: str, signal: str, available: int, note: Callable[[str], None]) -> None:
@@ -49,7 +49,7 @@ class Gauge:
                 self.samples.append(seen.available)
 
     def evictions(self) -> dict[str, int]:
-        """Return by signal how many evictions the kubelet has counted since the gauge was made."""
+        """Return by signal how many evictions the kubelet has counted since the watch began."""
         return dict(self._evictions() - self._counted)
 
     def evidence(self) -> dict[str, Any]:

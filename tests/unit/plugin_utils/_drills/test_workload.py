@@ -1,8 +1,8 @@
 """A drill names the real pods that it would hit."""
 
 import pytest
-from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.model import bystanders
-from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.model.pressure import Line
+from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.model import workload
+from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.model.pressure import Limit
 
 MI = 2**20
 MEMORY = "memory.available"
@@ -37,7 +37,7 @@ def named(findings):
     ],
 )
 def test_taint(real, at_risk):
-    assert named(bystanders.hit_by_taint([real], TAINT)) is at_risk
+    assert named(workload.hit_by_taint([real], TAINT)) is at_risk
 
 
 @pytest.mark.parametrize(
@@ -45,31 +45,23 @@ def test_taint(real, at_risk):
     [
         (pod(), using(9000), False),
         (pod(priority=-10), using(9000), False),
-        (pod(priority=bystanders.LOWEST_PRIORITY), using(101), True),
+        (pod(priority=workload.LOWEST_PRIORITY), using(101), True),
         (pod(priority=-(2**31)), using(0), True),
         (pod(), {}, True),
         (pod(priority=2_000_000_000), {}, False),
     ],
 )
 def test_ranking_ahead_of_the_hog(real, summary, at_risk):
-    assert named(bystanders.ahead_of_hog(MEMORY, [real], summary)) is at_risk
+    assert named(workload.ahead_of_hog(MEMORY, [real], summary)) is at_risk
 
 
 @pytest.mark.parametrize(("summary", "ready"), [({}, False), (using(0), False), (using(1), True)])
 def test_a_hog_whose_memory_still_reads_zero_would_not_go_first(summary, ready):
-    assert bystanders.seen_over_request(MEMORY, pod(containers=[{}]), summary) is ready
+    assert workload.seen_over_request(MEMORY, pod(containers=[{}]), summary) is ready
 
 
 @pytest.mark.parametrize(("distance", "reclaim", "at_risk"), [(300, 0, False), (10, 0, True), (300, 500, True)])
 def test_next_round(distance, reclaim, at_risk):
-    line = Line(MEMORY, "hard", "100Mi", 100 * MI, (100 + distance) * MI, reclaim=reclaim * MI)
-    assert named(bystanders.next_in_line(line, [pod()], using(50))) is at_risk
-    assert bystanders.next_in_line(line, [], {}) == []
-
-
-def test_only_evictions_during_the_drill_count_as_disturbance():
-    evicted = {"phase": "Failed", "reason": "Evicted"}
-    before = [pod(), pod("old", evicted), pod("rolled")]
-    finding = bystanders.disturbed(before, [pod(status=evicted), pod("old", evicted)])
-    assert finding.message == "The kubelet evicted shop/web during the drill."
-    assert bystanders.disturbed(before, before[:2]) is None
+    limit = Limit(MEMORY, "hard", "100Mi", 100 * MI, (100 + distance) * MI, reclaim=reclaim * MI)
+    assert named(workload.next_victim(limit, [pod()], using(50))) is at_risk
+    assert workload.next_victim(limit, [], {}) == []

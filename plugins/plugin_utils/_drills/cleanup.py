@@ -38,7 +38,7 @@ class Leftover:
     node: str
 
 
-def sweep(task: Task) -> dict[str, Any]:
+def clean_up(task: Task) -> dict[str, Any]:
     """Remove the leftovers of drills on the given nodes, or on all, and name the kubelets that are still staged."""
     api = task.api
     scope = set(lenient.string_list(task.params["nodes"], "nodes"))

@@ -1,22 +1,26 @@
-"""Which real pods a drill would hit: by its taint, by ranking ahead of its hog, or as the kubelet's next victim."""
+"""Which real pods a drill would hit (by its taint, ahead of its hog, or as the next victim), and which it did."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..._k8s.model import pods as facts
 from ..._k8s.model import tolerations
+from ..._k8s.model.pod_losses import Loss, describe
 from ..._k8s.model.pods import Pod
 from ..._kubelet.model import ranking
 from ..._kubelet.model.signals import PID, describe_amount
 from ..._values.errors import Finding
 from ..._values.listing import some
 from . import pressure
+from .verdicts import EVICTED, fate_of
 
 #: The priority of a hog. No workload has reason to be this low, so the hog is the kubelet's first choice.
 LOWEST_PRIORITY = -2_000_000_000
 AT_RISK = "workload_at_risk"
+DISTURBED = "workload_disturbed"
+_EVICTIONS = ("Evicted", "TerminationByKubelet", "DeletionByTaintManager", "EvictionByEvictionAPI")
 
 
 def names(pods: Sequence[Pod]) -> str:
@@ -68,20 +72,33 @@ def seen_over_request(signal: str, hog: Pod, summary: Mapping[str, Any], least: 
     )
 
 
-def next_in_line(line: pressure.Line, pods: Iterable[Pod], summary: Mapping[str, Any]) -> list[Finding]:
+def next_victim(limit: pressure.Limit, pods: Iterable[Pod], summary: Mapping[str, Any]) -> list[Finding]:
     """Name the pod that goes after the hog if evicting the hog does not end the pressure."""
-    order = ranking.victims(line.signal, pods, summary)
-    if not order or pressure.recovers(line):
+    order = ranking.victims(limit.signal, pods, summary)
+    if not order or pressure.recovers(limit):
         return []
-    margin = f"only {describe_amount(line.signal, line.distance)} above {line.name}"
-    if line.reclaim:
-        margin += f", and the minimum reclaim is {describe_amount(line.signal, line.reclaim)}"
+    margin = f"only {describe_amount(limit.signal, limit.distance)} above {limit.name}"
+    if limit.reclaim:
+        margin += f", and the minimum reclaim is {describe_amount(limit.signal, limit.reclaim)}"
     text = f"Without the hog the node is {margin}, so the next eviction round could take {facts.name(order[0].pod)}."
     return [Finding(AT_RISK, text)]
 
 
-def disturbed(before: Iterable[Pod], after: Iterable[Pod]) -> Finding | None:
-    """Name the pods that the kubelet evicted in the meantime."""
-    alive = {pod["metadata"]["uid"] for pod in before if not facts.is_finished(pod)}
-    hit = [pod for pod in after if pod["metadata"]["uid"] in alive and pod["status"].get("reason") == "Evicted"]
-    return Finding("workload_disturbed", f"The kubelet evicted {names(hit)} during the drill.") if hit else None
+def evicted_newcomers(known: Collection[str], pods: Iterable[Pod]) -> list[Loss]:
+    """Return the pods that arrived after those with the ``known`` UIDs, and that the kubelet has evicted since."""
+    fates = ((pod, fate_of(pod["metadata"]["uid"], pod)) for pod in pods if pod["metadata"]["uid"] not in known)
+    return [
+        Loss(facts.name(pod), pod["metadata"]["uid"], None, fate.reason, fate.message)
+        for pod, fate in fates
+        if fate.reason == "Evicted" and fate.outcome == EVICTED and "low on resource" in fate.message
+    ]
+
+
+def weigh(losses: Sequence[Loss], allow: Collection[str]) -> tuple[Finding | None, Finding | None]:
+    """Return the failure and the warning for what a drill cost. Lifting the guard allows evictions, and no more."""
+    allowed = [loss for loss in losses if AT_RISK in allow and loss.reason in _EVICTIONS]
+    failure, warning = (
+        Finding(DISTURBED, f"The node lost {describe(group)}.") if group else None
+        for group in ([loss for loss in losses if loss not in allowed], allowed)
+    )
+    return failure, warning

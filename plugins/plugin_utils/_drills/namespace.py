@@ -9,7 +9,7 @@ from .._k8s import paths
 from .._k8s.api import Api, Object
 from .._k8s.waiting import Deadline, poll
 from .._values.errors import EvictionError, Finding
-from .model.bystanders import LOWEST_PRIORITY
+from .model.workload import LOWEST_PRIORITY
 
 STANDING_NAMESPACE = "headroom-eviction-drills"
 STANDING_CLASS = "headroom-eviction-probe-{}"
@@ -18,7 +18,7 @@ PRIORITY_CLASSES = paths.resource("scheduling.k8s.io/v1", "priorityclasses")
 _REMOVAL_SECONDS = 45
 
 
-class Site:
+class ProbeNamespace:
     """Standing objects let a drill do without any right to create cluster-wide ones."""
 
     def __init__(
@@ -34,7 +34,7 @@ class Site:
         self._temporary = f"headroom-drill-{drill}"
         self.classes: dict[int, str] = {}
 
-    def standing_namespace(self) -> str | None:
+    def standing(self) -> str | None:
         """Return the existing namespace to use, if there is one. One that the user named must exist."""
         name = self._wanted or STANDING_NAMESPACE
         found = self._api.find(f"{NAMESPACES}/{name}")
@@ -48,9 +48,9 @@ class Site:
         return None
 
     @cached_property
-    def namespace(self) -> str:
+    def name(self) -> str:
         """The probes' namespace, made on first use if need be."""
-        if standing := self.standing_namespace():
+        if standing := self.standing():
             return standing
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}
         self._defer(self._await_removal)
@@ -59,7 +59,7 @@ class Site:
 
     def prepare(self, levels: Collection[int]) -> str:
         """Provide the namespace, which is returned, and a priority class for each level."""
-        namespace = self.namespace
+        namespace = self.name
         for level in sorted(set(levels) - set(self.classes)):
             name, value = STANDING_CLASS.format(level), LOWEST_PRIORITY + level
             # The guards count on the value, so a standing class with another one is of no use.
@@ -72,7 +72,7 @@ class Site:
 
     def release(self) -> None:
         """Start removing a temporary namespace, which takes the cluster some seconds however empty it is."""
-        if self.namespace == self._temporary:
+        if self.name == self._temporary:
             self._api.delete(f"{NAMESPACES}/{self._temporary}")
 
     def _await_removal(self) -> None:

@@ -286,7 +286,7 @@ timeline:
   elements: dict
 lost_pods:
   description:
-    - The real pods that the node lost during the drill, each with C(pod), C(uid), C(container), C(reason) and C(message).
+    - The real pods that were lost during the drill, with C(pod), C(uid), C(container), C(reason) and C(message).
     - Any of them fails the drill with C(workload_disturbed), except an eviction that O(allow) has permitted.
   returned: when the drill was planned
   type: list

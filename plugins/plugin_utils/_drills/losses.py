@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from .._k8s import nodes
-from .._k8s.api import Api, Object
+from .._k8s.api import Api
 from .._k8s.model.pod_losses import Loss
-from .._k8s.model.pods import is_finished
+from .._k8s.model.pods import Pod, is_finished
 from .._kubelet import lost_pods
 from . import marks
 from .model.workload import evicted_newcomers
@@ -27,5 +29,5 @@ class WorkloadWatch:
         return [*lost_pods.look(self._api, self._noted), *newcomers]
 
 
-def _real(pods: list[Object]) -> list[Object]:
+def _real(pods: Iterable[Pod]) -> list[Pod]:
     return [pod for pod in pods if marks.DRILL not in (pod["metadata"].get("labels") or {})]

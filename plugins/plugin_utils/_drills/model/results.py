@@ -33,7 +33,7 @@ class DrillResult(_Outcome, total=False):
 
 def kept(kind: str, node: str, expect: str, outcome: Mapping[str, Any]) -> DrillResult:
     """Return a module's result as a drill's, with every key, however early the module stopped."""
-    blank = {
+    blank: dict[str, Any] = {
         "kind": kind,
         "node": node,
         "expect": expect,

@@ -1,0 +1,123 @@
+"""What an earlier release stored is read whole, counts as unchanged, and is undone to the byte."""
+
+import json
+
+import pytest
+from support import samples
+from support.lab import eventually
+
+ON_NODES = samples.recorded("nodes")
+TRIALS = {name: sample for name, sample in ON_NODES.items() if "revert_after" in sample["tasks"][-1]}
+FINAL = {name: sample for name, sample in ON_NODES.items() if name not in TRIALS}
+UNDO_UNIT = "headroom-eviction-undo-kubelet"
+
+
+def each_of(found):
+    return pytest.mark.parametrize("sample", found.values(), ids=found)
+
+
+def set_timer(node, seconds):
+    """A trial's deadline is counted from the node's boot, so it cannot be part of a sample."""
+    timer = f'json.dumps({{"due": time.monotonic() + {seconds}, "trial": True}})'
+    node.shell(
+        f"mkdir -p /run/headroom-eviction; cd /run/headroom-eviction; "
+        f"python3 -c 'import json, time; print({timer})' >new; mv new kubelet.timer"
+    )
+
+
+def inherit(node, sample):
+    """Leave the node as the release did, and return its files and settings as they were before that."""
+    samples.lay_down(node, sample["before"])
+    if any(sample["before"].values()):
+        node.restart()
+    original = node.files(), node.configz()
+    samples.lay_down(node, sample["after"])
+    if sample in TRIALS.values():
+        set_timer(node, 3600)
+        node.shell(f"systemctl daemon-reload; systemctl start {UNDO_UNIT}")
+    node.restart()
+    assert node.hard()["memory.available"] == sample["tasks"][-1]["hard"]["memory.available"]
+    return original
+
+
+@each_of(FINAL)
+def test_settings_are_read_kept_and_removed(kubelet, sample):
+    original = inherit(kubelet, sample)
+    inherited, (options,) = kubelet.state(), sample["tasks"]
+
+    owned = kubelet.info()["owned"]
+    assert (owned["evictionHard"], owned["systemReserved"]) == (options["hard"], options["system_reserved"])
+    assert not kubelet.must_set(**options, exclusive=True)["changed"]
+    assert kubelet.state() == inherited
+
+    assert kubelet.must_set(state="absent")["changed"]
+    assert (kubelet.files(), kubelet.configz()) == original
+
+
+@each_of(TRIALS)
+def test_a_running_trial_is_read_kept_and_removed(kubelet, sample):
+    original = inherit(kubelet, sample)
+    inherited = kubelet.state()
+
+    repeated = kubelet.must_set(**sample["tasks"][-1])
+    assert not repeated["changed"]
+    assert 0 < repeated["trial_seconds_left"] < 3600
+    assert kubelet.state() == inherited
+
+    assert kubelet.must_set(state="absent")["changed"]
+    assert (kubelet.files(), kubelet.configz()) == original
+
+
+@each_of({name: sample for name, sample in TRIALS.items() if sample["tasks"][1:]})
+@pytest.mark.parametrize("ending", ["no_trial", "expiry"])
+def test_the_end_of_a_trial_brings_back_the_settings_under_it(kubelet, sample, ending):
+    inherit(kubelet, sample)
+    policy = sample["tasks"][0]
+
+    if ending == "no_trial":
+        assert kubelet.must_set(state="no_trial")["changed"]
+    else:
+        set_timer(kubelet, 0)
+    eventually(kubelet.is_settled)
+    kubelet.await_ready()
+
+    assert kubelet.hard()["memory.available"] == policy["hard"]["memory.available"]
+    assert not kubelet.must_set(**policy, exclusive=True)["changed"]
+
+
+def contents(objects):
+    """koordlet's thresholds are JSON inside a ConfigMap, where the layout of the text is not kept."""
+
+    def parsed(text):
+        return json.loads(text) if text.startswith("{") else text
+
+    return [{**each, "data": {key: parsed(text) for key, text in each.get("data", {}).items()}} for each in objects]
+
+
+@each_of(samples.recorded("objects"))
+def test_ownership_records_are_read_kept_and_undone(lab, play, namespace, sample):
+    listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": sample["after"]})
+    place = {**samples.place(sample, namespace), **{k: v for k, v in sample["options"].items() if k == "wait"}}
+    lab.kubectl("-n", namespace, "create", "-f", "-", stdin=listed)
+    try:
+        repeated = play.module(sample["module"], {**sample["options"], **place})
+        assert (repeated["failed"], repeated["changed"]) == (False, False), repeated
+        assert samples.read_back(lab, namespace, sample["after"]) == sample["after"]
+
+        removed = play.module(sample["module"], {"state": "absent", **place})
+        assert (removed["failed"], removed["changed"]) == (False, True), removed
+        assert contents(samples.read_back(lab, namespace, sample["after"])) == contents(sample["before"])
+    finally:
+        lab.kubectl("-n", namespace, "delete", "-f", "-", stdin=listed)
+
+
+@each_of(samples.recorded("reports"))
+def test_reports_keep_every_key_and_its_type(lab, play, tmp_path, sample):
+    name = sample["playbook"]
+    where = {"eviction_hosts": lab.workers[1], f"{name}_report_dir": str(tmp_path)}
+    run = play.playbook(f"headroom.eviction.{name}", {**sample["variables"], **where})
+    assert run.ok, run.output
+
+    report = json.loads((tmp_path / f"{name}.json").read_text())
+    assert report["format"] == sample["report"]["format"]
+    assert samples.shape(sample["report"]) - samples.shape(report) == set()

@@ -1,55 +1,76 @@
 ---
-# Nothing changes until every host has passed its checks. Then one canary, the other workers in batches,
-# and the control planes one at a time. The first failure ends the run.
+# Nothing changes until every host has passed its checks, and the first failure halts the rollout.
+# A host that fails is rescued only so that the last play can sum up. That play then fails the run.
 - name: Check every host before changing any
   hosts: "{{ eviction_hosts | default('all', true) }}"
+  strategy: linear
   gather_facts: false
-  any_errors_fatal: true
   check_mode: true
-  roles:
-    - headroom.eviction.kubelet
-    - headroom.eviction.taints
-    - role: headroom.eviction.koordlet
-      when: koordlet_state == 'absent' or eviction_reverting is not defined
+  vars: &run
+    _eviction_playbook: configure
   tasks:
-    # Not group_by: a group is ordered by who answered first, and keeps its hosts into the next import of this playbook.
-    - name: Queue the kubelets that will change
-      ansible.builtin.set_fact:
-        _eviction_queued_as: >-
-          {{ 'nothing' if ansible_check_mode or kubelet_result is not changed
-             else 'control_plane' if kubelet_result.control_plane else 'worker' }}
+    - name: Check the hosts and the variables  # noqa: run-once[task]
+      headroom.eviction._run_open:
+      run_once: true
+      register: _eviction_run
+      tags: always
 
-- name: Change the workers' kubelets, a canary first
-  hosts: &queued >-
-    {{ query('ansible.builtin.inventory_hostnames', *([eviction_hosts | default('all', true)] | flatten))
-       | map('extract', hostvars) | selectattr('_eviction_queued_as', 'defined')
-       | selectattr('_eviction_queued_as', 'eq', _eviction_queue) | map(attribute='inventory_hostname') | list
-       | default('!all', true) if hostvars is defined else '!all' }}
-  vars:
-    _eviction_queue: worker
-  gather_facts: false
-  any_errors_fatal: true
-  serial:
-    - 1
-    - "{{ eviction_batch_size | default('10%', true) }}"
-  roles:
-    - headroom.eviction.kubelet
+    - name: Check the kubelets
+      block:
+        - &kubelet
+          name: Set the kubelet
+          ansible.builtin.import_role:
+            name: headroom.eviction.kubelet
+            rolespec_validate: false
+      rescue:
+        - name: Leave the failure to the summary
+          ansible.builtin.meta: noop
 
-- name: Change the control planes' kubelets, one at a time
-  hosts: *queued
-  vars:
-    _eviction_queue: control_plane
+    - &taints
+      name: Set the taints
+      ansible.builtin.import_role:
+        name: headroom.eviction.taints
+        tasks_from: batch
+
+    - &koordlet
+      name: Set koordlet
+      ansible.builtin.import_role:
+        name: headroom.eviction.koordlet
+        tasks_from: batch
+
+- name: Change the kubelets, a canary first and the control planes last
+  hosts: "{{ query('headroom.eviction._hosts', 'kubelets') }}"
+  serial: "{{ query('headroom.eviction._hosts', 'serial') }}"
+  strategy: linear
   gather_facts: false
-  any_errors_fatal: true
-  serial: 1
-  roles:
-    - headroom.eviction.kubelet
+  vars: *run
+  tasks:
+    - name: Change a batch
+      block:
+        - *kubelet
+      rescue:
+        - name: Keep the host for the summary
+          ansible.builtin.meta: clear_host_errors
+
+        - name: Halt the rollout
+          ansible.builtin.meta: end_play
 
 - name: Set taints and koordlet
-  hosts: "{{ eviction_hosts | default('all', true) if not ansible_check_mode else '!all' }}"
+  hosts: "{{ query('headroom.eviction._hosts', 'cluster') }}"
+  strategy: linear
   gather_facts: false
-  any_errors_fatal: true
-  roles:
-    - headroom.eviction.taints
-    - role: headroom.eviction.koordlet
-      when: koordlet_state == 'absent' or eviction_reverting is not defined
+  vars: *run
+  tasks:
+    - *taints
+    - *koordlet
+
+- name: Sum up
+  hosts: "{{ query('headroom.eviction._hosts', 'summary') }}"
+  strategy: linear
+  gather_facts: false
+  vars: *run
+  tasks:
+    - name: Say what became of each host  # noqa: run-once[task]
+      headroom.eviction._run_close:
+      run_once: true
+      tags: always

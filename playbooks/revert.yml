@@ -3,8 +3,4 @@
 - name: Roll out the removal of what this collection set on the hosts
   ansible.builtin.import_playbook: configure.yml
   vars:
-    kubelet_state: absent
-    kubelet_revert_after: ""
-    taints_state: absent
-    taints_list: []
     eviction_reverting: true

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 import json
 import traceback
 from abc import abstractmethod
@@ -52,7 +54,9 @@ class EvictionAction(AnsibleAction):
     def show(self, text: str) -> None:
         """Print text for the operator, without secrets, unless the task has `no_log`."""
         if not self.no_log:
-            Display().display(mask(text))
+            # ansible-runner adds markers on the worker's own stdout, of which Ansible would warn.
+            with contextlib.redirect_stdout(io.StringIO()):
+                Display().display(mask(text))
 
     def _outcome(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
         trace = {}

@@ -50,6 +50,51 @@ class AnsibleAction(ActionBase):
         finally:
             context.no_log = quiet
 
+    def run_action(self, name: str, arguments: dict[str, Any], task_vars: dict[str, Any], check_mode: bool) -> Any:
+        """Run another action as if the task had named it."""
+        task = self._task.copy()
+        task.action, task.args, task.check_mode = name, arguments, check_mode
+        action = self._shared_loader_obj.action_loader.get(
+            name,
+            task=task,
+            connection=self._connection,
+            play_context=self._play_context,
+            loader=self._loader,
+            templar=self._templar,
+            shared_loader_obj=self._shared_loader_obj,
+        )
+        return action.run(task_vars=task_vars)
+
+    @property
+    def runs_once(self) -> bool:
+        return bool(self._task.run_once)
+
+    @property
+    def module_defaults(self) -> dict[str, Any]:
+        """The module_defaults in force, by module or group, and not yet templated."""
+        return {name: values for level in self._task.module_defaults or () for name, values in level.items()}
+
+    @property
+    def templar(self) -> Any:
+        return self._templar
+
+    def play_variables(self) -> dict[str, Any]:
+        """The variables that do not depend on the host: extra variables, and those of the play and its import."""
+        return dict(self._task.get_variable_manager().get_vars(play=self._task.get_play()))
+
+    def host_variables(self, name: str) -> dict[str, Any]:
+        """What this task would see on another host. `hostvars` lacks what the play, an import or a role defines."""
+        manager = self._task.get_variable_manager()
+        host = manager._inventory.get_host(name)
+        # Given the lists of the play's hosts, Ansible does not work them out anew for each host.
+        lists = {"_hosts": [name], "_hosts_all": [name]}
+        return dict(manager.get_vars(play=self._task.get_play(), host=host, task=self._task, **lists))
+
+    def hosts_matching(self, patterns: list[str]) -> list[str]:
+        """The hosts that patterns and --limit choose, whichever batch is running."""
+        inventory = self._task.get_variable_manager()._inventory
+        return [host.name for host in inventory.get_hosts(patterns, ignore_restrictions=True)]
+
 
 class WithoutConnection:
     """Marks an action for which Ansible need not reach the host."""

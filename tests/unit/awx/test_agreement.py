@@ -1,11 +1,13 @@
 """Role defaults, argument specs and AWX surveys say the same."""
 
 import re
+from importlib import import_module
 
 import pytest
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.kinds.registry import KINDS
+from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.names import RUN_VARIABLES, role_variables
 from support.awx import JOBS, ROOT, WORKFLOW, questions
 
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
@@ -44,13 +46,19 @@ def test_defaults_and_argument_spec_agree(role):
 
 
 @pytest.mark.parametrize("role", ROLES)
-def test_every_variable_is_used_and_every_entry_point_exists(role):
+def test_the_actions_know_every_variable_and_every_entry_point_exists(role):
     folder = ROOT / "roles" / role
-    code = "".join(
-        path.read_text() for part in ("tasks", "vars", "templates") for path in folder.glob(f"{part}/**/*.*")
-    )
-    assert [name for name in options(role) if not re.search(rf"\b{name}\b", code)] == []
+    assert role_variables(role) == tuple(yaml.safe_load((folder / "defaults/main.yml").read_text()))
     assert [name for name in entry_points(role) if not (folder / f"tasks/{name}.yml").exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("role", "module"), [("kubelet", "kubelet_eviction"), ("taints", "node_taint"), ("drain", "pod_evict")]
+)
+def test_a_roles_variables_are_its_modules_options(role, module):
+    action = import_module(f"ansible_collections.headroom.eviction.plugins.action.{module}").ActionModule
+    passed = {name.removeprefix(f"{role}_") for name in role_variables(role)} - {"node_name", "list"}
+    assert passed <= set(action.argument_spec)
 
 
 @pytest.mark.parametrize(("job", "variable"), [(job, name) for job in JOBS for name in questions(JOBS[job])])
@@ -58,7 +66,7 @@ def test_the_playbook_takes_every_answer_to_its_survey(job, variable):
     question = questions(JOBS[job])[variable]
     assert "default" not in question, "it would override the inventory"
     if variable.startswith("eviction_"):
-        assert f"{variable} | default(" in playbook_text(job)
+        assert variable in RUN_VARIABLES
         return
     option = role_options(job)[variable]
     if "choices" in option:

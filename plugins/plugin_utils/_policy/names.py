@@ -1,0 +1,19 @@
+"""The names of this collection's variables. A role's defaults are the one list of its own."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from pathlib import Path
+
+ROLES = Path(__file__).parents[3] / "roles"
+
+#: The variables that belong to a run and to no role.
+RUN_VARIABLES = ("eviction_hosts", "eviction_batch_size", "eviction_accept", "eviction_report_host", "eviction_foreign")
+
+
+@cache
+def role_variables(role: str) -> tuple[str, ...]:
+    """The variables that a role takes. They are picked from the text, as parsing it would cost every task 10 ms."""
+    defaults = (ROLES / role / "defaults/main.yml").read_text(encoding="utf-8")
+    return tuple(re.findall(r"^(\w+):", defaults, re.MULTILINE))

@@ -1,0 +1,61 @@
+"""The variables of one host, as a task of the play would see them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from .._action import plain
+from .._values.errors import EvictionError
+from .names import role_variables
+
+
+class HostVariables:
+    """Values are templated when they are read, so a variable of others that cannot be templated does no harm."""
+
+    def __init__(self, name: str, variables: Mapping[str, Any], templar: Any) -> None:
+        self.name = name
+        self.variables = variables
+        self._task_templar = templar
+
+    @cached_property
+    def _templar(self) -> Any:
+        return self._task_templar.copy_with_new_env(available_variables=self.variables)
+
+    def raw(self, name: str) -> Any:
+        """A variable as it is stored, or None. This suits registered results, which hold no templates."""
+        return self.variables.get(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """A variable's value in built-in types, or `default` if it is undefined or `omit`."""
+        return self.render({name: self.variables[name]}).get(name, default) if name in self.variables else default
+
+    def options(self, role: str, but: Collection[str] = ()) -> dict[str, Any]:
+        """A role's variables without their prefix, but for those that are undefined, `omit` or not wanted."""
+        options = {name: name.removeprefix(f"{role}_") for name in role_variables(role) if name in self.variables}
+        stored = {name: self.variables[name] for name, option in options.items() if option not in but}
+        return {options[name]: value for name, value in self.render(stored).items()}
+
+    def render(self, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """Template each value of a mapping for this host."""
+        rendered: dict[str, Any] = {}
+        for name, value in stored.items():
+            try:
+                rendered |= plain(self._templar.template({name: value}))
+            except AnsibleError as error:
+                message = f"{self.name}: {name} cannot be templated: {error}. Correct it where it is defined."
+                raise EvictionError("invalid_value", message) from None
+        kept: dict[str, Any] = _without(rendered, self.variables.get("omit"))
+        return kept
+
+
+def _without(value: Any, omit: object) -> Any:
+    """Before ansible-core 2.19, `omit` is a text that the caller of the templar has to remove."""
+    if not isinstance(omit, str):
+        return value
+    if isinstance(value, dict):
+        return {key: _without(item, omit) for key, item in value.items() if item != omit}
+    return [_without(item, omit) for item in value if item != omit] if isinstance(value, list) else value

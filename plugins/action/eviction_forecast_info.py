@@ -14,6 +14,8 @@ ARGUMENT_SPEC = {
     "taints": {"type": "raw"},
     "signal": {"type": "raw"},
     "kubelet": {"type": "raw"},
+    "restart": {"type": "bool", "default": False},
+    "timeout": {"type": "raw"},
     "limit": {"type": "raw"},
 }
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: eviction_forecast_info
-short_description: Tell which pods a taint, a signal or new kubelet settings would evict
+short_description: Tell which pods a taint, a signal, new kubelet settings or a restart would evict
 version_added: 0.1.0
 author: Headroom contributors (@headroom)
 description:
-  - Reads the cluster and changes nothing. Give exactly one of O(taints), O(signal) and O(kubelet).
+  - Reads the cluster and changes nothing. Give exactly one of O(taints), O(signal), O(kubelet) and O(restart).
 extends_documentation_fragment:
   - headroom.eviction._attributes
   - headroom.eviction._cluster
@@ -32,6 +32,19 @@ options:
   kubelet:
     description: Settings to lay over the running ones, named as the options of M(headroom.eviction.kubelet_eviction).
     type: raw
+  restart:
+    description:
+      - Tell which pods would not survive a restart of the kubelet on its running settings, whoever makes it.
+      - The result is that of O(kubelet) with nothing changed.
+    type: bool
+    default: false
+    version_added: 0.2.0
+  timeout:
+    description:
+      - How long the task may take. Defaults to 300 seconds.
+      - A kubelet that has not answered by then is listed in RV(unread).
+    type: raw
+    version_added: 0.2.0
   limit:
     description: The most entries that a list may have, or V(0) for all. Defaults to 100. RV(summary) counts everything.
     type: raw
@@ -55,6 +68,11 @@ EXAMPLES = r"""
     kubelet:
       system_reserved: {memory: 2Gi}
       hard: {memory.available: 500Mi}
+
+- name: See which pods a package upgrade would cost, since it restarts every kubelet
+  headroom.eviction.eviction_forecast_info:
+    label_selectors: [kubernetes.io/os=linux]
+    restart: true
 """
 
 RETURN = r"""
@@ -64,7 +82,7 @@ summary:
     - For O(taints), C(pods), C(now), C(later), C(never), C(disrupted), C(violated_budgets),
       C(unmanaged), C(unplaceable).
     - For O(signal), C(pods), C(exempt), C(first_victim), C(breached), C(without_threshold), C(unread).
-    - For O(kubelet), C(rejected), C(would_not_start), C(unread).
+    - For O(kubelet) and O(restart), C(rejected), C(would_not_start), C(guarded), C(unread).
   returned: success
   type: dict
 truncated:
@@ -113,13 +131,16 @@ victim_order:
 verdicts:
   description:
     - Per C(node), whether the kubelet C(starts), its C(errors) and C(findings), C(allocatable_before), C(allocatable)
-      and C(requested) in millicores and bytes, and the C(rejected) pods.
-  returned: with O(kubelet)
+      and C(requested) in millicores and bytes.
+    - C(rejected) lists each C(pod) that the restarted kubelet would turn away, with the kubelet's C(reason) and a
+      C(message). A shortage also has its C(resource) and the pod's C(request), which are otherwise null and 0.
+    - C(guards) has the C(code) and C(message) of each guard that would refuse the restart, as far as the API shows.
+  returned: with O(kubelet) or O(restart)
   type: list
   elements: dict
 unread:
   description: The C(node) and C(message) for each kubelet that did not answer.
-  returned: with O(signal) or O(kubelet)
+  returned: with O(signal), O(kubelet) or O(restart)
   type: list
   elements: dict
 code:

@@ -93,9 +93,13 @@ options:
     type: raw
   allow:
     description:
-      - The guards to lift, by code. They are V(allocatable_below_requests), V(allocatable_below_usage),
-        V(already_breached), V(cgroup_missing), V(cgroup_usage_above_reservation), V(cpu_manager_checkpoint),
-        V(memory_manager_checkpoint), V(not_drained), V(unapplied_changes) and V(unverified_shrink).
+      - The guards to lift, by code. C(docs/restart-guards.md) explains each.
+      - About the pods, they are V(allocatable_below_requests), V(allocatable_below_usage), V(already_breached),
+        V(device_unavailable), V(extended_resource_shortage), V(host_port_conflict), V(node_affinity_mismatch),
+        V(not_drained), V(os_mismatch), V(pods_lost), V(untolerated_taint) and V(unverified_shrink).
+      - About the node, they are V(cgroup_missing), V(cgroup_usage_above_reservation), V(cgroup_version),
+        V(cpu_manager_checkpoint), V(feature_gate_missing), V(flag_removed), V(kernel_tunables),
+        V(memory_manager_checkpoint), V(swap_enabled) and V(unapplied_changes).
     type: raw
   write_to:
     description:

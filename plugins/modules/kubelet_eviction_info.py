@@ -126,6 +126,26 @@ trial_seconds_left:
   description: The time until the node ends a trial; null without one.
   returned: success
   type: float
+next_restart:
+  description: What a restart on the node's present files would cost, whoever makes it.
+  returned: success
+  type: dict
+  version_added: 0.2.0
+  contains:
+    starts: {description: Whether the installed kubelet would start., type: bool}
+    pods_checked: {description: Whether the node's pods could be read from the cluster., type: bool}
+    rejected:
+      description: The pods that it would turn away, as M(headroom.eviction.eviction_forecast_info) lists them.
+      type: list
+      elements: dict
+    guards:
+      description: The C(code) and C(message) of each danger. They are among RV(findings) too.
+      type: list
+      elements: dict
+    next_release:
+      description: What else would stop the next minor release of the kubelet on this host with these files.
+      type: list
+      elements: dict
 findings:
   description: What is wrong or unwise, gravest first, each with C(code) and C(message).
   returned: success

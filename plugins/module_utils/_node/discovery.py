@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from . import files, processes, systemd, transaction, units, usage
+from . import files, host, processes, systemd, transaction, units, usage
 from .errors import EvictionError
 from .kubelet_facts import (
     CHECKPOINTS,
@@ -52,6 +52,7 @@ def survey(timeout: float, service: str | None, config_file: str | None, config_
         hostname=socket.gethostname().lower(),
         machine_id=files.read_text("/etc/machine-id").strip(),
         trial=trial,
+        host=dict(host.facts()),
     )
     main = int(unit["MainPID"])
     facts.started_at = processes.started_at(main) if main else None

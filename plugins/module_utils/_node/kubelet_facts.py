@@ -71,3 +71,5 @@ class KubeletFacts:
     capacity: dict[str, str] = field(default_factory=dict)
     signals: dict[str, Sequence[int]] = field(default_factory=dict)
     memory_limit: int | None = None
+    #: What a kubelet checks only when it starts, as `host.HostFacts`.
+    host: dict[str, Any] = field(default_factory=dict)

@@ -10,12 +10,14 @@ from .._k8s.api import Object
 from .._k8s.model import taints
 from .._k8s.model.scheduling import Placement
 from .._k8s.nodes import configz, pods_on, stats_summary
-from .._k8s.parallel import attempt_all
+from .._k8s.parallel import read_all
 from .._k8s.pod_lister import PodLister, violated_budgets
 from .._k8s.selection import list_nodes, select_nodes
 from .._k8s.task import Task
+from .._k8s.waiting import Deadline
 from .._kubelet.model import forecast as kubelet_forecast
 from .._kubelet.model.options import settings_from_policy, signal_named
+from .._kubelet.model.version import OLDEST, minor_of
 from .._taints import model as taint_forecast
 from .._values import lenient
 from .._values.errors import EvictionError
@@ -23,16 +25,24 @@ from .._values.listing import DEFAULT_LIMIT, Caps, some
 
 _QUESTIONS = ("taints", "signal", "kubelet")
 _KUBELET_ATTEMPTS = 3
+_TIMEOUT = 300
 
 
 def forecast(task: Task) -> dict[str, Any]:
     """Answer the one question that the task asks."""
     params = task.params
     asked = [name for name in _QUESTIONS if not lenient.is_blank(params[name])]
+    if params.get("restart"):
+        asked.append("restart")
     if len(asked) != 1:
-        raise EvictionError("invalid_option", "Give exactly one of taints, signal and kubelet.")
+        raise EvictionError("invalid_option", "Give exactly one of taints, signal, kubelet and restart.")
+    deadline = task.limit(
+        _TIMEOUT if lenient.is_blank(params.get("timeout")) else lenient.seconds(params["timeout"], "timeout")
+    )
     caps = Caps(DEFAULT_LIMIT if lenient.is_blank(params["limit"]) else lenient.integer(params["limit"], "limit", 0))
-    return {"taints": _for_taints, "signal": _for_signal, "kubelet": _for_settings}[asked[0]](task, caps)
+    if asked == ["taints"]:
+        return _for_taints(task, caps)
+    return (_for_signal if asked == ["signal"] else _for_settings)(task, caps, deadline)
 
 
 def _for_taints(task: Task, caps: Caps) -> dict[str, Any]:
@@ -48,34 +58,44 @@ def _for_taints(task: Task, caps: Caps) -> dict[str, Any]:
     return taint_forecast.report(len(plans), pods, violated_budgets(task.api, victims), stranded, caps)
 
 
-def _for_signal(task: Task, caps: Caps) -> dict[str, Any]:
+def _for_signal(task: Task, caps: Caps, deadline: Deadline) -> dict[str, Any]:
     signal = signal_named(task.params["signal"], "signal")
 
     def examine(name: str, node: Object) -> dict[str, Any]:
         summary, running = (read(task.api, name, _KUBELET_ATTEMPTS) for read in (stats_summary, configz))
-        return kubelet_forecast.victim_order(name, signal, pods_on(task.api, name), summary, running)
+        return kubelet_forecast.victim_order(name, signal, pods_on(task.api, name), summary, running, _minor(node))
 
-    entries, unread = _each_node(task, examine)
+    entries, unread = _each_node(task, deadline, examine)
     return kubelet_forecast.signal_report(signal, entries, unread, caps)
 
 
-def _for_settings(task: Task, caps: Caps) -> dict[str, Any]:
-    changes = settings_from_policy(task.params["kubelet"], "kubelet")
+def _for_settings(task: Task, caps: Caps, deadline: Deadline) -> dict[str, Any]:
+    given = task.params["kubelet"]
+    changes = {} if lenient.is_blank(given) else settings_from_policy(given, "kubelet")
 
     def examine(name: str, node: Object) -> dict[str, Any]:
         running = configz(task.api, name, _KUBELET_ATTEMPTS)
-        return kubelet_forecast.verdict(node, running, changes, pods_on(task.api, name))
+        summary = stats_summary(task.api, name, _KUBELET_ATTEMPTS) if changes else {}
+        return kubelet_forecast.verdict(node, running, changes, pods_on(task.api, name), summary)
 
-    entries, unread = _each_node(task, examine)
+    entries, unread = _each_node(task, deadline, examine)
     return kubelet_forecast.settings_report(entries, unread, caps)
 
 
+def _minor(node: Object) -> int:
+    """The ranking of the oldest supported release has held for long before it."""
+    try:
+        return minor_of(node.get("status", {}).get("nodeInfo", {}).get("kubeletVersion", ""))
+    except EvictionError:
+        return OLDEST
+
+
 def _each_node(
-    task: Task, examine: Callable[[str, Object], dict[str, Any]]
+    task: Task, deadline: Deadline, examine: Callable[[str, Object], dict[str, Any]]
 ) -> tuple[list[dict[str, Any]], Mapping[str, str]]:
     """Examine the chosen nodes. One kubelet that is down does not cost the answer for the others."""
     nodes = select_nodes(task.api, task.params)
-    tally = attempt_all(lambda name: examine(name, nodes[name]), nodes, give_up_after=None)
+    tally = read_all(lambda name: examine(name, nodes[name]), nodes, deadline)
     if not tally.done:
         raise next(iter(tally.failed.values()))
     by_code: dict[str, list[str]] = defaultdict(list)

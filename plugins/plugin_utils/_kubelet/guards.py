@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
+from ...module_utils._node import host
 from ...module_utils._node.kubelet_facts import CHECKPOINTS
+from .._k8s.model.pods import Pod, exempt
 from .._node_action import Step
 from .._values.errors import Finding
 from .model import guards as rules
+from .model import restart
+from .model.signals import PID
+from .model.start_up import FAIL_CGROUP_V1_DEFAULT, FAIL_CGROUP_V1_FIELD, StartUp
+from .model.version import minor_of
 from .observation import Observed
 from .plan import Plan, unapplied_changes
+from .sources import Sources
 
 
 @dataclass(frozen=True)
@@ -19,18 +27,31 @@ class Assessment:
     guards: list[Finding]
     stale_checkpoints: list[str]
 
+    @property
+    def doomed(self) -> dict[str, set[str]]:
+        """By the code of each guard that puts pods at risk, their UIDs."""
+        found: dict[str, set[str]] = {}
+        for guard in self.guards:
+            if isinstance(guard, rules.Guard):
+                found.setdefault(guard.code, set()).update(guard.pods)
+        return found
+
 
 def assess(seen: Observed, plan: Plan, step: Step) -> Assessment:
     """Judge a restart on the new settings against the node as it is now."""
-    old, new = seen.running, plan.review
-    guards = list(rules.breaches(old.settings, new.settings, seen.signals))
-    if seen.api:
-        guards += rules.requests_that_no_longer_fit(new.allocatable, seen.pods)
-        guards += rules.usage_that_no_longer_fits(old, new, seen.pods, seen.summary)
-    else:
+    old, new, state = seen.running, plan.review, node_state(seen, seen.pods)
+    evictable = rules.uids(pod for pod in seen.pods if not exempt(pod))
+    guards = start_guards(seen, plan.after)
+    guards += (
+        rules.Guard(each.code, each.message, evictable)
+        for each in rules.breaches(old.settings, new.settings, seen.signals)
+    )
+    guards += restart.guards(state, old, new)
+    if not seen.api:
         guards += rules.unverified_shrink(old.allocatable, new.allocatable)
-    if enforced := rules.enforced_cgroups(new.settings):
-        guards += rules.cgroup_problems(old.settings, new.settings, step("cgroups", paths=list(enforced)))
+    before, after = (rules.with_driver(each.settings, seen.facts.host) for each in (old, new))
+    if enforced := rules.enforced_cgroups(after):
+        guards += rules.cgroup_problems(before, after, step("cgroups", paths=list(enforced)))
     stale = []
     for manager, name in CHECKPOINTS.items():
         path = f"{seen.facts.root_dir}/{name}"
@@ -39,6 +60,42 @@ def assess(seen: Observed, plan: Plan, step: Step) -> Assessment:
             guards += [found, *rules.undrained(seen.pods if seen.api else None)]
     guards += unapplied_changes(seen)
     return Assessment(list(dict.fromkeys(guards)), stale)
+
+
+def node_state(seen: Observed, pods: Sequence[Pod]) -> restart.NodeState:
+    """The node as its next kubelet would find it. That counts the huge pages anew, so the host's figures lead."""
+    _, max_pids = seen.facts.signals.get(PID, (0, 0))
+    return restart.NodeState(seen.node or {}, pods, seen.summary, seen.facts.capacity, seen.facts.host, max_pids)
+
+
+def start_guards(seen: Observed, sources: Sources, releases_ahead: int = 0) -> list[Finding]:
+    """Why the installed kubelet, or a later release, would exit on this host with these files."""
+    start = _start_up(sources, releases_ahead)
+    # A launcher may pass settings that no file shows. They hold as long as nobody has edited the files.
+    hidden = {} if seen.edited_since_start else seen.configz or {}
+    unmet = host.problems(cast("host.HostFacts", seen.facts.host), _needs(start, hidden))
+    return [*(Finding(*each) for each in unmet), *start.refusals()]
+
+
+def start_needs(sources: Sources, running: Mapping[str, Any] | None = None) -> host.Needs:
+    """What a kubelet started on these files asks of its host. `running` is a /configz, for what they leave open."""
+    return _needs(_start_up(sources), running or {})
+
+
+def _start_up(sources: Sources, releases_ahead: int = 0) -> StartUp:
+    documents = [document for _, document in sources.documents()]
+    return StartUp(minor_of(sources.facts.version) + releases_ahead, documents, sources.flags())
+
+
+def _needs(start: StartUp, running: Mapping[str, Any]) -> host.Needs:
+    protects = running.get("protectKernelDefaults", False)
+    refuses_v1 = start.switch("failCgroupV1", "--fail-cgroupv1", start.minor >= FAIL_CGROUP_V1_DEFAULT)
+    return {
+        "fail_swap_on": start.switch("failSwapOn", "--fail-swap-on", running.get("failSwapOn", True)),
+        "protect_kernel_defaults": start.switch("protectKernelDefaults", "--protect-kernel-defaults", protects),
+        "fail_cgroup_v1": refuses_v1 and start.minor >= FAIL_CGROUP_V1_FIELD,
+        "limited_swap": start.field("memorySwap.swapBehavior") == "LimitedSwap",
+    }
 
 
 def _checkpoint(seen: Observed, path: str) -> dict[str, Any]:

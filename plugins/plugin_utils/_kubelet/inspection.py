@@ -6,16 +6,22 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...module_utils._node.kubelet_facts import own_unit_file
+from .._k8s.api import ApiError
 from .._k8s.task import Task
 from .._node_action import Step
 from .._values import lenient
 from .._values.errors import Finding
 from . import managed_files, results
+from .guards import node_state, start_guards
+from .managed_files import Settings
+from .model import restart
+from .model.advice import with_measurements
 from .model.drift import drift_finding, drift_from
 from .model.guards import breaches, unreachable_memory_threshold
 from .model.headroom import headroom_of
 from .model.options import settings_from_policy
 from .model.values import unmet
+from .model.version import minor_of
 from .observation import Observed, observe
 from .plan import unapplied_changes
 
@@ -24,10 +30,19 @@ def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
     policy = task.params["policy"]
     wanted = {} if lenient.is_blank(policy) else settings_from_policy(policy, "policy")
     seen = observe(task, step, inventory_name, lenient.seconds(task.params["timeout"], "timeout"))
+    result = describe(seen, wanted)
+    if seen.api and not result["next_restart"]["pods_checked"]:
+        task.warn(f"{seen.name}: these credentials may not list pods, so nothing shows whether they survive a restart.")
+    return result
+
+
+def describe(seen: Observed, wanted: Settings) -> dict[str, Any]:
+    """The module's result for a node that has been observed."""
     running, settings = seen.running, results.settable(seen.running)
     pending = results.changes(settings, results.settable(seen.on_disk))
     rows = headroom_of(settings, seen.signals) if running.starts else {}
     drift = list(drift_from(settings, wanted))
+    at_restart, next_restart = _next_restart(seen)
     return {
         **results.identity(seen),
         "running": seen.facts.started_at is not None,
@@ -43,7 +58,28 @@ def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
         "pending_restart": bool(pending or any(unapplied_changes(seen)) if seen.configz else seen.edited_since_start),
         "pending_changes": pending,
         "drift": drift,
-        "findings": [finding.as_dict() for finding in _findings(seen, pending, drift)],
+        "next_restart": next_restart,
+        "findings": [finding.as_dict() for finding in _findings(seen, at_restart, pending, drift)],
+    }
+
+
+def _next_restart(seen: Observed) -> tuple[list[Finding], dict[str, Any]]:
+    """What anyone's restart on the present files would cost, by the guards that a change of ours would meet."""
+    try:
+        pods = seen.pods if seen.api else None
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        pods = None
+    state, stoppers = node_state(seen, pods or ()), start_guards(seen, seen.sources)
+    found = [*stoppers, *restart.guards(state, seen.running, seen.on_disk)]
+    known = {each.code for each in stoppers}
+    return found, {
+        "starts": seen.on_disk.starts and not stoppers,
+        "pods_checked": pods is not None,
+        "rejected": [each.as_dict() for each in restart.rejections(state, seen.on_disk)] if seen.on_disk.starts else [],
+        "guards": [each.as_dict() for each in found],
+        "next_release": [each.as_dict() for each in start_guards(seen, seen.sources, 1) if each.code not in known],
     }
 
 
@@ -64,7 +100,9 @@ def _in_amounts(row: Mapping[str, Any]) -> dict[str, Any]:
     return {"available": row["available"], "capacity": row["capacity"], **amounts, "headroom": row["headroom"]}
 
 
-def _findings(seen: Observed, pending: list[dict[str, Any]], drift: list[dict[str, Any]]) -> Iterator[Finding]:
+def _findings(
+    seen: Observed, at_restart: list[Finding], pending: list[dict[str, Any]], drift: list[dict[str, Any]]
+) -> Iterator[Finding]:
     if seen.facts.started_at is None:
         yield Finding("kubelet_not_running", f"{seen.facts.unit} is not running.")
     elif seen.api and not seen.configz:
@@ -73,6 +111,7 @@ def _findings(seen: Observed, pending: list[dict[str, Any]], drift: list[dict[st
         )
     for error in seen.on_disk.errors:
         yield Finding("will_not_start", f"The kubelet will not start on its present files. {error.message}")
+    yield from at_restart
     if seen.running.starts:
         yield from breaches({"evictionHard": {}, "evictionSoft": {}}, seen.running.settings, seen.signals)
         yield from unreachable_memory_threshold(seen.running.settings, seen.signals, seen.facts.memory_limit)
@@ -86,4 +125,7 @@ def _findings(seen: Observed, pending: list[dict[str, Any]], drift: list[dict[st
             "old one. Any run of kubelet_eviction renews it.",
         )
     yield from unapplied_changes(seen)
-    yield from dict.fromkeys((*seen.running.warnings, *(() if pending else seen.on_disk.warnings)))
+    warnings = list(dict.fromkeys((*seen.running.warnings, *(() if pending else seen.on_disk.warnings))))
+    if seen.running.starts:
+        warnings = with_measurements(warnings, seen.running.settings, seen.signals, minor_of(seen.facts.version))
+    yield from warnings

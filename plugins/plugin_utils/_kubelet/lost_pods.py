@@ -12,8 +12,8 @@ from .._k8s import nodes, paths
 from .._k8s.api import Api, ApiError, Object
 from .._k8s.model import pod_losses
 from .._k8s.model import pods as facts
-from .._k8s.model.pod_losses import Loss, identity
-from .._k8s.model.pods import Pod
+from .._k8s.model.pod_losses import Loss
+from .._k8s.model.pods import Pod, kubelet_uid
 from .._k8s.parallel import run_all
 from .._k8s.waiting import Deadline, poll
 from .._values.errors import EvictionError
@@ -74,17 +74,17 @@ def after_restart(api: Api, noted: Noted, restarted_at: float, timeout: float) -
     return look(api, noted, restarted_at)
 
 
-def look(api: Api, noted: Noted, since: float | None = None) -> list[Loss]:
+def look(api: Api, noted: Noted, since: float | None = None, api_evictions: bool = False) -> list[Loss]:
     """Return the pods lost so far, without waiting. Events from before ``since`` do not count."""
     if not noted.pods:
         return []
-    after = {identity(pod): pod for pod in nodes.pods_on(api, noted.node)}
-    disturbed = [pod for pod in noted.pods if pod_losses.disturbed(pod, after.get(identity(pod)))]
-    if any(identity(pod) not in after for pod in noted.pods):
+    after = {kubelet_uid(pod): pod for pod in nodes.pods_on(api, noted.node)}
+    disturbed = [pod for pod in noted.pods if pod_losses.disturbed(pod, after.get(kubelet_uid(pod)))]
+    if any(kubelet_uid(pod) not in after for pod in noted.pods):
         after = {**_deleted(api, noted), **after}
     events = _events(api, noted.pods, disturbed, noted.at if since is None else since)
     taints = nodes.get_node(api, noted.node)["spec"].get("taints") or () if disturbed else ()
-    return pod_losses.lost(noted.pods, after.values(), events, taints)
+    return pod_losses.lost(noted.pods, after.values(), events, taints, api_evictions)
 
 
 def failure(losses: Sequence[Loss]) -> EvictionError:
@@ -124,13 +124,13 @@ def _deleted(api: Api, noted: Noted) -> dict[str, Object]:
         if error.status not in (403, 410):
             raise
         return {}
-    return {identity(change["object"]): change["object"] for change in changes if change["type"] == "DELETED"}
+    return {kubelet_uid(change["object"]): change["object"] for change in changes if change["type"] == "DELETED"}
 
 
 def _events(api: Api, pods: Sequence[Pod], disturbed: Sequence[Pod], since: float) -> list[Object]:
     """All that the kubelet said of the disturbed pods, and which containers of the others it has begun to kill."""
     queries = {(pod["metadata"]["namespace"], "reason=Killing") for pod in pods}
-    queries |= {(pod["metadata"]["namespace"], f"involvedObject.uid={identity(pod)}") for pod in disturbed}
+    queries |= {(pod["metadata"]["namespace"], f"involvedObject.uid={kubelet_uid(pod)}") for pod in disturbed}
 
     def read(query: tuple[str, str]) -> list[Object]:
         path = paths.resource("v1", "events", namespace=query[0])

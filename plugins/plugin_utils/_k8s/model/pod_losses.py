@@ -10,7 +10,7 @@ from typing import Any
 from ..._values.listing import count, some
 from ..._values.timestamps import epoch_seconds
 from . import pods as facts
-from .pods import Pod
+from .pods import Pod, container_statuses, kubelet_uid
 from .tolerations import NEVER, fate
 
 Fields = Mapping[str, Any]
@@ -51,11 +51,6 @@ class Loss:
         return asdict(self)
 
 
-def identity(pod: Pod) -> str:
-    """Return the UID by which the kubelet knows the pod. That of a static pod outlives its mirror."""
-    return str((pod["metadata"].get("annotations") or {}).get("kubernetes.io/config.mirror") or pod["metadata"]["uid"])
-
-
 def at_stake(pods: Iterable[Pod]) -> list[Pod]:
     """Return the pods that the kubelet has admitted and that are meant to stay."""
     return [
@@ -67,18 +62,26 @@ def at_stake(pods: Iterable[Pod]) -> list[Pod]:
 
 
 def lost(
-    before: Iterable[Pod], after: Iterable[Pod], events: Iterable[Fields] = (), taints: Sequence[Fields] = ()
+    before: Iterable[Pod],
+    after: Iterable[Pod],
+    events: Iterable[Fields] = (),
+    taints: Sequence[Fields] = (),
+    api_evictions: bool = False,
 ) -> list[Loss]:
     """Compare two looks at a node's pods, and return one loss for each pod that it cost.
 
     ``after`` may also hold the last state of pods that have been deleted. ``events`` are those that the
-    kubelet wrote in between, and ``taints`` are the node's at the second look.
+    kubelet wrote in between, and ``taints`` are the node's at the second look. With ``api_evictions``,
+    a pod that went through the Eviction API counts too; otherwise that is someone's drain.
     """
-    latest = {identity(pod): pod for pod in after}
+    latest = {kubelet_uid(pod): pod for pod in after}
     said: dict[str, list[Fields]] = {}
     for event in events:
         said.setdefault(event["involvedObject"].get("uid", ""), []).append(event)
-    found = (_loss(pod, latest.get(identity(pod)), said.get(identity(pod), []), taints) for pod in at_stake(before))
+    found = (
+        _loss(pod, latest.get(kubelet_uid(pod)), said.get(kubelet_uid(pod), []), taints, api_evictions)
+        for pod in at_stake(before)
+    )
     return sorted((loss for loss in found if loss), key=lambda loss: loss.pod)
 
 
@@ -94,7 +97,9 @@ def describe(losses: Sequence[Loss]) -> str:
     return f"{count(len(losses), 'pod')}: {some(losses)}"
 
 
-def _loss(before: Pod, after: Pod | None, events: Sequence[Fields], taints: Sequence[Fields]) -> Loss | None:
+def _loss(
+    before: Pod, after: Pod | None, events: Sequence[Fields], taints: Sequence[Fields], api_evictions: bool
+) -> Loss | None:
     def loss(reason: str, message: str | None, container: str | None = None) -> Loss:
         return Loss(facts.name(before), before["metadata"]["uid"], container, reason, message or "")
 
@@ -104,14 +109,17 @@ def _loss(before: Pod, after: Pod | None, events: Sequence[Fields], taints: Sequ
     for verdict in verdicts:
         own = verdict["reason"] == "DeadlineExceeded" or _OWN_STORAGE_LIMIT.search(verdict.get("message", ""))
         return None if own else loss(verdict["reason"], verdict.get("message"))
+    counted = ["TerminationByKubelet", *(["EvictionByEvictionAPI"] if api_evictions else [])]
+    if (
+        fate(before["spec"].get("tolerations"), (each for each in taints if each["key"] not in _OUTAGE_TAINTS)).when
+        == NEVER
+    ):
+        counted.append("DeletionByTaintManager")  # Nobody else's taint explains it.
     for condition in status.get("conditions") or ():
-        if condition["type"] == "DisruptionTarget" and condition["status"] == "True":
-            others = [taint for taint in taints if taint["key"] not in _OUTAGE_TAINTS]
-            if condition.get("reason") == "TerminationByKubelet":
-                return loss(condition["reason"], condition.get("message"))
-            if condition.get("reason") == "DeletionByTaintManager":
-                foreign = fate(before["spec"].get("tolerations"), others).when != NEVER
-                return None if foreign else loss(condition["reason"], "its node was not Ready")
+        if (condition["type"], condition["status"]) == ("DisruptionTarget", "True") and condition.get(
+            "reason"
+        ) in counted:
+            return loss(condition["reason"], condition.get("message"))
     if after is None or facts.is_terminating(after):
         return None
     for name in _running(before):
@@ -120,28 +128,25 @@ def _loss(before: Pod, after: Pod | None, events: Sequence[Fields], taints: Sequ
     return None
 
 
-def _statuses(pod: Pod) -> dict[str, Fields]:
-    status = pod.get("status", {})
+def _running(pod: Pod) -> dict[str, str | None]:
+    """Return the ID of each running container, by its name."""
     return {
-        each["name"]: each for key in ("initContainerStatuses", "containerStatuses") for each in status.get(key, ())
+        name: each.get("containerID") for name, each in container_statuses(pod).items() if "running" in each["state"]
     }
 
 
-def _running(pod: Pod) -> dict[str, str | None]:
-    """Return the ID of each running container, by its name."""
-    return {name: each.get("containerID") for name, each in _statuses(pod).items() if "running" in each["state"]}
-
-
 def _container(pod: Pod, name: str) -> Fields:
-    containers: list[Fields] = [*pod["spec"]["containers"], *pod["spec"].get("initContainers", ())]
-    return next(each for each in containers if each["name"] == name)
+    return next(each for each in facts.containers(pod) if each["name"] == name)
 
 
 def _killed(before: Pod, after: Pod, name: str, events: Sequence[Fields]) -> tuple[str, str] | None:
     """Say why a container that was running has been or is being killed; None if it runs on, or ended by itself."""
-    spec, was, now = _container(before, name), _statuses(before)[name], _statuses(after).get(name, {})
-    if any(spec.get(key) != _container(after, name).get(key) for key in ("image", "resources")):
-        return None  # Its owner asked for that.
+    spec, was, now = _container(before, name), container_statuses(before)[name], container_statuses(after).get(name, {})
+    edited = any(spec.get(key) != _container(after, name).get(key) for key in ("image", "resources"))
+    if edited or facts.container_requests(_container(facts.as_allocated(before), name)) != facts.container_requests(
+        spec
+    ):
+        return None  # Its owner has asked for another image or size.
     is_main = spec in before["spec"]["containers"]
     runs_to_completion = before["spec"].get("restartPolicy", "Always") != "Always"
     if (

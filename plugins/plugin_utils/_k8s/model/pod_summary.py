@@ -20,6 +20,8 @@ class Constraints:
     tolerations: Sequence[Fields]
     node_selector: Mapping[str, str] | None
     affinity: Fields | None
+    #: The pod was created with its nodeName, so that its replacement goes past the scheduler too.
+    pinned: bool = False
 
 
 class PodSummary(NamedTuple):
@@ -37,6 +39,7 @@ class PodSummary(NamedTuple):
     ready: bool
     constraints: Constraints
     requests: Mapping[str, int]
+    has_claims: bool = False
 
     @property
     def title(self) -> str:
@@ -45,7 +48,7 @@ class PodSummary(NamedTuple):
 
 
 class Reducer:
-    """Turns Pod objects into residents, working out only once what replicas have in common."""
+    """Turns Pod objects into summaries, working out only once what replicas have in common."""
 
     def __init__(self) -> None:
         self._constraints: dict[str, Constraints] = {}
@@ -65,8 +68,9 @@ class Reducer:
             finished=facts.is_finished(pod),
             terminating=facts.is_terminating(pod),
             ready=facts.is_ready(pod),
-            constraints=self._shared_constraints(spec),
+            constraints=self._shared_constraints(pod),
             requests=self.requests(pod),
+            has_claims=bool(spec.get("resourceClaims")),
         )
 
     def requests(self, pod: Pod) -> Mapping[str, int]:
@@ -79,8 +83,10 @@ class Reducer:
             self._requests[key] = {**facts.requests(pod), "pods": 1}
         return self._requests[key]
 
-    def _shared_constraints(self, spec: Fields) -> Constraints:
-        parts = spec.get("tolerations") or (), spec.get("nodeSelector"), required_affinity(spec)
+    def _shared_constraints(self, pod: Pod) -> Constraints:
+        spec, writers = pod["spec"], pod["metadata"].get("managedFields") or ()
+        pinned = any("f:nodeName" in (each.get("fieldsV1") or {}).get("f:spec", ()) for each in writers)
+        parts = spec.get("tolerations") or (), spec.get("nodeSelector"), required_affinity(spec), pinned
         key = repr(parts)
         if key not in self._constraints:
             self._constraints[key] = Constraints(*parts)

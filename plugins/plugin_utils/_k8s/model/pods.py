@@ -10,6 +10,7 @@ from typing import Any
 from ..._values.quantity import millicores, whole_units
 
 CRITICAL_PRIORITY = 2_000_000_000
+_STATUSES = {"initContainers": "initContainerStatuses", "containers": "containerStatuses"}
 
 Pod = Mapping[str, Any]
 
@@ -68,13 +69,49 @@ def amounts(resources: Mapping[str, Any] | None) -> dict[str, int]:
     return {resource: _amount(resource == "cpu", quantity) for resource, quantity in (resources or {}).items()}
 
 
+def kubelet_uid(pod: Pod) -> str:
+    """Return the UID by which the kubelet knows the pod. That of a static pod is not its mirror's, and outlives it."""
+    metadata = pod["metadata"]
+    return str((metadata.get("annotations") or {}).get("kubernetes.io/config.mirror") or metadata["uid"])
+
+
+def containers(pod: Pod) -> list[Mapping[str, Any]]:
+    """Return the init containers, and then the others."""
+    return [each for kind in _STATUSES for each in pod["spec"].get(kind) or ()]
+
+
+def container_statuses(pod: Pod) -> dict[str, Mapping[str, Any]]:
+    """Return the status of each container that has one, by its name."""
+    return {each["name"]: each for key in _STATUSES.values() for each in pod.get("status", {}).get(key) or ()}
+
+
+def as_allocated(pod: Pod) -> Pod:
+    """Return the pod with the requests that the kubelet has granted, which differ while a resize is pending."""
+    granted = {name: status.get("allocatedResources") for name, status in container_statuses(pod).items()}
+    spec = dict(pod["spec"])
+    for kind in _STATUSES:
+        spec[kind] = [_with_requests(each, granted.get(each.get("name"))) for each in spec.get(kind) or ()]
+    whole = pod.get("status", {}).get("allocatedResources") or {}
+    return {
+        **pod,
+        "spec": _with_requests(spec, {name: whole[name] for name in container_requests(spec) if name in whole}),
+    }
+
+
+def _with_requests(holder: Mapping[str, Any], granted: Mapping[str, str] | None) -> Mapping[str, Any]:
+    if not granted:
+        return holder
+    resources = holder.get("resources") or {}
+    return {**holder, "resources": {**resources, "requests": {**(resources.get("requests") or {}), **granted}}}
+
+
 def container_requests(container: Mapping[str, Any]) -> dict[str, int]:
     """Return one container's requests, as :func:`amounts`."""
     return amounts((container.get("resources") or {}).get("requests"))
 
 
 def requests(pod: Pod) -> dict[str, int]:
-    """Return what the scheduler and the kubelet's admission count for the pod, as :func:`amounts`."""
+    """Return what the pod's spec asks of a node, as :func:`amounts`."""
     spec = pod["spec"]
     sidecars: Counter[str] = Counter()
     start_up: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""Forecasts of what a kubelet does: whom it evicts under pressure, and whom new settings leave no room for."""
+"""Forecasts of what a kubelet does: whom it evicts under pressure, and whom it rejects at a restart."""
 
 from __future__ import annotations
 
@@ -8,26 +8,29 @@ from typing import Any
 from ..._k8s.model import pods as facts
 from ..._k8s.model.pods import Pod
 from ..._values.listing import Caps, count
-from . import admission, ranking, signals
+from . import admission, ranking, restart, signals, thresholds
 from .allocatable import RESOURCES
+from .guards import breaches
 from .review import review_configz
+from .version import NEWEST
 
 Fields = Mapping[str, Any]
 Entry = dict[str, Any]
 
 
-def victim_order(node: str, signal: str, pods: Sequence[Pod], summary: Fields, running: Fields) -> Entry:
+def victim_order(
+    node: str, signal: str, pods: Sequence[Pod], summary: Fields, running: Fields, minor: int = NEWEST
+) -> Entry:
     """Return one node's standing on a signal, and its pods from the first victim on. Exempt pods come last."""
-    observed = signals.observe(summary).get(signal)
-    thresholds = _thresholds(signal, running)
-    amounts = [signals.threshold_amount(text, observed.capacity) for text in thresholds.values() if text and observed]
-    ranked = sorted(ranking.rank(signal, pods, summary), key=lambda each: each.exempt is not None)
+    figures = signals.observe(summary)
+    observed, first = figures.get(signal), thresholds.first_of_each_kind(signal, running, figures)
+    ranked = sorted(ranking.rank(signal, pods, summary, minor), key=lambda each: each.exempt is not None)
     return {
         "node": node,
         "available": observed.available if observed else None,
         "capacity": observed.capacity if observed else None,
-        **thresholds,
-        "headroom": observed.available - max(amounts) if observed and amounts else None,
+        **{kind: first[kind].value if kind in first else None for kind in thresholds.FIELDS},
+        "headroom": observed.available - max(each.amount for each in first.values()) if observed and first else None,
         "pods": [
             {
                 "pod": facts.name(each.pod),
@@ -65,50 +68,48 @@ def signal_report(signal: str, entries: Sequence[Entry], unread: Mapping[str, st
     return _report(message, summary, "victim_order", ordered, "pods", unread, caps)
 
 
-def verdict(node: Fields, running: Fields, changes: Fields, pods: Sequence[Pod]) -> Entry:
-    """Return what one node's kubelet would make of the changed settings at its restart."""
+def verdict(
+    node: Fields, running: Fields, changes: Fields, pods: Sequence[Pod], summary: Fields | None = None
+) -> Entry:
+    """Return what one node's kubelet would make of the changed settings, and of its pods, at its restart."""
     status = node["status"]
-    review = review_configz(status["nodeInfo"]["kubeletVersion"], running, status["capacity"], changes)
+    old, new = (
+        review_configz(status["nodeInfo"]["kubeletVersion"], running, status["capacity"], each)
+        for each in ({}, changes)
+    )
+    state = restart.NodeState(node, pods, summary or {})
     present = facts.amounts(status["allocatable"])
     requested = admission.total_requests(pods)
+    breached = breaches(old.settings, new.settings, signals.observe(state.summary)) if new.starts else ()
     return {
         "node": node["metadata"]["name"],
-        "starts": review.starts,
-        "errors": [finding.as_dict() for finding in review.errors],
-        "findings": [finding.as_dict() for finding in review.warnings],
+        "starts": new.starts,
+        "errors": [finding.as_dict() for finding in new.errors],
+        "findings": [finding.as_dict() for finding in new.warnings],
+        "guards": [finding.as_dict() for finding in (*breached, *restart.guards(state, old, new))],
         "allocatable_before": {resource: present[resource] for resource in RESOURCES if resource in present},
-        "allocatable": review.allocatable,
+        "allocatable": new.allocatable,
         "requested": {resource: requested.get(resource, 0) for resource in RESOURCES},
-        "rejected": [
-            {"pod": facts.name(each.pod), "resource": each.resource, "request": each.requested, "reason": each.reason}
-            for each in admission.rejected(pods, review.allocatable)
-        ],
+        "rejected": [each.as_dict() for each in restart.rejections(state, new)] if new.starts else [],
     }
 
 
 def settings_report(entries: Sequence[Entry], unread: Mapping[str, str], caps: Caps) -> Entry:
     """Return the result for proposed settings, the worst-hit node first."""
-    ordered = sorted(entries, key=lambda entry: (entry["starts"], -len(entry["rejected"])))
+    ordered = sorted(entries, key=lambda entry: (entry["starts"], -len(entry["rejected"]), -len(entry["guards"])))
     summary = {
         "nodes": len(ordered),
         "would_not_start": sum(not entry["starts"] for entry in ordered),
         "rejected": sum(len(entry["rejected"]) for entry in ordered),
+        "guarded": sum(bool(entry["guards"]) for entry in ordered),
     }
     message = (
-        f"On {count(len(ordered), 'node')}, {count(summary['rejected'], 'pod')} would no longer fit "
+        f"On {count(len(ordered), 'node')}, {count(summary['rejected'], 'pod')} would be rejected at a restart "
         f"and {count(summary['would_not_start'], 'kubelet')} would not start."
     )
+    if codes := sorted({guard["code"] for entry in ordered for guard in entry["guards"]}):
+        message += f" Guards would refuse the restart of {count(summary['guarded'], 'node')}: {', '.join(codes)}."
     return _report(message, summary, "verdicts", ordered, "rejected", unread, caps)
-
-
-def _thresholds(signal: str, running: Fields) -> dict[str, str | None]:
-    """Return the hard and soft threshold in force, or None for each that is absent or switched off."""
-    source = signal.replace("containerfs.", "nodefs.")
-    found = {kind: (running.get(f"eviction{kind.title()}") or {}).get(source) for kind in ("hard", "soft")}
-    if signal == signals.ALLOCATABLE_MEMORY:
-        enforced = "pods" in (running.get("enforceNodeAllocatable") or ())
-        found = {"hard": (running.get("evictionHard") or {}).get(signals.MEMORY) if enforced else None, "soft": None}
-    return {kind: text if text and not signals.is_disabled(text) else None for kind, text in found.items()}
 
 
 def _report(

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..._k8s.model import pods
 from ..._k8s.model.pods import Pod
 from ..._values.errors import EvictionError, Finding
+from ..._values.listing import some
 from ..._values.quantity import approximate_bytes, format_bytes, parse_quantity, whole_units
-from . import admission, ranking, signals
+from . import signals
+from .admission import is_extended
 from .fields import RESERVATIONS, same_value
-from .review import Review
 
 Settings = Mapping[str, Any]
 
@@ -23,23 +25,53 @@ GUARDS = (
     "already_breached",
     "cgroup_missing",
     "cgroup_usage_above_reservation",
+    "cgroup_version",
     "cpu_manager_checkpoint",
+    "device_unavailable",
+    "extended_resource_shortage",
+    "feature_gate_missing",
+    "flag_removed",
+    "host_port_conflict",
+    "kernel_tunables",
     "memory_manager_checkpoint",
+    "node_affinity_mismatch",
     "not_drained",
+    "os_mismatch",
+    "pods_lost",
+    "swap_enabled",
     "unapplied_changes",
+    "untolerated_taint",
     "unverified_shrink",
 )
 MOST_NAMED = 10
 
 
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
+@dataclass(frozen=True)
+class Guard(Finding):
+    """A finding that puts pods at risk, with their UIDs. Whoever lifts it accepts the loss of those."""
+
+    pods: frozenset[str] = frozenset()
 
 
-def _amount(resource: str, count: int) -> str:
+def uids(found: Iterable[Pod]) -> frozenset[str]:
+    return frozenset(pod["metadata"]["uid"] for pod in found)
+
+
+def distinct_amounts(resource: str, first: int, second: int) -> tuple[str, str]:
+    """Write two amounts of a resource as briefly as keeps them apart."""
     if resource == "cpu":
-        return f"{count}m"
+        return f"{first}m", f"{second}m"
+    if resource == "pods" or is_extended(resource):
+        return str(first), str(second)
+    if approximate_bytes(first) != approximate_bytes(second):
+        return _brief(first), _brief(second)
+    size, unit = next(
+        ((size, unit) for size, unit in ((2**20, "Mi"), (2**10, "Ki")) if first // size != second // size), (1, "")
+    )
+    return f"{first // size}{unit}", f"{second // size}{unit}"
+
+
+def _brief(count: int) -> str:
     return format_bytes(count) if count % 2**20 == 0 else approximate_bytes(count)
 
 
@@ -86,45 +118,9 @@ def unreachable_memory_threshold(
             )
 
 
-def requests_that_no_longer_fit(allocatable: Mapping[str, int], on_node: Sequence[Pod]) -> Iterator[Finding]:
-    rejections = admission.rejected(on_node, allocatable)
-    for resource in dict.fromkeys(each.resource for each in rejections):
-        names = [pods.name(each.pod) for each in rejections if each.resource == resource]
-        yield Finding(
-            "allocatable_below_requests",
-            f"Allocatable {resource} would be {_amount(resource, allocatable[resource])}, but the pods request "
-            f"{_amount(resource, admission.total_requests(on_node)[resource])}. The restarted kubelet would kill "
-            f"{_some(names)}. Drain the node first.",
-        )
-
-
-def usage_that_no_longer_fits(
-    old: Review, new: Review, on_node: Sequence[Pod], summary: Mapping[str, Any]
-) -> Iterator[Finding]:
-    """Only with `pods` enforced does the kubelet hold the pods' use to allocatable."""
-    containers = summary.get("node", {}).get("systemContainers", ())
-    used = next((each.get("memory", {}).get("workingSetBytes", 0) for each in containers if each["name"] == "pods"), 0)
-    before, after = (
-        each.allocatable.get("memory", math.inf) if "pods" in each.settings["enforceNodeAllocatable"] else math.inf
-        for each in (old, new)
-    )
-    if after >= min(before, used):
-        return
-    victims, left = [], used
-    for entry in ranking.victims(signals.MEMORY, on_node, summary):
-        if left > after:
-            victims.append(pods.name(entry.pod))
-            left -= entry.usage or 0
-    yield Finding(
-        "allocatable_below_usage",
-        f"Allocatable memory would be {_amount('memory', int(after))}, but the pods use {approximate_bytes(used)}. "
-        f"Likely victims: {_some(victims) or 'none that may be evicted'}. Drain the node first.",
-    )
-
-
 def _shrinkage(old: Mapping[str, int], new: Mapping[str, int]) -> str:
     return "; ".join(
-        f"{name} from {_amount(name, old[name])} to {_amount(name, amount)}"
+        f"{name} from {' to '.join(distinct_amounts(name, old[name], amount))}"
         for name, amount in new.items()
         if amount < old.get(name, 0)
     )
@@ -144,8 +140,9 @@ def shrink_after_trial(before: Mapping[str, int], during: Mapping[str, int]) -> 
     if shrunk := _shrinkage(during, before):
         yield Finding(
             "shrink_after_trial",
-            f"When the trial ends, allocatable shrinks again ({shrunk}), and the kubelet kills the pods that no "
-            "longer fit. Keep the node cordoned until then.",
+            f"When the trial ends, allocatable shrinks again ({shrunk}). If a pod has arrived by then, the node "
+            "cannot tell whether all still fit, and leaves the kubelet running on the trial's settings. Keep the "
+            "node cordoned until then, or end the trial with state: no_trial.",
         )
 
 
@@ -169,12 +166,17 @@ def enforced_cgroups(settings: Settings) -> dict[str, tuple[str, dict[str, str]]
     return found
 
 
-def cgroups_to_lift(old: Settings, new: Settings) -> list[str]:
+def with_driver(settings: Settings, host: Mapping[str, Any] | None) -> Settings:
+    """The settings with the cgroup driver that the host shows to be in use, which the runtime may have chosen."""
+    return {**settings, "cgroupDriver": (host or {}).get("cgroup_driver", settings["cgroupDriver"])}
+
+
+def cgroups_to_lift(old: Settings, new: Settings, host: Mapping[str, Any] | None = None) -> list[str]:
     """Those with a limit that the old settings set and the new ones do not overwrite."""
-    staying = enforced_cgroups(new)
+    staying = enforced_cgroups(with_driver(new, host))
     return [
         path
-        for path, (_, limits) in enforced_cgroups(old).items()
+        for path, (_, limits) in enforced_cgroups(with_driver(old, host)).items()
         if path not in staying or limits.keys() - staying[path][1].keys()
     ]
 
@@ -208,7 +210,7 @@ def checkpoint_problems(
     if manager == "memory" and new["memoryManagerPolicy"] == "Static" and checkpoint.get("machineState"):
         if same_value("reservedMemory", old["reservedMemory"], new["reservedMemory"]):
             return None
-        was, now = (_amount("memory", _reserved_memory(each)) for each in (old, new))
+        was, now = distinct_amounts("memory", _reserved_memory(old), _reserved_memory(new))
     elif manager == "cpu" and new["cpuManagerPolicy"] == "static" and checkpoint.get("entries"):
         was, now = (f"{_reserved_cores(each)} cores" for each in (old, new))
         if was == now or new["reservedSystemCPUs"]:
@@ -232,8 +234,11 @@ def _reserved_cores(settings: Settings) -> int:
 
 def undrained(on_node: Sequence[Pod] | None) -> Iterator[Finding]:
     """Resetting a checkpoint forgets what is pinned for Guaranteed pods. None stands for pods that are unknown."""
-    pinned = [pods.name(pod) for pod in on_node or () if pods.qos(pod) == "Guaranteed" and not pods.is_finished(pod)]
+    pinned = [pod for pod in on_node or () if pods.qos(pod) == "Guaranteed" and not pods.is_finished(pod)]
     if on_node is None:
         yield Finding("not_drained", "Without cluster access nothing shows that the node is drained.")
     elif pinned:
-        yield Finding("not_drained", f"These Guaranteed pods would lose their pinned CPUs or memory: {_some(pinned)}.")
+        named = some([pods.name(pod) for pod in pinned], MOST_NAMED)
+        yield Guard(
+            "not_drained", f"These Guaranteed pods would lose their pinned CPUs or memory: {named}.", uids(pinned)
+        )

@@ -9,9 +9,12 @@ from typing import Any
 from ..._k8s.model import pods as facts
 from ..._k8s.model.pods import Pod
 from . import signals
+from .version import NEWEST
 
 Stats = Mapping[str, Any]
 
+#: From this release a sidecar's request adds to the pod's, and pod-level resources replace all of the containers'.
+SIDECARS_ADD_UP = 34
 _ROOT, _LOGS, _VOLUMES = "rootfs", "logs", "volumes"
 
 
@@ -27,11 +30,15 @@ class Ranked:
     exempt: str | None
 
 
-def rank(signal: str, pods: Iterable[Pod], summary: Stats) -> list[Ranked]:
+def rank(signal: str, pods: Iterable[Pod], summary: Stats, minor: int = NEWEST) -> list[Ranked]:
     """Order a node's unfinished pods, first victim first, from its /stats/summary."""
     stats = {entry["podRef"]["uid"]: entry for entry in summary.get("pods") or ()}
     parts = _counted_parts(signal, summary)
-    ranked = [_standing(signal, pod, stats.get(_kubelet_uid(pod)), parts) for pod in pods if not facts.is_finished(pod)]
+    ranked = [
+        _standing(signal, pod, stats.get(facts.kubelet_uid(pod)), parts, minor)
+        for pod in pods
+        if not facts.is_finished(pod)
+    ]
 
     def order(entry: Ranked) -> tuple[Any, ...]:
         measured, excess = entry.usage is not None, (entry.usage or 0) - entry.request
@@ -42,19 +49,19 @@ def rank(signal: str, pods: Iterable[Pod], summary: Stats) -> list[Ranked]:
     return sorted(ranked, key=order)
 
 
-def victims(signal: str, pods: Iterable[Pod], summary: Stats) -> list[Ranked]:
+def victims(signal: str, pods: Iterable[Pod], summary: Stats, minor: int = NEWEST) -> list[Ranked]:
     """Return :func:`rank` without the exempt pods."""
-    return [entry for entry in rank(signal, pods, summary) if not entry.exempt]
+    return [entry for entry in rank(signal, pods, summary, minor) if not entry.exempt]
 
 
-def _standing(signal: str, pod: Pod, stats: Stats | None, parts: frozenset[str]) -> Ranked:
+def _standing(signal: str, pod: Pod, stats: Stats | None, parts: frozenset[str], minor: int) -> Ranked:
     inodes = signal.endswith(".inodesFree")
     if signal == signals.PID:
         request, usage = 0, ((stats or {}).get("process_stats") or {}).get("process_count")
     elif signals.CONDITIONS[signal] == "MemoryPressure":
-        request, usage = _request(pod, "memory"), ((stats or {}).get("memory") or {}).get("workingSetBytes")
+        request, usage = _request(pod, "memory", minor), ((stats or {}).get("memory") or {}).get("workingSetBytes")
     else:
-        request = _request(pod, "ephemeral-storage")
+        request = _request(pod, "ephemeral-storage", minor)
         usage = _disk_usage(pod, stats or {}, parts, "inodesUsed" if inodes else "usedBytes")
     usage = None if stats is None else int(usage or 0)
     # Inodes cannot be requested, yet the kubelet's last step subtracts the request in bytes from them.
@@ -62,36 +69,26 @@ def _standing(signal: str, pod: Pod, stats: Stats | None, parts: frozenset[str])
     return Ranked(pod, usage, request, exceeds, facts.priority(pod), facts.exempt(pod))
 
 
-def _kubelet_uid(pod: Pod) -> str:
-    """A static pod's stats carry the UID that the kubelet gave it, not its mirror's."""
-    metadata = pod["metadata"]
-    return str((metadata.get("annotations") or {}).get("kubernetes.io/config.mirror") or metadata["uid"])
-
-
-def _request(pod: Pod, resource: str) -> int:
-    """Unlike admission, ranking takes a sidecar for an ordinary init container."""
-    spec = pod["spec"]
-    running = sum(facts.container_requests(each).get(resource, 0) for each in spec.get("containers") or ())
-    starting = [facts.container_requests(each).get(resource, 0) for each in spec.get("initContainers") or ()]
-    total = facts.container_requests(spec).get(resource, max([running, *starting]))
+def _request(pod: Pod, resource: str, minor: int) -> int:
+    """Ranking goes by the requests as allocated, but counts them otherwise than admission does."""
+    spec = facts.as_allocated(pod)["spec"]
+    if minor < SIDECARS_ADD_UP:
+        running = sum(facts.container_requests(each).get(resource, 0) for each in spec["containers"])
+        total = max([running, *(facts.container_requests(each).get(resource, 0) for each in spec["initContainers"])])
+    elif any((spec.get("resources") or {}).values()):
+        total = facts.container_requests(spec).get(resource, 0)
+    else:
+        total = facts.requests({"spec": {**spec, "overhead": None}}).get(resource, 0)
     return total + facts.amounts(spec.get("overhead")).get(resource, 0) if total else 0
 
 
 def _counted_parts(signal: str, summary: Stats) -> frozenset[str]:
-    """Return the parts of a pod that count against the signal's filesystem.
-
-    The summary names no devices, so filesystems are told apart by their size.
-    """
-    node = summary.get("node") or {}
-    runtime = node.get("runtime") or {}
-    root, images, layers = (
-        (stats or {}).get("capacityBytes")
-        for stats in (node.get("fs"), runtime.get("imageFs"), runtime.get("containerFs"))
-    )
+    """Return the parts of a pod that count against the signal's filesystem."""
+    observed = signals.observe(summary)
     everything = frozenset((_ROOT, _LOGS, _VOLUMES))
-    if images in (None, root):
+    if signals.IMAGEFS not in observed or signals.same_filesystem(observed, "nodefs", "imagefs"):
         return everything
-    if layers not in (None, images):
+    if signals.CONTAINERFS in observed and not signals.same_filesystem(observed, "containerfs", "imagefs"):
         return frozenset() if signal.startswith("imagefs.") else everything
     return frozenset((_LOGS, _VOLUMES) if signal.startswith("nodefs.") else (_ROOT,))
 

@@ -1,7 +1,7 @@
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model import pods
-from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model import admission, ranking
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model import forecast as kubelet_forecast
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model import ranking
 from support.objects import container, pod
 
 MIRROR = {"annotations": {"kubernetes.io/config.mirror": "kubelet-uid"}}
@@ -9,6 +9,10 @@ MIRROR = {"annotations": {"kubernetes.io/config.mirror": "kubelet-uid"}}
 
 def summary(node=None, **stats):
     return {"node": node or {}, "pods": [{"podRef": {"uid": uid}, **figures} for uid, figures in stats.items()]}
+
+
+def disk(size):
+    return {"capacityBytes": size, "availableBytes": size // 2}
 
 
 def order(signal, found, stats):
@@ -42,12 +46,12 @@ def test_pids_rank_priority_before_missing_stats():
 )
 def test_disk_usage_counts_what_lies_on_the_signals_filesystem(image_fs, container_fs, nodefs, imagefs):
     volumes = [{"name": "disk", "emptyDir": {}}, {"name": "ram", "emptyDir": {"medium": "Memory"}}]
-    runtime = {"imageFs": {"capacityBytes": image_fs}, "containerFs": {"capacityBytes": container_fs}}
+    runtime = {"imageFs": disk(image_fs), "containerFs": disk(container_fs)}
     figures = {
         "containers": [{"rootfs": {"usedBytes": 1}, "logs": {"usedBytes": 10}}],
         "volume": [{"name": "disk", "usedBytes": 100}, {"name": "ram", "usedBytes": 1000}],
     }
-    stats = summary({"fs": {"capacityBytes": 100}, "runtime": runtime}, p=figures)
+    stats = summary({"fs": disk(100), "runtime": runtime}, p=figures)
     usage = [
         ranking.rank(f"{fs}.available", [pod("p", volumes=volumes)], stats)[0].usage for fs in ("nodefs", "imagefs")
     ]
@@ -67,27 +71,26 @@ def test_exempt_pods_are_marked_and_the_highest_threshold_sets_the_headroom():
     assert entry["headroom"] == 350
 
 
-def aged(*found):
-    for age, each in enumerate(found):
-        each["metadata"]["creationTimestamp"] = str(age)
-    return reversed(found)
+@pytest.mark.parametrize(("minor", "first"), [(33, "with-sidecar"), (34, "plain")])
+def test_a_sidecars_request_adds_to_the_pods_from_1_34(minor, first):
+    found = [
+        pod("with-sidecar", memory="256", initContainers=[container("Always", memory="256")]),
+        pod("plain", memory="256"),
+    ]
+    used = {"with-sidecar": 450, "plain": 300}
+    stats = summary(**{name: {"memory": {"workingSetBytes": size}} for name, size in used.items()})
+    assert ranking.victims("memory.available", found, stats, minor)[0].pod["metadata"]["name"] == first
 
 
-def losers(found, memory):
-    return [(each.pod["metadata"]["name"], each.reason) for each in admission.rejected(found, {"memory": memory})]
+def test_pod_level_resources_leave_no_storage_request():
+    found = pod("p", containers=[container(**{"ephemeral-storage": "9"})], resources={"requests": {"memory": "5"}})
+    assert [ranking.rank(signal, [found], {})[0].request for signal in ("memory.available", "nodefs.available")] == [
+        5,
+        0,
+    ]
 
 
-def test_admission_goes_by_age_and_a_smaller_pod_may_still_fit():
-    done = pod("done", memory="9", status={"phase": "Failed"})
-    found = aged(done, pod("old", memory="6"), pod("big", memory="6"), pod("small", memory="4"), pod("nothing"))
-    assert losers(found, 10) == [("big", "OutOfmemory")]
-
-
-def test_a_critical_pod_displaces_the_lowest_class_unless_even_that_is_too_little():
-    def found():
-        sure = pod("guaranteed", memory="4", status={"qosClass": "Guaranteed"})
-        loose = pod("burstable", memory="4", status={"qosClass": "Burstable"})
-        return aged(sure, loose, pod("critical", memory="9", priority=2_000_000_000))
-
-    assert losers(found(), 13) == [("burstable", "Preempting")]
-    assert losers(found(), 8) == [("critical", "OutOfmemory")]
+def test_ranking_goes_by_the_allocated_request():
+    status = {"containerStatuses": [{"name": "main", "allocatedResources": {"memory": "4"}}]}
+    found = pod("p", containers=[{"name": "main", **container(memory="20")}], status=status)
+    assert ranking.rank("memory.available", [found], {})[0].request == 4

@@ -1,4 +1,4 @@
-"""The guards, on the figures of the field reports."""
+"""The guards over thresholds, cgroups and checkpoints."""
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.module_utils._node import cgroups
@@ -18,25 +18,7 @@ def hard(memory):
     return kubelet(evictionHard={"memory.available": memory}).settings
 
 
-def test_report_11_a_reservation_that_leaves_less_than_the_pods_use():
-    usage = {"small": 512 * MI, "big": 12800 * MI}
-    pods = [
-        {"metadata": {"namespace": "a", "name": name, "uid": name}, "spec": {"containers": []}, "status": {}}
-        for name in usage
-    ]
-    summary = {
-        "node": {"systemContainers": [{"name": "pods", "memory": {"workingSetBytes": 13 * GI}}]},
-        "pods": [{"podRef": {"uid": name}, "memory": {"workingSetBytes": used}} for name, used in usage.items()],
-    }
-    old, new = (kubelet(systemReserved={"memory": size}) for size in ("1Gi", "4Gi"))
-    (finding,) = guards.usage_that_no_longer_fits(old, new, pods, summary)
-    assert "would be 12188Mi, but the pods use 13Gi. Likely victims: a/big." in finding.message
-    assert not list(guards.usage_that_no_longer_fits(new, old, pods, summary))
-    unenforced = kubelet(systemReserved={"memory": "4Gi"}, enforceNodeAllocatable=["none"])
-    assert not list(guards.usage_that_no_longer_fits(old, unenforced, pods, summary))
-
-
-def test_report_14_a_container_node_never_reaches_a_small_threshold():
+def test_a_container_node_never_reaches_a_small_threshold():
     observed = {"memory.available": Observation(63 * GI, 64 * GI)}
     (finding,) = guards.unreachable_memory_threshold(hard("200Mi"), observed, 3 * GI)
     assert "limited to 3Gi but reports 64Gi" in finding.message
@@ -44,7 +26,7 @@ def test_report_14_a_container_node_never_reaches_a_small_threshold():
 
 
 @pytest.mark.parametrize("unified", [True, False])
-def test_report_15_active_page_cache_counts_as_used(tmp_path, monkeypatch, unified):
+def test_active_page_cache_counts_as_used(tmp_path, monkeypatch, unified):
     """A folder stands in for /sys/fs/cgroup: 3Gi anonymous, 4.75Gi active cache and 100Mi inactive cache."""
     cache = 4864 * MI + 100 * MI
     held = (
@@ -103,3 +85,31 @@ def test_a_refusal_names_every_guard_that_is_not_lifted():
     with pytest.raises(EvictionError, match=r"^Second\. Third\. To go ahead anyway, set allow: \[b, c\]\.$"):
         enforce(fired, ["a"])
     assert enforce(fired, ["a", "b", "c"]) == fired
+
+
+@pytest.mark.parametrize(
+    ("resource", "before", "after", "words"),
+    [
+        ("memory", 22 * GI + 12345, 22 * GI + 12345 - 30 * MI, "memory from 22528Mi to 22498Mi"),
+        ("memory", 22 * GI + 4096, 22 * GI + 1024, "memory from 23068676Ki to 23068673Ki"),
+        ("memory", 22 * GI + 2, 22 * GI + 1, "memory from 23622320130 to 23622320129"),
+        ("memory", 22 * GI + 12345, 20 * GI, "memory from 22Gi to 20Gi"),
+        ("cpu", 2000, 1999, "cpu from 2000m to 1999m"),
+    ],
+)
+def test_figures_differ_where_the_values_do(resource, before, after, words):
+    (finding,) = guards.unverified_shrink({resource: before}, {resource: after})
+    assert f"({words})" in finding.message
+    (warning,) = guards.shrink_after_trial({resource: after}, {resource: before})
+    assert f"({words})" in warning.message
+
+
+def test_limits_are_lifted_from_the_cgroup_of_the_driver_in_use():
+    enforced = {
+        "enforceNodeAllocatable": ["kube-reserved"],
+        "kubeReserved": {"cpu": "1"},
+        "kubeReservedCgroup": "/kube",
+    }
+    old, new = kubelet(**enforced).settings, kubelet().settings
+    assert guards.cgroups_to_lift(old, new) == ["/kube"]
+    assert guards.cgroups_to_lift(old, new, {"cgroup_driver": "systemd"}) == ["/kube.slice"]

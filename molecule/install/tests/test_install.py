@@ -1,5 +1,6 @@
-"""The collection works where users have it: installed outside the checkout, with nothing else of it around."""
+"""The collection works where users have it: installed outside the checkout, on their own release of ansible-core."""
 
+import json
 import shutil
 import subprocess
 
@@ -22,24 +23,51 @@ def repository(tmp_path_factory):
     return copy
 
 
-@pytest.mark.parametrize("source", ["tarball", "git"])
-def test_configure_and_verify(kubelet, lab, play, repository, tmp_path, source):
+@pytest.mark.parametrize(("source", "core"), [("tarball", "oldest"), ("git", "newest")])
+def test_each_playbook_does_its_job(kubelet, lab, play, repository, tmp_path, source, core):
+    programs = ROOT / ".venv" / core / "bin"
+    assert programs.exists(), f"run make .venv/{core}/ready"
     location = f"git+file://{repository},main"
     if source == "tarball":
         lab.run("ansible-galaxy", "collection", "build", "--output-path", tmp_path, repository)
         (location,) = tmp_path.glob("*.tar.gz")
-    lab.run("ansible-galaxy", "collection", "install", "--force", "-p", tmp_path / "collections", location)
+    lab.run(programs / "ansible-galaxy", "collection", "install", "--force", "-p", tmp_path / "collections", location)
     installed = tmp_path / "collections/ansible_collections/headroom/eviction"
     assert not (installed / "molecule").exists()
 
-    env = {"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "collections"), "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false"}
-    variables = {"eviction_hosts": kubelet.name, "kubelet_hard": "memory.available<250Mi", "verify_kinds": ["taint"]}
-    configured = play.playbook("headroom.eviction.configure", variables, ["-vv"], env)
-    assert configured.ok, configured.output
-    assert f"task path: {installed}/roles/kubelet" in configured.output
-    assert kubelet.hard()["memory.available"] == "250Mi"
+    def run(playbook, **variables):
+        env = {
+            "PATH": f"{programs}:{lab.env['PATH']}",
+            "ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "collections"),
+            "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false",
+        }
+        done = play.playbook(
+            f"headroom.eviction.{playbook}", {"eviction_hosts": kubelet.name, **variables}, ["-vv"], env
+        )
+        assert done.ok, done.output
+        assert f"executable location = {programs}/" in done.output
+        assert f"task path: {installed}/" in done.output
+        assert "errantly" not in done.output  # ansible-core's warning about output from a worker
 
-    verified = play.playbook("headroom.eviction.verify", variables, env=env)
-    assert verified.ok, verified.output
-    assert [result["verdict"] for result in verified.results if "verdict" in result] == ["evicted"]
-    assert not lab.get("nodes", kubelet.name)["spec"].get("taints")
+    def spec():
+        return lab.get("nodes", kubelet.name)["spec"]
+
+    before = kubelet.files()
+    policy = {"kubelet_hard": "memory.available<250Mi", "taints_list": "pool=batch:PreferNoSchedule"}
+    run("configure", **policy)
+    assert kubelet.hard()["memory.available"] == "250Mi"
+    assert [taint["key"] for taint in spec()["taints"]] == ["pool"]
+
+    run("audit", **policy, audit_report_dir=str(tmp_path))
+    assert "drift" not in json.loads((tmp_path / "audit.json").read_text())["summary"]["findings"]
+
+    run("verify", verify_kinds=["taint"], verify_report_dir=str(tmp_path))
+    assert [drill["verdict"] for drill in json.loads((tmp_path / "verify.json").read_text())["drills"]] == ["evicted"]
+
+    run("drain")
+    assert spec()["unschedulable"]
+    run("drain", drain_state="uncordoned")
+
+    run("revert")
+    assert kubelet.files() == before
+    assert not {"taints", "unschedulable"} & spec().keys()

@@ -80,7 +80,7 @@ summary:
   description:
     - Counts over all chosen C(nodes).
     - For O(taints), C(pods), C(now), C(later), C(never), C(disrupted), C(violated_budgets),
-      C(unmanaged), C(unplaceable).
+      C(unmanaged), C(unplaceable), and the number of RV(replacements) with each outcome.
     - For O(signal), C(pods), C(exempt), C(first_victim), C(breached), C(without_threshold), C(unread).
     - For O(kubelet) and O(restart), C(rejected), C(would_not_start), C(guarded), C(unread).
   returned: success
@@ -120,6 +120,14 @@ unplaceable:
   returned: with O(taints)
   type: list
   elements: str
+replacements:
+  description:
+    - The C(pod), C(uid), C(node), C(outcome) and C(reason) of each victim whose replacement will not simply move.
+    - The C(outcome) is V(same_node), V(may_return) or V(nowhere).
+  returned: with O(taints)
+  type: list
+  elements: dict
+  version_added: 0.2.0
 victim_order:
   description:
     - Per C(node), least C(headroom) first, the signal's C(available) and C(capacity), its C(hard) and C(soft)

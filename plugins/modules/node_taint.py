@@ -12,7 +12,9 @@ description:
   - Each node is written only at the version that was read, and planned again after a conflict, so that
     concurrent changes and their C(timeAdded) are kept.
   - A C(NoExecute) taint deletes pods without asking their PodDisruptionBudgets. Its effect is therefore
-    forecast over all chosen nodes, and judged, before any node is written.
+    forecast over all chosen nodes, and judged, before any node is written. The task warns when a pod's
+    replacement will land on the same node again or fit nowhere.
+  - Taints on devices (Dynamic Resource Allocation) are neither set nor forecast.
 extends_documentation_fragment:
   - headroom.eviction._attributes
   - headroom.eviction._cluster
@@ -30,6 +32,7 @@ options:
         or text with one taint per line or comma.
       - A taint with the same key and effect as an existing one replaces its value.
       - With O(state=absent), a value or effect that is left out matches any.
+      - An empty list or text names no taint, so V(absent) removes nothing with it, and the task warns.
     type: raw
   per_node:
     description:
@@ -39,7 +42,8 @@ options:
   state:
     description:
       - Whether the listed taints should be there.
-      - V(absent) without O(taints) removes every taint that this collection set, and restores the values they replaced.
+      - V(absent) with O(taints) left out or null removes every taint that this collection set, and restores the
+        values they replaced.
     type: str
     choices: [present, absent]
     default: present
@@ -55,10 +59,10 @@ options:
     type: bool
     default: false
   timeout:
-    description: How long O(wait) may take, such as V(90) or V(10m). Defaults to 5 minutes.
+    description: How long the task may take, O(wait) included, such as V(90) or V(10m). Defaults to 5 minutes.
     type: raw
   allow:
-    description: The codes of the guards to lift, out of V(pdb), V(max_evictions) and V(system_taint).
+    description: The guards to lift, out of V(pdb), V(max_evictions), V(system_taint) and V(out_of_service).
     type: raw
 seealso:
   - module: headroom.eviction.eviction_forecast_info
@@ -95,7 +99,8 @@ changed_nodes:
 forecast:
   description:
     - For the nodes whose C(NoExecute) taints matter to the task, what
-      M(headroom.eviction.eviction_forecast_info) returns, without C(unplaceable).
+      M(headroom.eviction.eviction_forecast_info) returns. Only the victims of new taints count towards
+      its C(violated_budgets) and C(replacements).
   returned: success, and when a guard refuses
   type: dict
 evictions:
@@ -110,6 +115,12 @@ remaining:
   returned: with O(wait), except in check mode
   type: list
   elements: str
+blockers:
+  description: Why pods are still there, each time as a C(cause), its C(pods) and a C(message) with the remedy.
+  returned: when O(wait) runs out
+  type: list
+  elements: dict
+  version_added: 0.2.0
 failed_nodes:
   description: The C(node), C(code) and C(message) of each write that failed.
   returned: when a write fails

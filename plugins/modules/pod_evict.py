@@ -12,7 +12,9 @@ description:
   - Evicts in parallel through the Eviction API, so PodDisruptionBudgets always hold. A refused eviction is
     retried until O(timeout), and the task succeeds only when every pod's UID is gone.
   - The guards and a dry run of every eviction come before any node is cordoned.
-  - Mirror and DaemonSet pods stay, as with C(kubectl drain --ignore-daemonsets).
+  - Mirror and DaemonSet pods stay, as with C(kubectl drain --ignore-daemonsets). Only a DaemonSet of C(apps/v1)
+    counts as one.
+  - The task warns when a pod's replacement will land on the same node again or fit nowhere.
 extends_documentation_fragment:
   - headroom.eviction._attributes
   - headroom.eviction._cluster
@@ -20,7 +22,9 @@ extends_documentation_fragment:
 attributes:
   check_mode:
     support: full
-    details: Sends dry-run evictions, which need the same permission as real ones, and warns of closed budgets.
+    details:
+      - Sends dry-run evictions, which need the same permission as real ones and reach admission webhooks as dry runs.
+      - Fails on what a real run would fail on at once, and warns of what it would have to wait for.
   diff_mode:
     support: full
 options:
@@ -58,7 +62,7 @@ options:
     description: The time each pod gets to stop, at least one second. Defaults to the pod's own.
     type: raw
   timeout:
-    description: How long evicting and waiting may take together, such as V(90) or V(10m). Defaults to 5 minutes.
+    description: How long the whole task may take, such as V(90) or V(10m). Defaults to 5 minutes.
     type: raw
   allow:
     description: The codes of the guards to lift, out of V(unmanaged_pods), V(emptydir_data) and V(max_evictions).
@@ -109,6 +113,26 @@ uncordoned:
   returned: once the nodes are found
   type: list
   elements: str
+replacements:
+  description:
+    - The C(pod), C(uid), C(node), C(outcome) and C(reason) of each pod whose replacement will not simply move.
+    - The C(outcome) is V(same_node), V(may_return) or V(nowhere). It is an estimate, made before the evictions.
+  returned: once the nodes are found
+  type: list
+  elements: dict
+  version_added: 0.2.0
+arrived:
+  description: The new pods found on the nodes at the end of a drain with O(only=all), in the form of RV(evicted).
+  returned: once the nodes are found
+  type: list
+  elements: dict
+  version_added: 0.2.0
+blockers:
+  description: What holds pods back, in check mode too, as a C(cause), its C(pods) and a C(message) with the remedy.
+  returned: once the nodes are found
+  type: list
+  elements: dict
+  version_added: 0.2.0
 remaining:
   description: The pods that should have gone and are still there.
   returned: when an eviction fails or times out

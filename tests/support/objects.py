@@ -16,7 +16,7 @@ def container(restart=None, **requests):
 
 
 def pod(name, uid=None, owner="ReplicaSet", memory=None, metadata=None, status=None, **spec):
-    owners = [{"kind": owner, "name": "owner", "controller": True}] if owner else []
+    owners = [{"apiVersion": "apps/v1", "kind": owner, "name": "owner", "controller": True}] if owner else []
     identity = {"name": name, "namespace": "ns", "uid": uid or name, "resourceVersion": "1"}
     return {
         "metadata": {**identity, "ownerReferences": owners, **(metadata or {})},

@@ -13,7 +13,7 @@ def cluster(lab, tmp_path_factory):
         yield server
 
 
-def test_report_19_four_runs_at_once_keep_every_taint(play, cluster):
+def test_four_runs_at_once_keep_every_taint(play, cluster):
     theirs = {"key": "theirs", "effect": "NoExecute", "timeAdded": "2020-02-02T02:02:02Z"}
     node = cluster.call("GET", "/api/v1/nodes/node-0500")
     cluster.call("PUT", "/api/v1/nodes/node-0500", {**node, "spec": {"taints": [theirs]}})

@@ -20,7 +20,7 @@ def tasks(play, *arguments):
     return play.playbook([{"hosts": "localhost", "gather_facts": False, "tasks": steps}]).results
 
 
-def test_report_18_removing_a_taint_in_time_cancels_the_eviction(lab, play, node, namespace):
+def test_removing_a_taint_in_time_cancels_the_eviction(lab, play, node, namespace):
     lab.start(lab.pod(namespace, "patient", node, tolerations=[tolerate("team"), tolerate("maint", 12)]))
     before = uids(lab, namespace)
     tasks(
@@ -35,7 +35,7 @@ def test_report_18_removing_a_taint_in_time_cancels_the_eviction(lab, play, node
     assert uids(lab, namespace) == before
 
 
-def test_report_18_a_timer_outlives_its_taint_while_another_counts(lab, play, node, namespace):
+def test_a_timer_outlives_its_taint_while_another_counts(lab, play, node, namespace):
     lab.start(lab.pod(namespace, "doomed", node, tolerations=[tolerate("slow", 3600), tolerate("maint", 10)]))
     _, removal = tasks(
         play,
@@ -79,7 +79,7 @@ def test_a_wait_that_runs_out_fails_even_when_the_taint_was_there(lab, play, nod
     assert result["evictions"][0]["timing"] == "never"
 
 
-def test_report_20_a_joined_node_is_tainted_without_a_restart_and_only_ours_are_pruned(lab, play, node):
+def test_a_joined_node_is_tainted_without_a_restart_and_only_ours_are_pruned(lab, play, node):
     lab.kubectl("taint", "node", node, "theirs=1:NoSchedule", "tier=old:NoSchedule")
     kubelet = lab.shell(node, "systemctl show kubelet -p MainPID")
     wanted = {"nodes": node, "taints": "pool=batch:NoSchedule, tier=new:noschedule"}

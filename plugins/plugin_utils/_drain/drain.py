@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from .._k8s import paths
 from .._k8s.api import METADATA_ONLY
 from .._k8s.deletions import await_deletions
+from .._k8s.model import blockers, scheduling
+from .._k8s.model.blockers import Blocker
 from .._k8s.model.pod_summary import PodSummary
-from .._k8s.model.scheduling import Placement
+from .._k8s.model.scheduling import Placement, Replacement
 from .._k8s.model.selectors import label_query
 from .._k8s.parallel import attempt_all
 from .._k8s.pod_lister import PodLister
+from .._k8s.removals import foresee_replacements, gather_evidence
 from .._k8s.selection import list_nodes, select_nodes
 from .._k8s.task import Task
-from .._k8s.waiting import Deadline
-from .._taints.node_taints import DEFAULT_TIMEOUT, incomplete, optional_count
+from .._taints.node_taints import incomplete
+from .._taints.options import optional_count, timeout_of
 from .._values import lenient
 from .._values.errors import EvictionError, enforce
 from .._values.listing import count, some
-from . import model as drain
-from .evicting import Evictions, blocking_budget, evict_all
+from . import model
+from .evicting import Evictions, evict_all, refusal_of
 from .model import Candidate, Choice
 
 
@@ -38,9 +41,10 @@ class Drain:
         self._selector = label_query(params["pod_selectors"], "pod_selectors")
         self._namespaces = lenient.string_list(params["namespaces"], "namespaces")
         self._max_evictions = optional_count(params, "max_evictions")
-        self._allow = lenient.string_list(params["allow"], "allow")
-        timeout, grace = params["timeout"], params["grace_period"]
-        self._timeout = DEFAULT_TIMEOUT if lenient.is_blank(timeout) else lenient.seconds(timeout, "timeout")
+        self._allow = lenient.codes(params["allow"], "allow", model.GUARDS)
+        self._cordon = not self._misplaced if params["cordon"] is None else params["cordon"]
+        self._deadline = task.limit(timeout_of(params))
+        grace = params["grace_period"]
         self._grace = None if lenient.is_blank(grace) else lenient.whole_seconds(grace, "grace_period")
         if self._grace == 0:
             raise lenient.invalid("grace_period", grace, "would drop pods from the API while they run; use 1 or more")
@@ -48,6 +52,10 @@ class Drain:
         self._switched: dict[str, bool] = {}
         self._evicted: list[tuple[PodSummary, str]] = []
         self._skipped: list[tuple[PodSummary, str]] = []
+        self._replacements: list[Replacement] = []
+        self._blockers: list[Blocker] = []
+        self._arrived: list[tuple[PodSummary, str]] = []
+        self._remarks: list[str] = []
 
     def run(self) -> dict[str, Any]:
         """Do the work and return the result."""
@@ -64,48 +72,57 @@ class Drain:
         return self._result()
 
     def _drain(self) -> None:
-        choice = self._choose()
-        self._rehearse(choice)
-        cordon = self._task.params["cordon"]
-        if not self._misplaced if cordon is None else cordon:
+        lister = PodLister(self._task.api)
+        candidates = self._candidates(lister)
+        self._remark_on_filters(candidates)
+        choice = self._choose(candidates, lister)
+        self._foresee(choice, lister)
+        self._rehearse(choice.pods)
+        if self._cordon:
             self._set_unschedulable(True)
         if self._task.check_mode:
             self._evicted = choice.evict
             return
-        if self._switched:
-            choice = self._choose()  # Pods may have landed before the cordon did.
-        deadline = Deadline(self._timeout)
-        pods = [pod for pod, _ in choice.evict]
-        evictions = evict_all(self._task.api, pods, deadline, self._grace)
+        if self._switched:  # Pods may have landed before the cordon did.
+            foreseen, lister = {pod.uid for pod in choice.pods}, PodLister(self._task.api)
+            choice = self._choose(self._candidates(lister), lister)
+            if foreseen != {pod.uid for pod in choice.pods}:
+                self._foresee(choice, lister)
+        evictions = evict_all(self._task.api, choice.pods, self._deadline, self._grace)
         self._evicted = [(pod, reason) for pod, reason in choice.evict if pod.uid in evictions.accepted]
         leaving = choice.leaving + [pod for pod, _ in self._evicted]
-        departures = await_deletions(self._task.api, leaving, deadline)
-        slow = [pod for pod in leaving if not departures[pod.uid].gone]
-        remaining = [pod.title for pod in pods if pod.uid not in evictions.accepted] + [pod.title for pod in slow]
+        departures = await_deletions(self._task.api, leaving, self._deadline)
+        remaining = [pod for pod in choice.pods if pod.uid not in evictions.accepted]
+        remaining += [pod for pod in leaving if not departures[pod.uid].gone]
         if remaining:
-            raise _unfinished(pods, evictions, slow, self._timeout, remaining)
+            raise self._unfinished(remaining, evictions)
+        if leaving and not self._misplaced:
+            self._look_for_arrivals()
 
-    def _choose(self) -> Choice:
-        api = self._task.api
-        lister = PodLister(api)
-        candidates = [
+    def _candidates(self, lister: PodLister) -> list[Candidate]:
+        return [
             Candidate.of(pod, lister.reduce(pod))
             for pod in lister.pods(self._nodes, self._selector)
             if not self._namespaces or pod["metadata"]["namespace"] in self._namespaces
         ]
 
-        @cache
-        def daemon_set_exists(namespace: str, name: str) -> bool:
-            return api.find(paths.resource("apps/v1", "daemonsets", name, namespace=namespace)) is not None
+    def _remark_on_filters(self, candidates: Sequence[Candidate]) -> None:
+        """A second run finds no pods either, so a filter that matches none cannot be an error."""
+        empty = sorted(set(self._namespaces) - {each.pod.namespace for each in candidates})
+        if empty or (self._selector and not candidates):
+            where = f" in namespace {some(empty)}" if empty else ""
+            labels = f" with the labels {self._selector}" if self._selector else ""
+            self._remark("no_pods_matched", f"The nodes have no pod{where}{labels}; check the spelling.")
 
+    def _choose(self, candidates: Sequence[Candidate], lister: PodLister) -> Choice:
         if not self._misplaced:
-            choice = drain.choose_all(candidates, daemon_set_exists)
+            choice = self._choose_all(candidates)
         elif self._task.params["degradation_allowed"]:
-            choice = drain.choose_misplaced(candidates, self._nodes, None)
+            choice = model.choose_misplaced(candidates, self._nodes, None)
         else:
-            closing = self._nodes if self._task.params["cordon"] else {}
-            others = [node for name, node in list_nodes(api).items() if name not in closing]
-            choice = drain.choose_misplaced(candidates, self._nodes, Placement(others, lister.requested))
+            closing = self._nodes if self._cordon else {}
+            others = [node for name, node in list_nodes(self._task.api).items() if name not in closing]
+            choice = model.choose_misplaced(candidates, self._nodes, Placement(others, lister.requested))
         self._skipped = choice.skipped
         for guard in enforce(choice.guards(self._max_evictions), self._allow):
             self._task.warn(f"Allowed {guard.code}: {guard.message}.")
@@ -114,14 +131,69 @@ class Drain:
             self._task.warn(f"no_other_node: left {some(stranded)} in place; degradation_allowed evicts such pods.")
         return choice
 
-    def _rehearse(self, choice: Choice) -> None:
+    def _choose_all(self, candidates: Sequence[Candidate]) -> Choice:
+        @cache
+        def daemon_set_exists(namespace: str, name: str) -> bool:
+            return self._task.api.find(paths.resource("apps/v1", "daemonsets", name, namespace=namespace)) is not None
+
+        return model.choose_all(candidates, daemon_set_exists)
+
+    def _foresee(self, choice: Choice, lister: PodLister) -> None:
+        planned = {name: {"unschedulable": True} for name in self._nodes if self._cordon}
+        removed = choice.pods + choice.leaving
+        self._replacements = foresee_replacements(self._task, lister, removed, planned) or []
+        names = sorted({pod.node for pod in removed if not pod.finished})
+        if down := [cause for name in names if (cause := blockers.node_down(self._nodes[name]))]:
+            others = f" Of the chosen nodes, {len(down)} are not Ready." if down[1:] else ""
+            self._task.warn(f"{down[0].code}: {down[0].message}{others}")
+
+    def _rehearse(self, pods: Sequence[PodSummary]) -> None:
         """Find out by a dry run, before anything changes, whether an eviction can never succeed."""
-        pods = [pod for pod, _ in choice.evict]
-        trial = evict_all(self._task.api, pods, Deadline(0), self._grace, dry_run=True)
+        trial = evict_all(self._task.api, pods, self._deadline, self._grace, dry_run=True)
         if trial.refused:
-            raise _refused(pods, trial.refused, [pod.title for pod in pods])
-        if self._task.check_mode and (blocked := _blocked(pods, trial.put_off)):
-            self._task.warn(f"pdb: the drain would have to wait for {_by_budget(blocked)}.")
+            self._explain([pod for pod in pods if pod.uid in trial.refused], trial)
+            message = f"Cannot evict {blockers.describe(self._blockers)}"
+            raise EvictionError(_code(trial), message, remaining=[pod.title for pod in pods])
+        if self._task.check_mode and trial.put_off:
+            self._explain([pod for pod in pods if pod.uid in trial.put_off], trial)
+            self._remark(
+                "pdb" if _budgets(pods, trial) else "eviction_put_off",
+                f"The drain would have to wait for {blockers.describe(self._blockers)}",
+            )
+
+    def _unfinished(self, remaining: Sequence[PodSummary], evictions: Evictions) -> EvictionError:
+        self._explain(remaining, evictions)
+        budgets = [] if evictions.refused else _budgets(remaining, evictions)
+        return EvictionError(
+            "pdb" if budgets else _code(evictions),
+            f"{count(len(remaining), 'pod')} had not gone after {self._deadline.elapsed:.0f} s. "
+            f"{blockers.describe(self._blockers)}",
+            remaining=[pod.title for pod in remaining],
+            **({"blocking_budgets": budgets} if budgets else {}),
+        )
+
+    def _explain(self, pods: Sequence[PodSummary], evictions: Evictions) -> None:
+        errors, evidence = evictions.put_off | evictions.refused, gather_evidence(self._task.api, pods)
+
+        def cause_of(pod: PodSummary) -> blockers.Cause:
+            if pod.uid in errors:
+                return blockers.why_refused(pod, refusal_of(errors[pod.uid]), evidence)
+            return blockers.why_terminating(pod, evidence)
+
+        self._blockers = blockers.group(pods, cause_of)
+
+    def _look_for_arrivals(self) -> None:
+        """No forecast is complete, so see whether the nodes really are empty."""
+        found = self._choose_all(self._candidates(PodLister(self._task.api))).pods
+        self._arrived = [(pod, "arrived") for pod in found if not pod.finished]
+        if self._arrived:
+            names = some([f"{pod.title} on {pod.node}" for pod, _ in self._arrived])
+            self._remark("pods_arrived", f"The nodes are not empty, as new pods have landed: {names}.")
+
+    def _remark(self, code: str, message: str) -> None:
+        """Say something both in a warning and in the result's message."""
+        self._remarks.append(message)
+        self._task.warn(f"{code}: {message}")
 
     def _set_unschedulable(self, wanted: bool) -> None:
         names = [name for name, node in self._nodes.items() if bool(node["spec"].get("unschedulable")) != wanted]
@@ -148,14 +220,18 @@ class Drain:
             message = (
                 f"{count(len(self._evicted), 'pod')} evicted from {count(len(self._nodes), 'node')}, "
                 f"{len(self._skipped)} left in place; {count(len(cordoned), 'node')} cordoned."
+                f"{scheduling.sentence(self._replacements)}"
             )
         return {
             "changed": bool(self._switched or self._evicted),
-            "msg": ("Check mode: " if self._task.check_mode else "") + message,
+            "msg": ("Check mode: " if self._task.check_mode else "") + " ".join([message, *self._remarks]),
             "cordoned": cordoned,
             "uncordoned": uncordoned,
             "evicted": entries(self._evicted),
             "left": entries(self._skipped),
+            "arrived": entries(self._arrived),
+            "replacements": [each.as_dict() for each in self._replacements],
+            "blockers": [each.as_dict() for each in self._blockers],
             "diff": {
                 "before": {"cordoned": uncordoned, "pods": [pod.title for pod, _ in self._evicted]},
                 "after": {"cordoned": cordoned, "pods": []},
@@ -163,44 +239,14 @@ class Drain:
         }
 
 
-def _blocked(pods: Sequence[PodSummary], errors: Mapping[str, EvictionError]) -> dict[str, list[str]]:
-    """Return the pods that a budget holds back, by the budget's namespace and name."""
-    blocked: dict[str, list[str]] = {}
-    for pod in pods:
-        if pod.uid in errors and (budget := blocking_budget(errors[pod.uid])):
-            blocked.setdefault(f"{pod.namespace}/{budget}", []).append(pod.title)
-    return blocked
+def _budgets(pods: Sequence[PodSummary], evictions: Evictions) -> list[str]:
+    """Return the budgets that hold pods back, by namespace and name."""
+    named = ((pod, refusal_of(evictions.put_off[pod.uid]).budget) for pod in pods if pod.uid in evictions.put_off)
+    return list(dict.fromkeys(f"{pod.namespace}/{budget}" for pod, budget in named if budget))
 
 
-def _by_budget(blocked: Mapping[str, Sequence[str]]) -> str:
-    return some([f"PodDisruptionBudget {name} (holding {some(pods, 3)})" for name, pods in blocked.items()])
-
-
-def _refused(pods: Sequence[PodSummary], errors: Mapping[str, EvictionError], remaining: list[str]) -> EvictionError:
-    failed = [pod for pod in pods if pod.uid in errors]
-    cause = errors[failed[0].uid]
-    code = "overlapping_pdbs" if "more than one PodDisruptionBudget" in cause.message else cause.code
-    message = f"Cannot evict {some([pod.title for pod in failed])}. {cause.message}"
-    return EvictionError(code, message, remaining=remaining)
-
-
-def _unfinished(
-    pods: Sequence[PodSummary], evictions: Evictions, slow: Sequence[PodSummary], timeout: float, remaining: list[str]
-) -> EvictionError:
-    blocked = _blocked(pods, evictions.put_off)
-    if blocked and not evictions.refused:
-        return EvictionError(
-            "pdb",
-            f"Gave up after {timeout:g} s of waiting for {_by_budget(blocked)}. "
-            "Make room for the replacements, add replicas or relax the budget.",
-            blocking_budgets=list(blocked),
-            remaining=remaining,
-        )
-    if evictions.refused or evictions.put_off:
-        return _refused(pods, evictions.refused or evictions.put_off, remaining)
-    return EvictionError(
-        "timeout",
-        f"Evicted but still there after {timeout:g} s: {some([pod.title for pod in slow])}. "
-        "Raise timeout or lower grace_period, and look for finalizers.",
-        remaining=remaining,
-    )
+def _code(evictions: Evictions) -> str:
+    """The code of the first failed eviction. If none failed, pods were only slow to stop."""
+    for error in (evictions.refused or evictions.put_off).values():
+        return "overlapping_pdbs" if refusal_of(error).overlapping else error.code
+    return "timeout"

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._k8s import paths
-from .._k8s.api import Api, ApiError, pause
+from .._k8s.api import DRY_RUN, Api, ApiError, pause
+from .._k8s.model.blockers import Refusal
 from .._k8s.model.pod_summary import PodSummary
 from .._k8s.parallel import attempt_all
 from .._k8s.waiting import Deadline
@@ -31,13 +32,11 @@ def evict_all(
 ) -> Evictions:
     """Evict the pods, retrying until the deadline. A dry run spends no budget, and does not wait for one."""
     by_uid = {pod.uid: pod for pod in pods}
-    options: dict[str, Any] = {"dryRun": ["All"]} if dry_run else {}
-    if grace_period is not None:
-        options["gracePeriodSeconds"] = grace_period
+    options = {} if grace_period is None else {"gracePeriodSeconds": grace_period}
     evictions, waiting, rounds = Evictions(), list(by_uid), 0
     while True:
         last = deadline.expired
-        tally = attempt_all(lambda uid: _evict(api, by_uid[uid], options), waiting, give_up_after=None)
+        tally = attempt_all(lambda uid: _evict(api, by_uid[uid], options, dry_run), waiting, give_up_after=None)
         evictions.accepted.update(tally.done)
         evictions.refused.update({uid: error for uid, error in tally.failed.items() if not _may_pass(error)})
         evictions.put_off = {uid: error for uid, error in tally.failed.items() if _may_pass(error)}
@@ -48,27 +47,32 @@ def evict_all(
         deadline.sleep(pause(rounds + 2, _LONGEST_PAUSE))
 
 
-def blocking_budget(error: EvictionError) -> str | None:
-    """Return the name of the PodDisruptionBudget behind a refusal, if one is."""
-    for cause in _causes(error):
-        named = re.match(r"The disruption budget (\S+)", cause.get("message", ""))
-        if cause.get("reason") == "DisruptionBudget" and named:
-            return named[1]
-    return None
+def refusal_of(error: EvictionError) -> Refusal:
+    """Read a failed eviction."""
+    named = (
+        re.match(r"The disruption budget (\S+)", cause.get("message", ""))
+        for cause in _causes(error)
+        if cause.get("reason") == "DisruptionBudget"
+    )
+    said = str(error.body.get("message") or "") if isinstance(error, ApiError) else ""
+    return Refusal(said, error.message, next((each[1] for each in named if each), None))
 
 
-def _evict(api: Api, pod: PodSummary, options: dict[str, Any]) -> None:
+def _evict(api: Api, pod: PodSummary, options: dict[str, int], dry_run: bool) -> None:
+    # A webhook is told of a dry run only through the query, and the body keeps it one if a proxy drops that.
     body = {
         "apiVersion": "policy/v1",
         "kind": "Eviction",
         "metadata": {"name": pod.name, "namespace": pod.namespace},
-        "deleteOptions": {**options, "preconditions": {"uid": pod.uid}},
+        "deleteOptions": {**options, **({"dryRun": ["All"]} if dry_run else {}), "preconditions": {"uid": pod.uid}},
     }
+    path = paths.pods(pod.namespace, pod.name, "eviction")
     try:
-        api.request("POST", paths.pods(pod.namespace, pod.name, "eviction"), body, attempts=1)
+        api.request("POST", path, body, query=DRY_RUN if dry_run else None, attempts=1)
     except ApiError as error:
-        # A conflict is either a replacement under the same name or a busy budget.
-        if error.status != 404 and not (error.status == 409 and _is_gone(api, pod)):
+        # A conflict is either a replacement under the same name or a busy budget, and a webhook may answer 404.
+        in_doubt = error.status == 409 or (error.status == 404 and refusal_of(error).by_admission)
+        if not (_is_gone(api, pod) if in_doubt else error.status == 404):
             raise
 
 
@@ -78,10 +82,10 @@ def _is_gone(api: Api, pod: PodSummary) -> bool:
 
 
 def _may_pass(error: EvictionError) -> bool:
-    if not isinstance(error, ApiError) or "more than one PodDisruptionBudget" in error.message:
+    if not isinstance(error, ApiError) or refusal_of(error).overlapping:
         return False
     leaving = any(cause.get("reason") == "NamespaceTerminating" for cause in _causes(error))
-    return leaving or error.status in (0, 409, 429) or error.status >= 500
+    return leaving or error.status in (0, 404, 409, 429) or error.status >= 500
 
 
 def _causes(error: EvictionError) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from .._descheduler.model.reach import EVICT_ANNOTATION
 from .._k8s.model import pods as facts
 from .._k8s.model.pod_summary import PodSummary
 from .._k8s.model.scheduling import Placement
@@ -14,11 +15,14 @@ from .._taints.model import too_many
 from .._values.errors import Finding
 from .._values.listing import some
 
-EVICT_ANNOTATION = "descheduler.alpha.kubernetes.io/evict"
+GUARDS = ("unmanaged_pods", "emptydir_data", "max_evictions")
 
 
 class Candidate(NamedTuple):
-    """A pod, with the facts that only a drain needs. ``daemon_set`` names its DaemonSet, if it has one."""
+    """A pod, with the facts that only a drain needs.
+
+    ``daemon_set`` names its DaemonSet, if it has one. As for kubectl, another group's kind of that name is none.
+    """
 
     pod: PodSummary
     daemon_set: str | None
@@ -27,12 +31,12 @@ class Candidate(NamedTuple):
     volunteers: bool
 
     @classmethod
-    def of(cls, pod: facts.Pod, resident: PodSummary) -> Candidate:
+    def of(cls, pod: facts.Pod, summary: PodSummary) -> Candidate:
         """Collect those facts from the Pod object."""
         owner = facts.controller(pod)
         return cls(
-            resident,
-            owner["name"] if owner and owner["kind"] == "DaemonSet" else None,
+            summary,
+            owner["name"] if owner and (owner.get("apiVersion"), owner["kind"]) == ("apps/v1", "DaemonSet") else None,
             any("emptyDir" in volume for volume in pod["spec"].get("volumes") or ()),
             facts.priority(pod) >= facts.CRITICAL_PRIORITY,
             EVICT_ANNOTATION in (pod["metadata"].get("annotations") or {}),
@@ -61,6 +65,11 @@ class Choice:
         if guarded and not pod.finished and candidate.has_empty_dir:
             self.with_data.append(pod.title)
 
+    @property
+    def pods(self) -> list[PodSummary]:
+        """The pods to evict."""
+        return [pod for pod, _ in self.evict]
+
     def guards(self, max_evictions: int | None) -> list[Finding]:
         """Return the reasons not to begin."""
         found = []
@@ -68,7 +77,7 @@ class Choice:
             found.append(Finding("unmanaged_pods", f"No controller would recreate {some(self.unmanaged)}"))
         if self.with_data:
             found.append(Finding("emptydir_data", f"Eviction deletes the emptyDir data of {some(self.with_data)}"))
-        return found + too_many([pod.title for pod, _ in self.evict if not pod.finished], max_evictions)
+        return found + too_many([pod.title for pod in self.pods if not pod.finished], max_evictions)
 
 
 def choose_all(candidates: Iterable[Candidate], daemon_set_exists: Callable[[str, str], bool]) -> Choice:

@@ -8,17 +8,15 @@ from typing import Any
 
 from .._k8s.api import Object
 from .._k8s.model import taints
-from .._k8s.model.scheduling import Placement
 from .._k8s.nodes import configz, pods_on, stats_summary
 from .._k8s.parallel import read_all
-from .._k8s.pod_lister import PodLister, violated_budgets
-from .._k8s.selection import list_nodes, select_nodes
+from .._k8s.selection import select_nodes
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline
 from .._kubelet.model import forecast as kubelet_forecast
 from .._kubelet.model.options import settings_from_policy, signal_named
 from .._kubelet.model.version import OLDEST, minor_of
-from .._taints import model as taint_forecast
+from .._taints.forecast import taint_forecast
 from .._values import lenient
 from .._values.errors import EvictionError
 from .._values.listing import DEFAULT_LIMIT, Caps, some
@@ -48,14 +46,7 @@ def forecast(task: Task) -> dict[str, Any]:
 def _for_taints(task: Task, caps: Caps) -> dict[str, Any]:
     wanted = taints.parse_taints(task.params["taints"])
     plans = {name: taints.plan(node, wanted) for name, node in select_nodes(task.api, task.params).items()}
-    lister = PodLister(task.api)
-    pods = taint_forecast.outlooks(plans, lister.summaries(plans))
-    victims = [each.pod for each in pods if each.disrupted]
-    afterwards = list_nodes(task.api) if victims else {}
-    for name in afterwards.keys() & plans.keys():
-        afterwards[name]["spec"]["taints"] = plans[name].after
-    stranded = taint_forecast.unplaceable(pods, Placement(afterwards.values(), lister.requested))
-    return taint_forecast.report(len(plans), pods, violated_budgets(task.api, victims), stranded, caps)
+    return taint_forecast(task, plans, caps).report
 
 
 def _for_signal(task: Task, caps: Caps, deadline: Deadline) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from .._k8s.model.tolerations import LATER, NEVER, NOW
 from .._k8s.parallel import attempt_all
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline, poll
-from .._taints.node_taints import DEFAULT_TIMEOUT, optional_count
+from .._taints.options import optional_count, timeout_of, wanted_taints
 from .._taints.tainting import timestamp, write_taints
 from .._values import lenient
 from .._values.errors import EvictionError, Finding, enforce
@@ -26,9 +26,9 @@ from .resources import all_bindings, cluster_path, controller_state, describe_of
 def converge(task: Task) -> dict[str, Any]:
     """Run the module."""
     params, removing = task.params, task.params["state"] == "absent"
-    wanted = _wanted(params)
+    wanted = wanted_taints(task, params["taints"], "taints", (NO_SCHEDULE, NO_EXECUTE))
     limit, allow = optional_count(params, "max_evictions"), lenient.string_list(params["allow"], "allow")
-    timeout = DEFAULT_TIMEOUT if lenient.is_blank(params["timeout"]) else lenient.seconds(params["timeout"], "timeout")
+    timeout = timeout_of(params)
     chosen, others = _select(task.api, params)
 
     def plan(cluster: Object) -> Plan:
@@ -73,17 +73,6 @@ def converge(task: Task) -> dict[str, Any]:
             message = f"The taints are in place, but after {timeout:g} s Karmada still has {some(result['remaining'])}."
             raise EvictionError("timeout", f"{message} {advice}", **result)
     return result
-
-
-def _wanted(params: Mapping[str, Any]) -> list[taints.Taint] | None:
-    removing = params["state"] == "absent"
-    if removing and params["exclusive"]:
-        raise EvictionError("invalid_option", "exclusive needs state: present. To remove all our taints, omit taints.")
-    if params["taints"] is not None:
-        return taints.parse_taints(params["taints"], removing=removing, effects=(NO_SCHEDULE, NO_EXECUTE))
-    if not (removing or params["exclusive"]):
-        raise EvictionError("invalid_option", "taints is required, unless state is absent or exclusive is set.")
-    return None
 
 
 def _select(api: Api, params: Mapping[str, Any]) -> tuple[dict[str, Object], list[Object]]:

@@ -6,18 +6,20 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from .._k8s.model import scheduling
 from .._k8s.model.budgets import Violation
+from .._k8s.model.nodes import Node, has_condition
 from .._k8s.model.pod_summary import Constraints, PodSummary
-from .._k8s.model.scheduling import Placement
-from .._k8s.model.taints import NO_EXECUTE, Plan, Stored, format_taint
+from .._k8s.model.scheduling import Replacement
+from .._k8s.model.taints import NO_EXECUTE, OUT_OF_SERVICE, SYSTEM_KEYS, Plan, Stored, format_taint
 from .._k8s.model.tolerations import LATER, NEVER, NOW, Fate, fate
 from .._values.errors import Finding
 from .._values.listing import Caps, count, some
 
-_TIED_TO_NODE = ("DaemonSet", "Node")
+GUARDS = ("pdb", "max_evictions", "system_taint", "out_of_service")
 
 
-class Outlook(NamedTuple):
+class PodFate(NamedTuple):
     """A pod's fate under all of its node's taints. ``caused`` if the new ones alone would remove it."""
 
     pod: PodSummary
@@ -50,8 +52,8 @@ def evicting(taints: Iterable[Stored]) -> list[Stored]:
     return [taint for taint in taints if taint["effect"] == NO_EXECUTE]
 
 
-def outlooks(plans: Mapping[str, Plan], pods: Iterable[PodSummary]) -> list[Outlook]:
-    """Return the outlook of each pod on the planned nodes, the first to go first."""
+def fates(plans: Mapping[str, Plan], pods: Iterable[PodSummary]) -> list[PodFate]:
+    """Return the fate of each pod on the planned nodes, the first to go first."""
     taints = {name: [evicting(each) for each in (plan.after, plan.added, plan.before)] for name, plan in plans.items()}
     kinds = {name: repr([list(map(format_taint, each)) for each in lists]) for name, lists in taints.items()}
     decided: dict[tuple[Constraints, str], tuple[Fate, bool, bool]] = {}
@@ -63,7 +65,7 @@ def outlooks(plans: Mapping[str, Plan], pods: Iterable[PodSummary]) -> list[Outl
             # The controller never moves a timer that runs; only an untolerated taint overtakes it.
             running = before.when == LATER and after.when != NEVER and after.toleration is not None
             decided[key] = before if running else after, added.when != NEVER, running
-        found.append(Outlook(pod, *decided[key]))
+        found.append(PodFate(pod, *decided[key]))
     return sorted(found, key=lambda each: (each.fate.seconds is None, each.fate.seconds or 0, each.pod[:2]))
 
 
@@ -84,23 +86,39 @@ def too_many(victims: Sequence[str], max_evictions: int | None) -> list[Finding]
     return [Finding("max_evictions", message)]
 
 
-def unplaceable(pods: Iterable[Outlook], placement: Placement) -> list[str]:
-    """Name the victims that will be recreated, but for which no other node suits."""
-    moving = [each.pod for each in pods if each.disrupted and each.pod.owner not in (None, *_TIED_TO_NODE)]
-    return [pod.title for pod in moving if placement.place(pod) is None]
+def key_guards(plans: Mapping[str, Plan], nodes: Mapping[str, Node]) -> list[Finding]:
+    """Return the reasons not to touch taints that mean something to Kubernetes itself."""
+    found = []
+    if touched := {taint["key"] for plan in plans.values() for taint in plan.added + plan.removed} & SYSTEM_KEYS:
+        message = f"Kubernetes keeps {some(sorted(touched))} in step with the node's state, and will undo the change"
+        found.append(Finding("system_taint", message))
+    # The controllers look at the key alone, whatever the effect.
+    if marked := [name for name, plan in plans.items() if any(each["key"] == OUT_OF_SERVICE for each in plan.added)]:
+        running = [name for name in marked if has_condition(nodes[name], "Ready")]
+        state = f"Still Ready, and so running: {some(running)}" if running else "Not Ready may only mean cut off"
+        message = (
+            f"{OUT_OF_SERVICE} makes Kubernetes force-delete the pods of {some(marked)} and detach their volumes, "
+            f"which corrupts data unless the machine is off. {state}. Power it off first"
+        )
+        found.append(Finding("out_of_service", message))
+    return found
 
 
 def report(
-    nodes: int, pods: Sequence[Outlook], violated: Sequence[Violation], stranded: Sequence[str] | None, caps: Caps
+    nodes: int,
+    pods: Sequence[PodFate],
+    violated: Sequence[Violation],
+    replacements: Sequence[Replacement] | None,
+    caps: Caps,
 ) -> dict[str, Any]:
-    """Return the forecast as a result. ``stranded`` is None where placement was not examined."""
+    """Return the forecast as a result. ``replacements`` is None where they could not be examined."""
     listed = [each for each in pods if not each.pod.terminating]
-    fates = Counter(each.fate.when for each in listed)
+    counts = Counter(each.fate.when for each in listed)
     unmanaged = [each.pod.title for each in listed if each.disrupted and each.pod.owner is None]
     summary = {
         "nodes": nodes,
         "pods": len(listed),
-        **{when: fates[when] for when in (NOW, LATER, NEVER)},
+        **{when: counts[when] for when in (NOW, LATER, NEVER)},
         "disrupted": sum(each.disrupted for each in listed),
         "violated_budgets": len(violated),
         "unmanaged": len(unmanaged),
@@ -114,11 +132,15 @@ def report(
         "workloads": [each.as_dict() for each in caps("workloads", listed)],
     }
     message = (
-        f"Of {count(len(listed), 'pod')} on {count(nodes, 'node')}, {fates[NOW]} would go now, {fates[LATER]} later "
-        f"and {fates[NEVER]} never. Budgets broken: {len(violated)}. Pods without a controller: {len(unmanaged)}."
+        f"Of {count(len(listed), 'pod')} on {count(nodes, 'node')}, {counts[NOW]} would go now, {counts[LATER]} later "
+        f"and {counts[NEVER]} never. Budgets broken: {len(violated)}. Pods without a controller: {len(unmanaged)}."
     )
-    if stranded is not None:
-        summary["unplaceable"] = len(stranded)
+    if replacements is not None:
+        stranded = [
+            each.pod.title for each in replacements if each.outcome != "may_return" and each.pod.owner != "DaemonSet"
+        ]
+        summary |= {"unplaceable": len(stranded), **scheduling.tally(replacements)}
         lists["unplaceable"] = caps("unplaceable", stranded)
-        message += f" Pods that no other node suits: {len(stranded)}."
+        lists["replacements"] = [each.as_dict() for each in caps("replacements", replacements)]
+        message += f" Pods that no other node suits: {len(stranded)}.{scheduling.sentence(replacements)}"
     return {"msg": message + caps.notice(), "summary": summary, "truncated": caps.omitted, **lists}

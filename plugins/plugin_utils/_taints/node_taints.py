@@ -10,28 +10,30 @@ from typing import Any
 from .._k8s import paths
 from .._k8s.api import Object
 from .._k8s.deletions import Departure, await_deletions
-from .._k8s.model import taints
+from .._k8s.model import blockers, taints
+from .._k8s.model.pod_summary import PodSummary
 from .._k8s.model.taints import Plan, Taint
 from .._k8s.model.tolerations import NEVER, fate
 from .._k8s.parallel import Tally, attempt_all
-from .._k8s.pod_lister import PodLister, violated_budgets
+from .._k8s.removals import gather_evidence
 from .._k8s.selection import named_nodes, select_nodes
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline
 from .._values import lenient
 from .._values.errors import EvictionError, Finding, enforce
 from .._values.listing import DEFAULT_LIMIT, Caps, count, some
-from . import model as taint_forecast
-from .model import Outlook, evicting
+from . import model
+from .forecast import taint_forecast
+from .model import PodFate, evicting
+from .options import optional_count, timeout_of, wanted_taints
 from .tainting import timestamp, write_taints
 
-DEFAULT_TIMEOUT = 300
 EARLY_SECONDS = 2
 LATE_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Request:
+class TaintOptions:
     """The task's options, checked. A node's taints are None where they were left out."""
 
     nodes: dict[str, Object]
@@ -40,7 +42,7 @@ class Request:
     exclusive: bool
     max_evictions: int | None
     wait: bool
-    timeout: float
+    deadline: Deadline
     allow: list[str]
 
     def plan(self, node: Object) -> Plan:
@@ -56,28 +58,28 @@ class Request:
 
 def converge(task: Task) -> dict[str, Any]:
     """Run the module."""
-    request = _request(task)
-    plans = {name: request.plan(node) for name, node in request.nodes.items()}
-    pods, forecast = _judge(task, request, plans)
+    options = _read_options(task)
+    plans = {name: options.plan(node) for name, node in options.nodes.items()}
+    pods, forecast = _judge(task, options, plans)
     pending = {name: plan for name, plan in plans.items() if plan.changed}
     if task.check_mode:
-        return _result(request, pending, "would change") | {"forecast": forecast}
+        return _result(options, pending, "would change") | {"forecast": forecast}
 
     written_at: dict[str, float] = {}
 
     def write(name: str) -> Plan:
         written_at[name] = time.monotonic()
-        return write_taints(task.api, paths.nodes(name), request.nodes[name], request.plan)
+        return write_taints(task.api, paths.nodes(name), options.nodes[name], options.plan)
 
     tally = attempt_all(write, pending)
     written = {name: plan for name, plan in tally.done.items() if plan.changed}
-    result = _result(request, written, "changed") | {"forecast": forecast}
+    result = _result(options, written, "changed") | {"forecast": forecast}
     if tally.failed:
         raise incomplete(tally, "tainted", result)
-    if request.wait:
-        leaving = [each for each in pods if _is_awaited(each, request)]
+    if options.wait:
+        leaving = [each for each in pods if _is_awaited(each, options)]
         try:
-            result |= _wait(task, request, leaving, written_at)
+            result |= _wait(task, options, leaving, written_at)
         except EvictionError as error:
             message = f"The taints are in place. {error.message}"
             raise EvictionError(error.code, message, **result, **error.details) from error
@@ -97,54 +99,37 @@ def incomplete(tally: Tally[str, Any], verb: str, result: Mapping[str, Any]) -> 
     )
 
 
-def optional_count(params: Mapping[str, Any], option: str) -> int | None:
-    """Read a number that is not negative, or None if the option is blank."""
-    return None if lenient.is_blank(params[option]) else lenient.integer(params[option], option, minimum=0)
-
-
-def _request(task: Task) -> Request:
+def _read_options(task: Task) -> TaintOptions:
     params = task.params
-    removing = params["state"] == "absent"
-
-    def parse(given: object, option: str) -> list[Taint] | None:
-        if given is not None:
-            return taints.parse_taints(given, option, removing=removing)
-        if not (removing or params["exclusive"]):
-            raise EvictionError("invalid_option", f"{option} is required, unless state is absent or exclusive is set.")
-        return None
-
-    if removing and params["exclusive"]:
-        raise EvictionError("invalid_option", "exclusive needs state: present. To remove all our taints, omit taints.")
     max_evictions = optional_count(params, "max_evictions")
-    timeout = DEFAULT_TIMEOUT if lenient.is_blank(params["timeout"]) else lenient.seconds(params["timeout"], "timeout")
-    allow = lenient.string_list(params["allow"], "allow")
+    deadline = task.limit(timeout_of(params))
+    allow = lenient.codes(params["allow"], "allow", model.GUARDS)
     wanted: dict[str, list[Taint] | None]
     if params["per_node"] is None:
-        shared = parse(params["taints"], "taints")
+        shared = wanted_taints(task, params["taints"], "taints")
         nodes = select_nodes(task.api, params)
         wanted = dict.fromkeys(nodes, shared)
     elif params["per_node"]:
-        wanted = {name: parse(given, f"per_node[{name}]") for name, given in params["per_node"].items()}
+        wanted = {name: wanted_taints(task, given, f"per_node[{name}]") for name, given in params["per_node"].items()}
         nodes = named_nodes(task.api, list(wanted))
     else:
         raise EvictionError("invalid_option", "per_node names no node.")
-    return Request(nodes, wanted, params["state"], params["exclusive"], max_evictions, params["wait"], timeout, allow)
+    return TaintOptions(
+        nodes, wanted, params["state"], params["exclusive"], max_evictions, params["wait"], deadline, allow
+    )
 
 
-def _judge(task: Task, request: Request, plans: Mapping[str, Plan]) -> tuple[list[Outlook], dict[str, Any]]:
+def _judge(task: Task, options: TaintOptions, plans: Mapping[str, Plan]) -> tuple[list[PodFate], dict[str, Any]]:
     """Forecast the nodes whose NoExecute taints matter, and refuse what the guards object to."""
     watched = {
         name: plan
         for name, plan in plans.items()
-        if evicting(plan.added) or request.awaited(name) or (evicting(plan.removed) and evicting(plan.after))
+        if evicting(plan.added) or options.awaited(name) or (evicting(plan.removed) and evicting(plan.after))
     }
-    pods = taint_forecast.outlooks(watched, PodLister(task.api).summaries(watched))
-    victims = [each.pod for each in pods if each.caused and each.disrupted]
-    violated = violated_budgets(task.api, victims)
-    forecast = taint_forecast.report(len(watched), pods, violated, None, Caps(DEFAULT_LIMIT))
-    guards = _system_taints(plans) + taint_forecast.guards(victims, violated, request.max_evictions)
+    pods, victims, violated, forecast = taint_forecast(task, plans, Caps(DEFAULT_LIMIT), examined=watched)
+    guards = model.key_guards(plans, options.nodes) + model.guards(victims, violated, options.max_evictions)
     try:
-        lifted = enforce(guards, request.allow)
+        lifted = enforce(guards, options.allow)
     except EvictionError as refusal:
         refusal.details["forecast"] = forecast
         raise
@@ -159,19 +144,13 @@ def _judge(task: Task, request: Request, plans: Mapping[str, Plan]) -> tuple[lis
     return pods, forecast
 
 
-def _system_taints(plans: Mapping[str, Plan]) -> list[Finding]:
-    touched = {taint["key"] for plan in plans.values() for taint in plan.added + plan.removed} & taints.SYSTEM_KEYS
-    message = f"Kubernetes keeps {some(sorted(touched))} in step with the node's state, and will undo the change"
-    return [Finding("system_taint", message)] if touched else []
-
-
-def _result(request: Request, plans: Mapping[str, Plan], verb: str) -> dict[str, Any]:
+def _result(options: TaintOptions, plans: Mapping[str, Plan], verb: str) -> dict[str, Any]:
     def view(stored: Sequence[taints.Stored], owned: Sequence[taints.Stored]) -> dict[str, list[str]]:
         return {"taints": list(map(taints.format_taint, stored)), "owned": list(map(taints.format_taint, owned))}
 
     return {
         "changed": bool(plans),
-        "msg": f"{len(plans)} of {count(len(request.nodes), 'node')} {verb}.",
+        "msg": f"{len(plans)} of {count(len(options.nodes), 'node')} {verb}.",
         "changed_nodes": list(plans),
         "diff": {
             "before": {name: view(plan.before, plan.owned_before) for name, plan in plans.items()},
@@ -180,38 +159,47 @@ def _result(request: Request, plans: Mapping[str, Plan], verb: str) -> dict[str,
     }
 
 
-def _is_awaited(outlook: Outlook, request: Request) -> bool:
-    return fate(outlook.pod.constraints.tolerations, request.awaited(outlook.pod.node)).when != NEVER
+def _is_awaited(doomed: PodFate, options: TaintOptions) -> bool:
+    return fate(doomed.pod.constraints.tolerations, options.awaited(doomed.pod.node)).when != NEVER
 
 
-def _wait(task: Task, request: Request, pods: Sequence[Outlook], written_at: Mapping[str, float]) -> dict[str, Any]:
+def _wait(
+    task: Task, options: TaintOptions, pods: Sequence[PodFate], written_at: Mapping[str, float]
+) -> dict[str, Any]:
     started = time.monotonic()
-    departures = await_deletions(task.api, [each.pod for each in pods], Deadline(request.timeout))
+    departures = await_deletions(task.api, [each.pod for each in pods], options.deadline)
     entries = [_timed(each, departures[each.pod.uid], written_at.get(each.pod.node, started)) for each in pods]
     staying = [each.pod for each in pods if not departures[each.pod.uid].gone]
     outcome = {"evictions": entries, "remaining": [pod.title for pod in staying]}
     if not staying:
         return outcome
+    evidence = gather_evidence(task.api, staying)
+    seconds = {each.pod.uid: each.fate.seconds or 0 for each in pods}
+
+    def cause_of(pod: PodSummary) -> blockers.Cause:
+        if departures[pod.uid].deleted_at is not None:
+            return blockers.why_terminating(pod, evidence)
+        if seconds[pod.uid] < time.monotonic() - written_at.get(pod.node, started):
+            return blockers.Cause("not_deleted", "It is overdue. Is the taint eviction controller running?")
+        return blockers.Cause("still_tolerated", f"It tolerates the taint for {seconds[pod.uid]} s. Raise timeout.")
+
+    found = blockers.group(staying, cause_of)
     message = (
-        f"After {request.timeout:g} s the nodes still hold "
-        f"{some([departures[pod.uid].describe(pod) for pod in staying])}."
+        f"After {options.deadline.seconds:g} s the nodes still hold "
+        f"{some([departures[pod.uid].describe(pod) for pod in staying])}. {blockers.describe(found)}"
     )
-    overdue = any(
-        departures[each.pod.uid].deleted_at is None and (each.fate.seconds or 0) < request.timeout for each in pods
-    )
-    advice = " Is the taint eviction controller running?" if overdue else " Raise timeout."
-    raise EvictionError("timeout", message + advice, **outcome)
+    raise EvictionError("timeout", message, blockers=[each.as_dict() for each in found], **outcome)
 
 
-def _timed(outlook: Outlook, departure: Departure, since: float) -> dict[str, Any]:
+def _timed(doomed: PodFate, departure: Departure, since: float) -> dict[str, Any]:
     """Compare a deletion with its forecast. Lateness is claimed only for a deletion seen as it happened."""
-    expected = outlook.fate.seconds or 0
+    expected = doomed.fate.seconds or 0
     seconds = None if departure.deleted_at is None else round(departure.deleted_at - since, 1)
     if seconds is None:
         timing = "never"
-    elif seconds < expected - EARLY_SECONDS and not outlook.timer_running:
+    elif seconds < expected - EARLY_SECONDS and not doomed.timer_running:
         timing = "early"
     else:
         timing = "late" if departure.witnessed and seconds > expected + LATE_SECONDS else "on_time"
-    pod = outlook.pod
+    pod = doomed.pod
     return {"pod": pod.title, "uid": pod.uid, "expected_seconds": expected, "seconds": seconds, "timing": timing}

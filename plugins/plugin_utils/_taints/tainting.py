@@ -25,7 +25,9 @@ def write_taints(api: Api, path: str, current: Object, planner: Callable[[Object
         if not plan.changed:
             return plan
         try:
-            api.request("PATCH", path, plan.patch(current["metadata"]["resourceVersion"]), accept=METADATA_ONLY)
+            patch = plan.patch(current["metadata"]["resourceVersion"])
+            # Should the answer be lost, others may have written too before the object is read back.
+            api.request("PATCH", path, patch, accept=METADATA_ONLY, applied=lambda stored: not planner(stored).changed)
             return plan
         except ApiError as error:
             if error.status != 409 or attempt == CONFLICT_ATTEMPTS:

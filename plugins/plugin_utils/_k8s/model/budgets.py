@@ -45,12 +45,13 @@ def violations(budgets: Iterable[Budget], victims: Sequence[PodSummary]) -> list
     return sorted(found, key=lambda violation: violation.name)
 
 
+def is_stale(budget: Budget) -> bool:
+    """Tell whether the status predates the spec, in which case the budget allows nothing."""
+    return bool((budget.get("status") or {}).get("observedGeneration", 0) < budget["metadata"].get("generation", 0))
+
+
 def _allowed(budget: Budget) -> int:
-    """A status that predates the spec allows nothing."""
-    status = budget.get("status") or {}
-    if status.get("observedGeneration", 0) < budget["metadata"].get("generation", 0):
-        return 0
-    return max(0, int(status.get("disruptionsAllowed", 0)))
+    return 0 if is_stale(budget) else max(0, int((budget.get("status") or {}).get("disruptionsAllowed", 0)))
 
 
 def _spends(pod: PodSummary, budget: Budget) -> bool:

@@ -20,6 +20,8 @@ NO_SCHEDULE = "NoSchedule"
 EFFECTS = (NO_SCHEDULE, "PreferNoSchedule", NO_EXECUTE)
 OWNERSHIP = "headroom.eviction/taints"
 FORMAT = 1
+CORDON_KEY = "node.kubernetes.io/unschedulable"
+OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 
 #: Kubernetes derives these from a node's conditions, and undoes any edit.
 SYSTEM_KEYS = frozenset(

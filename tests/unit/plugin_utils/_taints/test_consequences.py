@@ -82,7 +82,7 @@ def test_a_running_timer_is_kept_unless_a_taint_is_not_tolerated_at_all():
         pod("overtaken", tolerations=[tolerate("old", 300)]),
         pod("unaffected", tolerations=[tolerate("old", 400), tolerate("new")]),
     )
-    assert [(e.pod.name, e.fate.seconds, e.timer_running, e.caused) for e in taint_forecast.outlooks(plans, found)] == [
+    assert [(e.pod.name, e.fate.seconds, e.timer_running, e.caused) for e in taint_forecast.fates(plans, found)] == [
         ("overtaken", 0, False, True),
         ("kept", 300, True, True),
         ("unaffected", 400, True, False),
@@ -96,8 +96,8 @@ def test_the_summary_counts_everything_while_lists_are_cut():
         pod("static", owner=None, metadata=MIRROR),
         pod("leaving", metadata={"deletionTimestamp": "then"}),
     )
-    outlooks = taint_forecast.outlooks({"n": plan(node("n"), parse_taints("k:NoExecute"))}, found)
-    result = taint_forecast.report(1, outlooks, [], [], Caps(2))
+    fates = taint_forecast.fates({"n": plan(node("n"), parse_taints("k:NoExecute"))}, found)
+    result = taint_forecast.report(1, fates, [], [], Caps(2))
     assert [result["summary"][key] for key in ("pods", "now", "disrupted", "unmanaged")] == [5, 5, 3, 3]
     assert result["truncated"] == {"unmanaged": 1, "workloads": 3}
 
@@ -125,3 +125,19 @@ def test_the_evict_annotation_admits_protected_pods_but_no_well_placed_one():
     assert names(choice.skipped) == {"agent": "daemonset", "critical": "critical"}
     assert names(choice.evict) == dict.fromkeys(["willing-agent", "willing-bare"], "nodeSelector wants gpu=yes")
     assert choice.guards(None) == []
+
+
+def test_only_a_daemon_set_of_the_apps_group_stays():
+    kruise = {"apiVersion": "apps.kruise.io/v1alpha1", "kind": "DaemonSet", "name": "owner", "controller": True}
+    choice = drain.choose_all(candidates(pod("agent", metadata={"ownerReferences": [kruise]})), lambda *_: True)
+    assert (names(choice.evict), choice.guards(None)) == ({"agent": "drain"}, [])
+
+
+@pytest.mark.parametrize(("effect", "ready"), [("NoExecute", True), ("NoSchedule", False)])
+def test_marking_a_node_out_of_service_is_guarded_but_unmarking_is_not(effect, ready):
+    wanted, target = parse_taints(f"node.kubernetes.io/out-of-service=nodeshutdown:{effect}"), node("n", ready=ready)
+    (guard,) = taint_forecast.key_guards({"n": plan(target, wanted)}, {"n": target})
+    assert (guard.code, "Still Ready" in guard.message) == ("out_of_service", ready)
+    marked = node("n", plan(target, wanted).after)
+    for state in ("present", "absent"):
+        assert taint_forecast.key_guards({"n": plan(marked, wanted, state=state)}, {"n": marked}) == []

@@ -11,6 +11,8 @@ author: Headroom contributors (@headroom)
 description:
   - Edits an existing C(descheduler/v1alpha2) policy in its ConfigMap. Other plugins, and comments, are kept.
   - Refuses a policy with which the descheduler of that release would not start.
+  - Warns of every key that the descheduler would silently ignore, and of settings that stop all evictions or
+    empty cordoned nodes.
   - Restarts a Deployment, which reads its policy only once. If the new pod fails, the old policy is put back.
     A CronJob reads the policy at its next run.
   - Arguments go by the descheduler's names or in snake_case. A null value removes one.
@@ -73,7 +75,9 @@ options:
     description: The descheduler's release, for an image whose tag does not give it.
     type: str
   state:
-    description: V(absent) gives each setting that this module changed its earlier value, unless it was edited since.
+    description:
+      - V(absent) gives each setting that this module changed its earlier value, unless it was edited since.
+      - The policy gets its original text back too, with whatever others have changed in other lines.
     type: str
     choices: [present, absent]
     default: present

@@ -129,7 +129,7 @@ def test_a_policy_that_crashes_the_descheduler_is_restored(play, descheduler):
 
 def test_absent_restores_the_original_and_the_drill_then_fails(play, descheduler):
     assert play.module("descheduler_policy", {**WHERE, "state": "absent"})["restarted"] == ["descheduler"]
-    assert yaml.safe_load(descheduler.policy()) == yaml.safe_load(ORIGINAL)
+    assert descheduler.policy() == ORIGINAL
     result = play.module("eviction_check", drill(descheduler, None))
     assert (result["code"], result["passed"]) == ("evictor_idle", False)
     assert f"{AFFINITY} is not enabled" in result["msg"]

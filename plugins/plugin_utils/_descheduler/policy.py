@@ -8,18 +8,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._k8s import paths
-from .._k8s.api import Object
+from .._k8s.api import DRY_RUN, Object
 from .._k8s.model.ownership import ANNOTATION, Ledger, annotate, annotation, helm_findings
 from .._k8s.task import Task
 from .._k8s.workloads import Rollout, is_underway
 from .._values import lenient, releases
 from .._values.errors import EvictionError, Finding, enforce
-from .._yaml.editor import rewrite
 from .._yaml.reader import load_document
+from .._yaml.syntax import unread_parts
+from . import original_text
 from .discovery import Installation, Reader, discover, not_found
 from .model import validation
+from .model.options import PolicyOptions
 from .model.policy import edited
-from .model.request import Request
+from .model.surprises import ignored, surprises
 
 #: On a Deployment's template: the policy that its pods were started for.
 CHECKSUM = "headroom.eviction/policy-sha256"
@@ -27,20 +29,23 @@ CHECKSUM = "headroom.eviction/policy-sha256"
 
 def configure(task: Task) -> dict[str, Any]:
     """Carry out a descheduler_policy task."""
-    request, timeout = Request.parse(task.params), lenient.seconds(task.params["timeout"], "timeout")
+    options, timeout = PolicyOptions.parse(task.params), lenient.seconds(task.params["timeout"], "timeout")
+    task.limit(2 * timeout)  # the restart, and its undoing
     name = None if lenient.is_blank(task.params["name"]) else task.params["name"]
     found = discover(task.api, task.params["namespace"], name)
     if found is None:
-        if request.absent:
+        missing = not_found(task.params["namespace"], name)
+        if options.absent:
+            task.warn(f"descheduler_not_found: nothing was restored. {missing.message}")
             return {"changed": False}
-        raise not_found(task.params["namespace"], name)
-    change = _Change(task, found, request)
+        raise missing
+    change = _Change(task, found, options)
     change.edit(task.api.get(found.path))
     stale = change.stale_deployments()
     if not task.check_mode:
         change.apply(stale, timeout)
     for finding in change.findings:
-        task.warn(finding.message)
+        task.warn(f"{finding.code}: {finding.message}")
     return {
         "changed": change.written or bool(stale),
         "policy": load_document(found.text(change.after), found.label),
@@ -53,8 +58,9 @@ def configure(task: Task) -> dict[str, Any]:
 
 
 class _Change:
-    def __init__(self, task: Task, found: Installation, request: Request) -> None:
-        self._task, self._api, self._found, self._request = task, task.api, found, request
+    def __init__(self, task: Task, found: Installation, options: PolicyOptions) -> None:
+        self._task, self._api, self._found, self._options = task, task.api, found, options
+        self._allow = lenient.codes(task.params["allow"], "allow", ("unknown_plugin",))
         self.release = found.release(task.params["version"])
         self.before: Object = {}
         self.after: Object = {}
@@ -70,19 +76,20 @@ class _Change:
         old = load_document(text, found.label)
         validation.check_shape(old, found.label)
         self.before, self.after = config_map, copy.deepcopy(config_map)
-        new = edited(old, self._request, Ledger(self.after), self.release)
+        new = edited(old, self._options, Ledger(self.after), self.release)
         problems = [*validation.problems(new, self.release), *self._missing_classes(new)]
         if fatal := [finding.message for finding in problems if finding.code == "invalid_policy"]:
             raise EvictionError("invalid_policy", f"The descheduler would not start. {' '.join(fatal)}")
         self.findings = [
-            *enforce(problems, lenient.string_list(self._task.params["allow"], "allow")),
-            *validation.surprises(new),
+            *enforce(problems, self._allow),
+            *surprises(new, self.release),
+            *map(ignored, unread_parts(text)),
         ]
         for reader in found.readers:
             if reader.hindrance:
                 self.findings.append(Finding("descheduler_idle", f"{reader.hindrance}, so it evicts nothing."))
-        if new != old:
-            self.after["data"][found.key] = rewrite(text, new, found.label)
+        original_text.write_policy(found, config_map, self.after, new)
+        if found.text(self.after) != text:
             self.findings += helm_findings(config_map, "ConfigMap", "Put the same in its deschedulerPolicy value.")
             if not found.readers:
                 message = f"No Deployment or CronJob reads {found.label}; restart whatever does."
@@ -114,7 +121,7 @@ class _Change:
                 )
         for reader in stale:
             # A dry run first, so that a missing permission shows while nothing is written.
-            self._api.request("PATCH", reader.path, _restart(self._checksum()), query={"dryRun": "All"})
+            self._api.request("PATCH", reader.path, _restart(self._checksum()), query=DRY_RUN)
         rollouts = [
             Rollout(self._api, each.path, _checksum_of, timeout) for each in awaited if self._task.params["wait"]
         ]
@@ -130,7 +137,8 @@ class _Change:
         def edit(config_map: Object) -> None:
             if found.text(config_map) == found.text(self.after):
                 config_map["data"][found.key] = found.text(self.before)
-                annotate(config_map["metadata"], ANNOTATION, annotation(self.before["metadata"], ANNOTATION))
+                for key in (ANNOTATION, original_text.ANNOTATION):
+                    annotate(config_map["metadata"], key, annotation(self.before["metadata"], key))
 
         if found.text(self._api.update(found.path, edit)) != found.text(self.before):
             return False

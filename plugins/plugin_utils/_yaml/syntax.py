@@ -17,6 +17,8 @@ _PLAIN = re.compile(
     r"(?:[A-Za-z/]|--[a-z])[\w./=*,-]*|[0-9]+(?:\.[0-9]+){3}|[0-9][0-9.]*(?:%|[KMGTPE]i|[kMGTP]|[hms][0-9.hms]*)",
     re.ASCII,
 )
+# After the first document's last value, any line but a comment or a bare marker belongs to another document.
+_LATER_DOCUMENT = re.compile(r"\n(?!(?:---|\.\.\.)?[ \t\r]*(?:#|$))", re.MULTILINE)
 
 
 @dataclass
@@ -111,3 +113,27 @@ def block(value: Any, quote: str = "") -> list[str]:
 def below_key(value: Any) -> list[str]:
     """A collection's lines, indented as kubectl does under a key at the margin."""
     return [f"  {line}" for line in block(value)] if isinstance(value, Mapping) else block(value)
+
+
+def unread_parts(text: str) -> list[str]:
+    """Name what a reader passes over: the earlier values of repeated keys, and later documents."""
+    body = text.removeprefix("\ufeff")
+    try:
+        first = parse(body)
+    except yaml.YAMLError:  # JSON with an escape that YAML lacks
+        return []
+    found = [
+        f"the key {key.event.value:.80} on line {key.event.start_mark.line + 1}, which is repeated further down"
+        for key in _repeated_keys(first)
+    ]
+    if _LATER_DOCUMENT.search(body, first.end):
+        found.append("all YAML documents but the first")
+    return found
+
+
+def _repeated_keys(node: Node) -> Iterator[Node]:
+    names = [key for key in node.children[::2] if node.is_mapping and isinstance(key.event, yaml.ScalarEvent)]
+    last = {key.event.value: key for key in names}
+    yield from (key for key in names if last[key.event.value] is not key and key.event.value != "<<")
+    for child in node.children:
+        yield from _repeated_keys(child)

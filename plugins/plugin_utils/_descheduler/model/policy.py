@@ -15,7 +15,7 @@ from ..._values import releases
 from ..._values.errors import EvictionError
 from ..._values.releases import Release
 from . import schema
-from .request import ENABLED, Request
+from .options import ENABLED, PolicyOptions
 from .schema import AFFINITY, EVICTOR, PROTECTIONS
 from .validation import enabled_at
 
@@ -24,22 +24,22 @@ Document = dict[str, Any]
 _ENTRY = "entry"
 
 
-def edited(policy: Document, request: Request, ledger: Ledger, release: Release | None) -> Document:
+def edited(policy: Document, options: PolicyOptions, ledger: Ledger, release: Release | None) -> Document:
     """The policy as it should become. The ledger is brought up to date."""
     draft = copy.deepcopy(policy)
-    wanted: dict[str, Any] = dict(request.limits)
-    needs = {field: since for field, since in schema.LIMITS.values() if request.limits.get(field) is not None}
-    if request.plugins or request.protections:
-        profile = choose_profile(draft, request.profile)
-        plugins = {name: dict(items) for name, items in request.plugins.items()}
+    wanted: dict[str, Any] = dict(options.limits)
+    needs = {field: since for field, since in schema.LIMITS.values() if options.limits.get(field) is not None}
+    if options.plugins or options.protections:
+        profile = choose_profile(draft, options.profile)
+        plugins = {name: dict(items) for name, items in options.plugins.items()}
         for name, items in plugins.items():
             known = schema.ARGUMENTS[name]
             needs |= {item: known[item].since for item, value in items.items() if item in known and value is not None}
-        if request.protections:
-            plugins.setdefault(EVICTOR, {}).update(_protections(profile, request.protections, ledger, release))
+        if options.protections:
+            plugins.setdefault(EVICTOR, {}).update(_protections(profile, options.protections, ledger, release))
             needs |= {
                 name: PROTECTIONS[name].since
-                for name, on in request.protections.items()
+                for name, on in options.protections.items()
                 if on != PROTECTIONS[name].by_default
             }
         for name, items in plugins.items():
@@ -48,8 +48,8 @@ def edited(policy: Document, request: Request, ledger: Ledger, release: Release 
     releases.require("descheduler", release, needs, "would not start, or would ignore the setting")
 
     def release_key(key: str) -> bool:
-        in_scope = request.profile is None or key.startswith(f"{request.profile}/")
-        return in_scope if request.absent else request.exclusive and (in_scope or "/" not in key)
+        in_scope = options.profile is None or key.startswith(f"{options.profile}/")
+        return in_scope if options.absent else options.exclusive and (in_scope or "/" not in key)
 
     writes = ledger.plan(lambda key: _stored(draft, key), wanted, release_key)
     # An entry can go only once it is empty.

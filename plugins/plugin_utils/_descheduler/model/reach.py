@@ -30,11 +30,16 @@ def blind_spot(profile: Fields, plugin: str, namespace: str, labels: Mapping[str
         return f"the labelSelector of {plugin} does not match"
     if plugin == AFFINITY:
         return None if REQUIRED in (args.get("nodeAffinityType") or ()) else f"{plugin} ignores required affinity"
+    return None if acts_on(args, taint) else f"{plugin} does not act on the taint {taint['key']}"
+
+
+def acts_on(args: Fields, taint: Fields) -> bool:
+    """Whether RemovePodsViolatingNodeTaints, with these arguments, evicts for a NoSchedule taint."""
     spellings = {taint["key"], f"{taint['key']}={taint.get('value')}"}
     included = args.get("includedTaints")
-    if spellings & set(args.get("excludedTaints") or ()) or (included is not None and not spellings & set(included)):
-        return f"{plugin} does not act on the taint {taint['key']}"
-    return None
+    return not spellings & set(args.get("excludedTaints") or ()) and (
+        included is None or bool(spellings & set(included))
+    )
 
 
 def would_lose(profile: Fields, pod: pods.Pod, taint: Fields) -> bool:

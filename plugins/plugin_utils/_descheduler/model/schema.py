@@ -14,6 +14,7 @@ REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 HIGHEST_PRIORITY = 2_000_000_000
 FIRST: Release = (0, 27, 0)  # the first release that reads v1alpha2
+NEWEST: Release = (0, 36, 0)  # the last whose source was read
 LISTS_SINCE: Release = (0, 34, 0)
 
 #: The plugins that each extension point takes.
@@ -103,3 +104,8 @@ LIMITS = {
     "max_evictions_per_namespace": ("maxNoOfPodsToEvictPerNamespace", FIRST),
     "max_evictions_total": ("maxNoOfPodsToEvictTotal", (0, 31, 0)),
 }
+
+
+def all_arguments(plugin: str) -> dict[str, Argument]:
+    """Whatever one of the three plugins takes."""
+    return ARGUMENTS[plugin] | (OTHER_EVICTOR_ARGUMENTS if plugin == EVICTOR else {})

@@ -1,4 +1,4 @@
-"""Why the descheduler would refuse a policy at start, and what in one it would silently ignore."""
+"""Why the descheduler would refuse a policy at start."""
 
 from __future__ import annotations
 
@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..._k8s.model import label_selector
-from ..._values import releases
 from ..._values.duration import parse_duration
 from ..._values.errors import EvictionError, Finding
 from ..._values.releases import Release
-from . import schema
-from .schema import AFFINITY, EVICTOR, PROTECTIONS, TAINTS
+from . import keys, schema
+from .schema import AFFINITY, EVICTOR, PROTECTIONS
 
 Fields = Mapping[str, Any]
 
@@ -44,7 +43,7 @@ def _is_profile(profile: Fields) -> bool:
 
 
 def problems(policy: Fields, release: Release | None) -> list[Finding]:
-    """Everything fatal. The arguments of plugins other than the three are not examined."""
+    """Everything fatal. Of the plugins other than the three, only the keys are examined."""
     found = [
         Finding("invalid_policy", f"{field} must be a whole number that is not negative.")
         for field, _ in schema.LIMITS.values()
@@ -69,27 +68,9 @@ def problems(policy: Fields, release: Release | None) -> list[Finding]:
     return found
 
 
-def surprises(policy: Fields) -> list[Finding]:
-    """What starts, but does less than it seems to."""
-    found = [
-        Finding("limit_zero", f"{field} is 0, which allows no eviction at all. For no limit, write unlimited.")
-        for field, _ in schema.LIMITS.values()
-        if policy.get(field) == 0
-    ]
-    for profile in policy.get("profiles") or ():
-        for config in profile.get("pluginConfig") or ():
-            name, args, reason = config["name"], config.get("args") or {}, None
-            if name in (TAINTS, AFFINITY) and name not in enabled_at(profile, "deschedule"):
-                reason = "it is not enabled" if args else None
-            elif name == TAINTS and args.get("includedTaints") == []:
-                reason = "includedTaints is empty"
-            elif name == AFFINITY and not _names(args.get("nodeAffinityType")) & {schema.REQUIRED, schema.PREFERRED}:
-                reason = "nodeAffinityType names no known type"
-            if reason:
-                found.append(
-                    Finding("plugin_idle", f"In profile {profile.get('name')}, {name} does nothing: {reason}.")
-                )
-    return found
+def is_beyond_knowledge(plugin: str, release: Release | None) -> bool:
+    """Whether an unknown argument may be one that a later release added to a plugin that we do not edit."""
+    return plugin not in schema.ARGUMENTS and (release is None or release[:2] > schema.NEWEST[:2])
 
 
 def enabled_at(profile: Fields, point: str) -> list[str]:
@@ -97,17 +78,15 @@ def enabled_at(profile: Fields, point: str) -> list[str]:
 
 
 def _arguments(plugin: str, args: Fields, release: Release | None) -> Iterator[str]:
-    if plugin not in schema.ARGUMENTS:
-        return
-    known = {**schema.ARGUMENTS[plugin], **(schema.OTHER_EVICTOR_ARGUMENTS if plugin == EVICTOR else {})}
-    wrong = []
-    for name, value in args.items():
-        if name not in known or not releases.has(release, known[name].since):
-            if name not in ("apiVersion", "kind"):
-                wrong.append(f"{plugin} has no argument {name}" + (" in this release" if name in known else ""))
-        elif not _CHECKS[known[name].kind](value):
-            wrong.append(f"{name} of {plugin} has the unusable value {value!r:.80}")
-    yield from wrong or _conflicts(plugin, args)
+    strays = [] if is_beyond_knowledge(plugin, release) else keys.in_arguments(plugin, args, release)
+    yield from (f"{plugin} has no argument {each.path}{each.hint}" for each in strays)
+    if not strays and plugin in schema.ARGUMENTS:
+        known = schema.all_arguments(plugin)
+        yield from [
+            f"{name} of {plugin} has the unusable value {value!r:.80}"
+            for name, value in args.items()
+            if name in known and not _CHECKS[known[name].kind](value)
+        ] or _conflicts(plugin, args)
 
 
 def _conflicts(plugin: str, args: Fields) -> Iterator[str]:
@@ -140,10 +119,6 @@ def _is(value: object, kind: type) -> bool:
 
 def _is_list(value: Any, kind: type) -> bool:
     return _is(value, list) and all(type(item) is kind for item in value or ())
-
-
-def _names(value: Any) -> set[str]:
-    return set(value or ()) if _is_list(value, str) else set()
 
 
 def _is_record(value: Any, /, **fields: Callable[[Any], bool]) -> bool:

@@ -8,6 +8,7 @@ from ..._descheduler.discovery import discover, not_found
 from ..._descheduler.model import validation
 from ..._descheduler.model.reach import EVICT_ANNOTATION, blind_spot, would_lose
 from ..._descheduler.model.schema import AFFINITY, REQUIRED, TAINTS
+from ..._descheduler.model.surprises import zero_limits
 from ..._k8s import nodes, paths
 from ..._k8s.api import Object
 from ..._k8s.model import pods
@@ -73,7 +74,7 @@ class DeschedulerDrill(Kind):
         excuses = [] if None in spots[self._plugin] else [str(reason) for each in spots.values() for reason in each]
         if found.readers and all(reader.hindrance for reader in found.readers):
             excuses.append(str(found.readers[0].hindrance))
-        excuses += [each.message.rstrip(".") for each in validation.surprises(policy) if each.code == "limit_zero"]
+        excuses += [each.message.rstrip(".") for each in zero_limits(policy, found.release(None))]
         drill.evidence["plugin"] = self._plugin
         if excuses and drill.expect == "evicted":
             raise EvictionError(

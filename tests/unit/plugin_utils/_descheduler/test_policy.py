@@ -7,18 +7,19 @@ import pytest
 import yaml
 from ansible_collections.headroom.eviction.plugins.plugin_utils._descheduler.discovery import _reader
 from ansible_collections.headroom.eviction.plugins.plugin_utils._descheduler.model import reach, validation
+from ansible_collections.headroom.eviction.plugins.plugin_utils._descheduler.model.options import PolicyOptions
 from ansible_collections.headroom.eviction.plugins.plugin_utils._descheduler.model.policy import (
     arguments,
     edited,
     is_protected,
 )
-from ansible_collections.headroom.eviction.plugins.plugin_utils._descheduler.model.request import Request
 from ansible_collections.headroom.eviction.plugins.plugin_utils._descheduler.model.schema import (
     AFFINITY,
     EVICTOR,
     PROTECTIONS,
     TAINTS,
 )
+from ansible_collections.headroom.eviction.plugins.plugin_utils._descheduler.model.surprises import surprises
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.ownership import Ledger
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml.editor import rewrite
@@ -52,7 +53,7 @@ def policy(plugin=None, enabled=(), **args):
 
 
 def apply(document, release=NEWEST, item=None, **params):
-    return edited(document, Request.parse(params), Ledger(item or {"metadata": {}}), release)
+    return edited(document, PolicyOptions.parse(params), Ledger(item or {"metadata": {}}), release)
 
 
 @pytest.mark.parametrize(
@@ -128,6 +129,10 @@ FATAL = [
     (policy(TAINTS, includeTaints=["a"]), "no argument includeTaints"),
     (policy(TAINTS, includedTaints="a"), "unusable value"),
     (policy(TAINTS, labelSelector={"matchExpressions": [{"key": "a", "operator": "Is"}]}), "unusable value"),
+    (policy("PodLifeTime", maxPodLifetimeSeconds=1), "nearest key is maxPodLifeTimeSeconds"),
+    (policy("LowNodeUtilization", evictionLimits={"pod": 1}), "no argument evictionLimits.pod"),
+    (policy("RemoveFailedPods", labelSelector={"matchExpressions": [{"value": "a"}]}), "matchExpressions[0].value"),
+    (policy(EVICTOR, podProtections={"config": {"PodsWithPVC": {"classes": []}}}), "config.PodsWithPVC.classes"),
     (policy(AFFINITY), "needs nodeAffinityType"),
     (policy(EVICTOR, minPodAge=60), "unusable value"),
     (policy(EVICTOR, noEvictionPolicy="mandatory"), "unusable value"),
@@ -156,7 +161,7 @@ def test_what_stops_the_descheduler(document, words):
     ],
 )
 def test_what_starts_but_does_nothing(document):
-    assert (len(validation.problems(document, NEWEST)), len(validation.surprises(document))) == (0, 1)
+    assert (len(validation.problems(document, NEWEST)), len(surprises(document, NEWEST))) == (0, 1)
 
 
 @pytest.mark.parametrize(
@@ -166,6 +171,63 @@ def test_other_shapes_are_not_edited(part):
     with pytest.raises(EvictionError) as refusal:
         validation.check_shape({**yaml.safe_load(TEXT), **part}, "policy.yaml")
     assert refusal.value.code == "unsupported_policy"
+
+
+def in_profile(document=None, **fields):
+    document = document or policy()
+    return {"profiles": [{**document["profiles"][0], **fields}]}
+
+
+ONLY_EXPRESSIONS = {"matchExpressions": [{"key": "a", "operator": "Exists"}]}
+DROPPED = [
+    ({"namespaces": {"exclude": ["a"]}}, NEWEST, "namespaces; it belongs in the args of a plugin"),
+    ({"nodeFit": True}, None, "args of DefaultEvictor"),
+    ({"maxNoOfPodsToEvictPernode": 1}, NEWEST, "nearest key is maxNoOfPodsToEvictPerNode"),
+    ({"maxNoOfPodsToEvictTotal": 0}, (0, 30, 2), "came with release 0.31.0"),
+    ({"evictionFailureEventNotification": True}, (0, 32, 2), "came with release 0.33.0"),
+    ({"EvictionFailureEventNotification": True}, (0, 33, 0), "went with release 0.33.0"),
+    (
+        {"metricsProviders": [{"prometheus": {"authToken": {"secretRef": {}}}}]},
+        NEWEST,
+        "[0].prometheus.authToken.secretRef",
+    ),
+    (in_profile(nodeSelector="a=b"), NEWEST, "profiles[0].nodeSelector; it belongs at the top"),
+    (in_profile(pluginConfig=[{"name": EVICTOR, "arg": {}}]), NEWEST, "pluginConfig[0].arg; the nearest key is args"),
+    (in_profile(pluginConfig=[{"name": EVICTOR}] * 2), NEWEST, "but the first"),
+    (in_profile(plugins={"preEvictionFilter": {"enabled": [EVICTOR]}}), NEWEST, "nearest key is preevictionfilter"),
+    (in_profile(plugins={"balance": {"enable": ["RemoveDuplicates"]}}), NEWEST, "balance.enable;"),
+    (in_profile(plugins={"filter": {"disabled": [EVICTOR]}}), NEWEST, "filter.disabled"),
+    (in_profile(plugins={"sort": {"enabled": [EVICTOR]}}), NEWEST, "plugins.sort"),
+    (policy(EVICTOR, namespaceLabelSelector=ONLY_EXPRESSIONS), (0, 35, 1), "without matchLabels"),
+    (policy(EVICTOR, podProtections={"config": {"PodsWithPVC": {}}}), NEWEST, "podProtections.config"),
+]
+
+
+@pytest.mark.parametrize(("document", "release", "words"), DROPPED)
+def test_each_key_that_the_descheduler_drops_draws_one_finding(document, release, words):
+    (finding,) = [*validation.problems(document, release), *surprises(document, release)]
+    assert finding.code == "key_ignored"
+    assert words in finding.message
+
+
+@pytest.mark.parametrize(
+    ("document", "release", "codes"),
+    [
+        (policy(EVICTOR, podProtections={"extraEnabled": ["PodsWithoutPDB"]}), NEWEST, ["protection_blocks_all"]),
+        (policy(EVICTOR, ignorePodsWithoutPDB=True), (0, 35, 0), ["protection_blocks_all"]),
+        (policy(EVICTOR, ignorePodsWithoutPDB=True), (0, 34, 0), []),
+        (policy(TAINTS, [TAINTS]), NEWEST, ["evicts_cordoned"]),
+        (policy(TAINTS, [TAINTS], excludedTaints=["other"]), NEWEST, ["evicts_cordoned"]),
+        (policy(TAINTS, [TAINTS], excludedTaints=["node.kubernetes.io/unschedulable"]), NEWEST, []),
+        (policy(TAINTS, [TAINTS], includedTaints=["mine"]), NEWEST, []),
+        (policy("PodLifeTime", ["PodLifeTime"], novel=1), (0, 37, 0), ["unknown_argument"]),
+        (policy("PodLifeTime", ["PodLifeTime"], exitCodes=[1]), (0, 35, 0), ["invalid_policy"]),
+        (policy("PodLifeTime", ["PodLifeTime"], exitCodes=[1]), (0, 35, 1), []),
+        (policy("PodLifeTime", states=["Pending"]), NEWEST, ["plugin_idle"]),
+    ],
+)
+def test_traps_depend_on_the_release_and_the_arguments(document, release, codes):
+    assert [each.code for each in validation.problems(document, release) + surprises(document, release)] == codes
 
 
 REQUESTS = st.fixed_dictionaries(

@@ -8,6 +8,7 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors i
 from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml import reader
 from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml.editor import rewrite, set_keys
 from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml.reader import load_document
+from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml.syntax import unread_parts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -208,3 +209,16 @@ TREES = st.recursive(
 def test_any_tree_can_become_any_other(before, after, write):
     text = write({"tree": before, "other": [1]})
     assert load_document(rewrite(text, {"tree": after, "other": [1]}, "file"), "file") == {"tree": after, "other": [1]}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (FILE + "# end\n\n---  # nothing follows\r\n...\n", []),
+        (json.dumps(DATA, indent=1) + "\n", []),
+        (FILE + "---\nmaxPods: 1\n", ["documents"]),
+        ("a:\n- b: 1\n  c: 2\n  b: 3\n", ["b on line 2"]),
+    ],
+)
+def test_what_a_reader_passes_over_is_named(text, words):
+    assert [word in part for word, part in zip(words, unread_parts(text), strict=True)] == [True] * len(words)

@@ -18,6 +18,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "version": {"type": "str"},
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "exclusive": {"type": "bool", "default": False},
+    "timeout": {"type": "raw", "default": "5m"},
     "allow": {"type": "raw"},
 }
 

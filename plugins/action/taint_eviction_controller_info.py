@@ -7,12 +7,14 @@ from typing import Any
 from ..plugin_utils._action import ApiAction
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._taint_controller.info import observe
+from ..plugin_utils._values import lenient
 
-ARGUMENT_SPEC: dict[str, Any] = {}
+ARGUMENT_SPEC: dict[str, Any] = {"timeout": {"type": "raw", "default": "5m"}}
 
 
 class ActionModule(ApiAction):
     argument_spec = ARGUMENT_SPEC
 
     def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
+        task.limit(lenient.seconds(task.params["timeout"], "timeout"))
         return observe(task.api)

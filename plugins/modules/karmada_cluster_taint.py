@@ -53,7 +53,8 @@ options:
     type: bool
     default: false
   timeout:
-    description: How long to wait, in seconds or with a unit. The default is 5 minutes.
+    description:
+      - How long the whole task may take, the wait included, in seconds or with a unit. The default is 5 minutes.
     type: raw
   allow:
     description: Guards to lift, out of V(max_evictions), V(no_cluster_left), V(system_taint) and V(controller_off).

@@ -70,7 +70,7 @@ options:
     type: bool
     default: true
   timeout:
-    description: How long the rollout may take, and as long again for undoing it.
+    description: How long the rollout may take. Undoing a failed one may take as long again.
     type: raw
     default: 10m
   allow:

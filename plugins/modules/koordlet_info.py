@@ -41,6 +41,11 @@ options:
     description: Name of the ConfigMap with the thresholds.
     type: str
     default: slo-controller-config
+  timeout:
+    description: How long the whole task may take, in seconds or with a unit.
+    type: raw
+    default: 5m
+    version_added: 0.2.0
   version:
     description: The koordlet release, for an image whose tag does not give it.
     type: str

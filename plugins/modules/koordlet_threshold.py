@@ -71,6 +71,11 @@ options:
     description: Also restore the fields of this strategy that this module changed earlier and that are not listed now.
     type: bool
     default: false
+  timeout:
+    description: How long the whole task may take, in seconds or with a unit.
+    type: raw
+    default: 5m
+    version_added: 0.2.0
   allow:
     description: Guards to lift, out of V(webhook_rule) and V(already_breached).
     type: raw

@@ -22,7 +22,12 @@ attributes:
   diff_mode:
     support: N/A
     details: This module changes nothing.
-options: {}
+options:
+  timeout:
+    description: How long the whole task may take, in seconds or with a unit.
+    type: raw
+    default: 5m
+    version_added: 0.2.0
 seealso:
   - module: headroom.eviction.taint_eviction_controller
   - module: headroom.eviction.eviction_check

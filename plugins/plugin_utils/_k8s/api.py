@@ -6,6 +6,7 @@ import copy
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from . import writes
@@ -85,7 +86,7 @@ class Api:
                 page["items"] = [item for item in page["items"] if _storage_key(item) > skip_through]
             if page["items"]:
                 last = _storage_key(page["items"][-1])
-            token = page.get("metadata", {}).get("continue")
+            token = (page.get("metadata") or {}).get("continue")
             yield page
             if not token:
                 return
@@ -126,7 +127,7 @@ class Api:
                 return current
             draft["metadata"]["resourceVersion"] = current["metadata"]["resourceVersion"]
             try:
-                return self.replace(path, draft)
+                return self.request("PUT", path, draft, applied=partial(writes.shows_edit, before=current, after=draft))
             except ApiError as error:
                 attempt += 1
                 if error.status != 409 or attempt == CONFLICT_ATTEMPTS:

@@ -158,6 +158,8 @@ class Exchange:
             # The server could carry out both of two creations.
             repeatable = not (read_back and outcome.lost and call.method == "POST")
             if not (outcome.passing and repeatable and in_time and attempt < call.attempts):
+                # After a lost answer, a conflict may be with our own write, which someone has edited since.
+                outcome.error.uncertain = lost and read_back is not None and outcome.error.status == 409
                 raise outcome.error
             time.sleep(delay)
 

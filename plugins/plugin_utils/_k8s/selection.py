@@ -10,8 +10,8 @@ from .._values.errors import EvictionError
 from .._values.listing import some
 from . import paths
 from .api import Api, Object
+from .model.ownership import TAINTS
 from .model.selectors import label_query
-from .model.taints import OWNERSHIP
 from .parallel import THREADS, run_all
 
 #: Up to this many nodes are asked about one by one; for more, one cluster-wide list is cheaper.
@@ -56,9 +56,11 @@ def list_nodes(api: Api, selector: str | None = None) -> dict[str, Object]:
 
 
 def _essentials(node: Object) -> Object:
-    """Drop the bulk of a Node: its images, its managed fields and other tools' annotations."""
+    """Drop the bulk of a Node: its images, its managed fields and the annotations that nothing here reads."""
     metadata, status = node["metadata"], node.get("status", {})
     metadata.pop("managedFields", None)
-    metadata["annotations"] = {key: text for key, text in metadata.get("annotations", {}).items() if key == OWNERSHIP}
+    annotations = metadata.get("annotations") or {}
+    needed = [key for key in annotations if key == TAINTS.annotation or key.endswith("/node-args")]
+    metadata["annotations"] = {key: annotations[key] for key in needed}
     kept = {key: status[key] for key in ("allocatable", "capacity", "conditions", "nodeInfo") if key in status}
     return {"metadata": metadata, "spec": node.get("spec", {}), "status": kept}

@@ -12,7 +12,7 @@ from . import paths
 from .api import Api, ApiError, Object
 from .model import label_selector, rollout
 from .model.pods import is_finished
-from .waiting import Deadline
+from .waiting import Deadline, within
 
 SETTLE_SECONDS = 3.0  # a program that refuses its configuration exits well within this
 _LOG_LINES = 200
@@ -63,7 +63,8 @@ class Rollout:
         if undo is None:
             raise EvictionError("rollout_failed", f"{message} This task changed nothing.", restored=False)
         try:
-            restored = undo()
+            with within(Deadline(self._timeout)):
+                restored = undo()
             lingering = self._wait(give_up_early=False) if restored else None
         except ApiError as error:
             message = f"{message} Restoring the previous settings failed too: {error.message}"
@@ -73,15 +74,17 @@ class Rollout:
             raise EvictionError("restore_failed", message, changed=True, restored=False)
         if lingering:
             message = f"{message} The previous settings are back, but their pods are not: {lingering}."
-            raise EvictionError("restore_failed", message, restored=True)
-        raise EvictionError("rollout_failed", f"{message} The previous settings are back and running.", restored=True)
+            raise EvictionError("restore_failed", message, changed=True, restored=True)
+        message = f"{message} The previous settings are back and running."
+        raise EvictionError("rollout_failed", message, changed=False, restored=True)
 
     def _wait(self, give_up_early: bool) -> str | None:
         """None once every pod is new and has stayed up for a moment; otherwise what is wrong."""
         deadline = Deadline(self._timeout)
         steady: set[tuple[str, int]] | None = None
         while True:
-            found = self._progress()
+            with within(deadline):
+                found = self._progress()
             if found.broken and give_up_early:
                 return rollout.failure(found.broken[0]) + self._last_words(found.broken[0])
             if not found.waiting and found.ready == steady:
@@ -103,7 +106,8 @@ class Rollout:
         failing = [each["name"] for each in pod["status"]["containerStatuses"] if not each.get("ready")]
         path = paths.pods(pod["metadata"]["namespace"], pod["metadata"]["name"], "log")
         try:
-            log = self._api.text(path, {"container": next(iter(failing), None), "tailLines": _LOG_LINES})
+            with within(Deadline(0)):  # The undo waits for this, so it gets one short look.
+                log = self._api.text(path, {"container": next(iter(failing), None), "tailLines": _LOG_LINES})
         except ApiError:
             return ""
         lines = [line.strip() for line in log.splitlines() if line.strip()]

@@ -14,10 +14,12 @@ _SUCCESS: Object = {"kind": "Status", "status": "Success"}
 
 
 def is_real(call: Call) -> bool:
-    """Tell whether a call changes anything: it is neither a read nor a dry run."""
+    """Tell whether a call changes anything: it is not a read, a dry run or a question such as an access review."""
+    if call.method == "GET" or call.resource.partition(".")[0].endswith("reviews"):
+        return False
     body = call.body if isinstance(call.body, Mapping) else {}
     options = body if call.method == "DELETE" else body.get("deleteOptions") or {}
-    return call.method != "GET" and not (call.query or {}).get("dryRun") and not options.get("dryRun")
+    return not (call.query or {}).get("dryRun") and not options.get("dryRun")
 
 
 def read_back(
@@ -40,6 +42,20 @@ def read_back(
     return stored if (applied(stored) if applied else _shows(stored, call)) else None
 
 
+def shows_edit(stored: Object, before: Object, after: Object) -> bool:
+    """Tell whether an object holds an edit, whatever else has been changed in it."""
+    return _holds(stored, _difference(before, after), grows=False)
+
+
+def _difference(before: Any, after: Any) -> Any:
+    """Return the merge patch that leads from one to the other."""
+    if not isinstance(before, dict) or not isinstance(after, (dict, type(None))):
+        return after
+    after = after or {}
+    changed = [key for key in {*before, *after} if before.get(key) != after.get(key)]
+    return {key: _difference(before.get(key), after.get(key)) for key in changed}
+
+
 def _removal(stored: Object | None, options: Mapping[str, Any]) -> Object | None:
     if stored is None:
         return dict(_SUCCESS)
@@ -55,19 +71,8 @@ def _shows(stored: Object, call: Call) -> bool:
     if "resourceVersion" in metadata and metadata["resourceVersion"] == stored["metadata"].get("resourceVersion"):
         return False
     sent = {**call.body, "metadata": {key: value for key, value in metadata.items() if key not in _SERVER_FIELDS}}
-    if call.method == "PUT":
-        sent.pop("status", None)
-        # What a replacement leaves out is to go, which a comparison of what it holds would miss.
-        if _annotations(stored["metadata"]) - _annotations(metadata):
-            return False
-        if set(stored.get("data") or ()) - set(sent.get("data") or ()):
-            return False
     grows = call.method == "POST" or "strategic" in call.headers.get("Content-Type", "")
     return _holds(stored, sent, grows)
-
-
-def _annotations(metadata: Mapping[str, Any]) -> set[str]:
-    return {key for key in metadata.get("annotations") or () if key.startswith("headroom.eviction/")}
 
 
 def _holds(stored: Any, sent: Any, grows: bool) -> bool:

@@ -54,7 +54,7 @@ def all_bindings(api: Api) -> Iterator[tuple[str, Object]]:
             yield kind, binding
 
 
-def controller_state(task: Task, host: Mapping[str, Any] | None) -> dict[str, Any] | None:
+def controller_state(task: Task, host: Mapping[str, Any] | None) -> switches.Switches | None:
     """The controller manager's switches, or None without access to the host cluster."""
     if host is None:
         return None

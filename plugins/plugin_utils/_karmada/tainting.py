@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._k8s.api import Api, Object
+from .._k8s.api import Api, ApiError, Object
 from .._k8s.model import taints
 from .._k8s.model.selectors import label_query
 from .._k8s.model.taints import NO_EXECUTE, NO_SCHEDULE, Plan
@@ -19,16 +19,19 @@ from .._taints.tainting import timestamp, write_taints
 from .._values import lenient
 from .._values.errors import EvictionError, Finding, enforce
 from .._values.listing import DEFAULT_LIMIT, Caps, count, some
-from .model.bindings import SYSTEM_KEYS, Departure, departures, targets
+from .model.bindings import SYSTEM_KEYS, Fate, fates_of, targets
 from .resources import all_bindings, cluster_path, controller_state, describe_off, list_clusters
+
+GUARDS = ("max_evictions", "no_cluster_left", "system_taint", "controller_off")
 
 
 def converge(task: Task) -> dict[str, Any]:
     """Run the module."""
     params, removing = task.params, task.params["state"] == "absent"
     wanted = wanted_taints(task, params["taints"], "taints", (NO_SCHEDULE, NO_EXECUTE))
-    limit, allow = optional_count(params, "max_evictions"), lenient.string_list(params["allow"], "allow")
+    limit, allow = optional_count(params, "max_evictions"), lenient.codes(params["allow"], "allow", GUARDS)
     timeout = timeout_of(params)
+    deadline = task.limit(timeout)
     chosen, others = _select(task.api, params)
 
     def plan(cluster: Object) -> Plan:
@@ -66,7 +69,11 @@ def converge(task: Task) -> dict[str, Any]:
         message = f"{some(rest)} could not be tainted; {len(tally.done)} done. {cause.message}"
         raise EvictionError("partial_failure" if tally.done else cause.code, message, **result, failed_clusters=rest)
     if waits:
-        result |= _wait(task.api, leaving, Deadline(timeout))
+        try:
+            result |= _wait(task.api, leaving, deadline)
+        except ApiError as error:
+            message = f"The taints are in place, but the evictions could not be followed. {error.message}"
+            raise EvictionError(error.code, message, **result) from error
         if result["remaining"]:
             slow = all((each.seconds or 0) >= timeout for each in leaving if _title(each) in result["remaining"])
             advice = "Their tolerations last longer; raise timeout." if slow else describe_off(controller)
@@ -92,16 +99,16 @@ def _select(api: Api, params: Mapping[str, Any]) -> tuple[dict[str, Object], lis
     return chosen, [cluster for name, cluster in every.items() if name not in chosen]
 
 
-def _forecast(api: Api, plans: Mapping[str, Plan]) -> list[Departure]:
+def _forecast(api: Api, plans: Mapping[str, Plan]) -> list[Fate]:
     if not any(_has_no_execute(plan.after) for plan in plans.values()):
         return []
     now = int(time.time())  # timeAdded has whole seconds
-    found = [each for kind, binding in all_bindings(api) for each in departures(kind, binding, plans, now)]
+    found = [each for kind, binding in all_bindings(api) for each in fates_of(kind, binding, plans, now)]
     return sorted(found, key=lambda each: (each.seconds is None, each.seconds or 0, each.binding, each.cluster))
 
 
 def _guards(
-    plans: Mapping[str, Plan], others: Sequence[Object], leaving: Sequence[Departure], limit: int | None
+    plans: Mapping[str, Plan], others: Sequence[Object], leaving: Sequence[Fate], limit: int | None
 ) -> list[Finding]:
     found = []
     if touched := {taint["key"] for plan in plans.values() for taint in plan.added + plan.removed} & SYSTEM_KEYS:
@@ -124,7 +131,7 @@ def _has_no_execute(stored: Sequence[taints.Stored]) -> bool:
     return any(taint["effect"] == NO_EXECUTE for taint in stored)
 
 
-def _report(fates: Sequence[Departure]) -> dict[str, Any]:
+def _report(fates: Sequence[Fate]) -> dict[str, Any]:
     caps = Caps(DEFAULT_LIMIT)
     shown = ("binding", "workload", "cluster", "when", "seconds", "reason", "last_cluster")
     return {
@@ -142,15 +149,16 @@ def _changes(plans: Mapping[str, Plan], message: str) -> dict[str, Any]:
     return {"changed": bool(plans), "changed_clusters": list(plans), "msg": message, "diff": sides}
 
 
-def _wait(api: Api, leaving: Sequence[Departure], deadline: Deadline) -> dict[str, Any]:
+def _wait(api: Api, leaving: Sequence[Fate], deadline: Deadline) -> dict[str, Any]:
     """Wait until each binding, known by its UID, no longer lists its cluster."""
-    left: dict[Departure, float] = {}
+    left: dict[Fate, float] = {}
+    began = deadline.elapsed
 
     def all_left() -> bool:
         placed = {(each["metadata"]["uid"], name) for _, each in all_bindings(api) for name in targets(each)}
         for each in leaving:
             if (each.uid, each.cluster) not in placed:
-                left.setdefault(each, round(deadline.elapsed, 1))
+                left.setdefault(each, round(deadline.elapsed - began, 1))
         return len(left) == len(leaving)
 
     # Karmada evicts one or two bindings a second, so a long queue need not be looked at often.
@@ -162,5 +170,5 @@ def _wait(api: Api, leaving: Sequence[Departure], deadline: Deadline) -> dict[st
     return {"evictions": evictions, "remaining": [_title(each) for each in leaving if each not in left]}
 
 
-def _title(departure: Departure) -> str:
-    return f"{departure.binding} on {departure.cluster}"
+def _title(fate: Fate) -> str:
+    return f"{fate.binding} on {fate.cluster}"

@@ -14,9 +14,18 @@ from .._k8s.workloads import Rollout, is_underway
 from .._values import lenient, releases
 from .._values.container_flags import find_container, words_of
 from .._values.errors import EvictionError, Finding, enforce
-from .model.evictor import MODE_FLAG, Koordlet, Request
+from .model.evictor import MODE_FLAG, EvictorOptions, Koordlet
 
 _HELM_REMEDY = "Its chart has a value only for the gates (koordlet.features), so run this task after each upgrade."
+#: Both modules accept all of these, as the role gives them one list.
+GUARDS = ("eviction_not_permitted", "permission_unverified", "webhook_rule", "already_breached")
+
+
+def nothing_to_restore(task: Task, code: str, what: str) -> dict[str, Any]:
+    """The result of `state: absent` where the object is missing, which a mistyped namespace looks like too."""
+    finding = Finding(code, f"The cluster at {task.api.host} has no {what}, so nothing was restored.")
+    task.warn(finding.message)
+    return {"changed": False, "msg": finding.message, "findings": [finding.as_dict()]}
 
 
 def daemonset_path(namespace: str, name: str) -> str:
@@ -29,40 +38,42 @@ def koordlet_of(daemonset: Mapping[str, Any], version: object = None) -> Koordle
 
 def configure(task: Task) -> dict[str, Any]:
     """Carry out a koordlet_evictor task."""
-    params, request = task.params, Request.parse(task.params)
+    params, options = task.params, EvictorOptions.parse(task.params)
     timeout = lenient.seconds(params["timeout"], "timeout")
+    allow = lenient.codes(params["allow"], "allow", GUARDS)
+    task.limit(timeout)
     path = daemonset_path(params["namespace"], params["name"])
     before = task.api.find(path)
     if before is None:
+        what = f"DaemonSet {params['namespace']}/{params['name']}"
         if params["state"] == "absent":
-            return {"changed": False}
-        raise EvictionError(
-            "koordlet_not_found",
-            f"There is no DaemonSet {params['namespace']}/{params['name']}. Set `namespace` and `name` to koordlet's.",
-        )
-    after = _planned(before, request)
+            return nothing_to_restore(task, "koordlet_not_found", what)
+        raise EvictionError("koordlet_not_found", f"There is no {what}. Set `namespace` and `name` to koordlet's.")
+    after = _planned(before, options)
     restarts = after["spec"] != before["spec"]
-    findings = _findings(after, request, restarts)
+    findings = _findings(after, options, restarts)
     if (
         koordlet_of(after).mode == "api"
         and params["state"] == "present"
-        and (restarts or MODE_FLAG in request.settings)
+        and (restarts or MODE_FLAG in options.settings)
     ):
-        findings += enforce(permission_findings(task.api, after), lenient.string_list(params["allow"], "allow"))
+        findings += enforce(permission_findings(task.api, after), allow)
 
     rolls = before["spec"].get("updateStrategy", {}).get("type") != "OnDelete"
     if restarts and not rolls:
         findings.append(Finding("manual_rollout", "The update strategy is OnDelete: pods change only when deleted."))
+    if params["state"] == "present" and before.get("status", {}).get("desiredNumberScheduled") == 0:
+        findings.append(Finding("koordlet_not_running", "The DaemonSet selects no node, so no pod has these settings."))
     if not task.check_mode:
         waits = params["wait"] and rolls and (restarts or is_underway(before))
         rollout = Rollout(task.api, path, _command_line, timeout) if waits else None
-        before, after = _write(task.api, path, request)
+        before, after = _write(task.api, path, options)
         if rollout:
             findings += rollout.findings()
             rollout.finish((lambda: _restore(task.api, path, before, after)) if restarts else None)
     for finding in findings:
         task.warn(finding.message)
-    koordlet = koordlet_of(after, request.version)
+    koordlet = koordlet_of(after, options.version)
     return {
         "changed": _owned(after) != _owned(before),
         **koordlet.settings(),
@@ -98,16 +109,16 @@ def permission_findings(api: Api, daemonset: Mapping[str, Any]) -> list[Finding]
     return [Finding("eviction_not_permitted", message)]
 
 
-def _planned(daemonset: Object, request: Request) -> Object:
+def _planned(daemonset: Object, options: EvictorOptions) -> Object:
     draft = copy.deepcopy(daemonset)
-    koordlet_of(draft, request.version).apply(request, Ledger(draft))
+    koordlet_of(draft, options.version).apply(options, Ledger(draft))
     return draft
 
 
-def _findings(daemonset: Object, request: Request, restarts: bool) -> list[Finding]:
-    koordlet = koordlet_of(daemonset, request.version)
+def _findings(daemonset: Object, options: EvictorOptions, restarts: bool) -> list[Finding]:
+    koordlet = koordlet_of(daemonset, options.version)
     found = koordlet.findings()
-    if restarts and not (request.prune and not request.settings):
+    if restarts and not (options.prune and not options.settings):
         found += helm_findings(daemonset, "DaemonSet", _HELM_REMEDY)
         if koordlet.release is None:
             image = koordlet.container.get("image")
@@ -116,13 +127,13 @@ def _findings(daemonset: Object, request: Request, restarts: bool) -> list[Findi
     return found
 
 
-def _write(api: Api, path: str, request: Request) -> tuple[Object, Object]:
+def _write(api: Api, path: str, options: EvictorOptions) -> tuple[Object, Object]:
     """Plan again on each attempt, so that a concurrent edit is kept. Returns the object before and after."""
     seen = []
 
     def edit(daemonset: Object) -> Object:
         seen.append(daemonset)
-        return _planned(daemonset, request)
+        return _planned(daemonset, options)
 
     after = api.update(path, edit)
     return seen[-1], after

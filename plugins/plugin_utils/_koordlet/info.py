@@ -28,7 +28,8 @@ def observe(api: Api, where: Mapping[str, Any], choose: Callable[[], Mapping[str
     """
     daemonset = api.find(daemonset_path(where["namespace"], where["name"]))
     if daemonset is None:
-        return {"installed": False, "nodes": {}, "findings": []}
+        message = f"The cluster at {api.host} has no DaemonSet {where['namespace']}/{where['name']}."
+        return {"installed": False, "nodes": {}, "findings": [], "msg": message}
     template = koordlet_of(daemonset, where.get("version"))
     nodes = choose().values()
     findings = helm_findings(daemonset, "DaemonSet", "Apply koordlet_evictor again after each upgrade.")

@@ -15,27 +15,27 @@ from .._values import lenient, releases
 from .._values.errors import EvictionError, Finding, enforce
 from .._values.listing import some
 from .._values.quantity import whole_units
-from .evictor import daemonset_path, koordlet_of
+from .evictor import GUARDS, daemonset_path, koordlet_of, nothing_to_restore
 from .info import reported_memory
 from .model.fields import with_koordlet_defaults
 from .model.strategies import KEY, Strategies
-from .model.threshold import Request, planned, strategies_of
+from .model.threshold import ThresholdOptions, planned, strategies_of
 from .model.view import kill_findings, working_gates
 
 
 def configure(task: Task) -> dict[str, Any]:
     """Carry out a koordlet_threshold task."""
-    params, request = task.params, Request.parse(task.params)
+    params, options = task.params, ThresholdOptions.parse(task.params)
+    allow = lenient.codes(params["allow"], "allow", GUARDS)
+    task.limit(lenient.seconds(params["timeout"], "timeout"))
     path = paths.resource("v1", "configmaps", params["name"], namespace=params["namespace"])
     stored = task.api.find(path)
     if stored is None:
-        if request.absent:
-            return {"changed": False}
-        raise EvictionError(
-            "config_not_found",
-            f"There is no ConfigMap {params['namespace']}/{params['name']}. Set `namespace` and `name`.",
-        )
-    change = _Change(task, request)
+        what = f"ConfigMap {params['namespace']}/{params['name']}"
+        if options.absent:
+            return nothing_to_restore(task, "config_not_found", what)
+        raise EvictionError("config_not_found", f"There is no {what}. Set `namespace` and `name`.")
+    change = _Change(task, options, allow)
     if task.check_mode:
         change.edit(stored)
     else:
@@ -43,7 +43,7 @@ def configure(task: Task) -> dict[str, Any]:
     for finding in change.findings:
         task.warn(finding.message)
     strategies = strategies_of(change.after)
-    block = strategies.find(request.strategy)
+    block = strategies.find(options.strategy)
     return {
         "changed": change.after != change.before,
         "thresholds": with_koordlet_defaults(strategies.merged(block or {})),
@@ -55,8 +55,8 @@ def configure(task: Task) -> dict[str, Any]:
 class _Change:
     """Plans and checks anew for each attempt to write, since another writer may have got in between."""
 
-    def __init__(self, task: Task, request: Request) -> None:
-        self._task, self._request = task, request
+    def __init__(self, task: Task, options: ThresholdOptions, allow: list[str]) -> None:
+        self._task, self._options, self._allow = task, options, allow
         daemonset = task.api.find(daemonset_path(task.params["namespace"], task.params["daemonset"]))
         self._koordlet = koordlet_of(daemonset, task.params["version"]) if daemonset else None
         self._release = self._koordlet.release if self._koordlet else releases.release_of(None, task.params["version"])
@@ -65,20 +65,21 @@ class _Change:
         self.findings: list[Finding] = []
 
     def edit(self, config_map: Object) -> Object:
-        self.before, self.after = config_map, planned(config_map, self._request, self._release)
+        self.before, self.after = config_map, planned(config_map, self._options, self._release)
         old, new = strategies_of(self.before), strategies_of(self.after)
         labels = {name: node["metadata"].get("labels") or {} for name, node in self._nodes.items()}
-        self.findings = new.problems(labels)
-        if new.document == old.document or self._request.absent:
+        problems = new.problems(labels)
+        self.findings = [*problems, *self._unused(new, labels)]
+        if new.document == old.document or self._options.absent:
             return self.after
         # What was wrong before is only reported, so that one bad strategy does not block the repair of another.
         known = old.problems(labels)
-        fresh = [finding for finding in self.findings if finding not in known]
+        fresh = [finding for finding in problems if finding not in known]
         if fatal := [finding.message for finding in fresh if finding.code == "koordlet_rule"]:
             raise EvictionError("koordlet_rule", " ".join(fatal))
         breached = self._breached(old, new)
-        enforce([*fresh, *breached], lenient.string_list(self._task.params["allow"], "allow"))
-        self.findings += [*breached, *self._surprises(old, new, labels)]
+        enforce([*fresh, *breached], self._allow)
+        self.findings += [*breached, *self._surprises(old, new)]
         return self.after
 
     @cached_property
@@ -99,12 +100,23 @@ class _Change:
         message = f"Memory use is already at the new threshold on {some(over)}."
         return [Finding("already_breached", f"{message} koordlet would start evicting there at once.")]
 
-    def _surprises(self, old: Strategies, new: Strategies, labels: Mapping[str, Mapping[str, str]]) -> list[Finding]:
-        strategy = self._request.strategy
-        merged = new.merged(new.find(strategy) or {})
-        found = helm_findings(self.after, "ConfigMap", f"Run this task after each upgrade, which writes {KEY} anew.")
+    def _unused(self, new: Strategies, labels: Mapping[str, Mapping[str, str]]) -> list[Finding]:
+        """Why the thresholds reach no node. That is said on every run, and not only on the one that sets them."""
+        strategy, params = self._options.strategy, self._task.params
+        if self._options.absent:
+            return []
+        found = []
+        if self._koordlet is None:
+            message = f"There is no DaemonSet {params['namespace']}/{params['daemonset']} to act on these thresholds."
+            found.append(Finding("koordlet_not_found", f"{message} If koordlet has another name, set `daemonset`."))
         if strategy is not None and all(new.for_node(each)[0] != strategy for each in labels.values()):
             found.append(Finding("strategy_unused", f"Strategy {strategy} applies to no node at present."))
+        return found
+
+    def _surprises(self, old: Strategies, new: Strategies) -> list[Finding]:
+        strategy = self._options.strategy
+        merged = new.merged(new.find(strategy) or {})
+        found = helm_findings(self.after, "ConfigMap", f"Run this task after each upgrade, which writes {KEY} anew.")
         if merged["enable"] and not old.merged(old.find(strategy) or {})["enable"]:
             limit = merged["cpuSuppressThresholdPercent"]
             found.append(Finding("cpu_suppression", f"enable also throttles BE pods to keep CPU use under {limit}%."))

@@ -10,7 +10,7 @@ from ...module_utils._node.static_pods import SUBJECT
 from .._k8s.api import Api
 from .._k8s.leases import restart_slot
 from .._k8s.task import Task
-from .._k8s.waiting import Deadline
+from .._k8s.waiting import Deadline, within
 from .._node_action import Step, file_change, transact
 from .._values import lenient, listing
 from .._values.errors import EvictionError, Finding, enforce
@@ -22,12 +22,15 @@ from .plan import Plan, make_plan, wanted_settings
 SETTLE = 5
 #: How long to queue behind other hosts' restarts, in multiples of the timeout.
 QUEUE = 5
+GUARDS = ("workload_at_risk", "evictions_unknown", "not_running")
 
 
 def run(task: Task, step: Step, host: str) -> dict[str, Any]:
     params = task.params
     wanted, folder = wanted_settings(params), params["manifests_dir"]
-    timeout, allow = lenient.seconds(params["timeout"], "timeout"), lenient.string_list(params["allow"], "allow")
+    if not (wanted or params["exclusive"] or params["state"] == "absent"):
+        task.warn("No setting was given, so nothing is changed. Set enabled or the default toleration seconds.")
+    timeout, allow = lenient.seconds(params["timeout"], "timeout"), lenient.codes(params["allow"], "allow", GUARDS)
     if timeout <= SETTLE:
         raise lenient.invalid(
             "timeout", params["timeout"], f"must exceed the {SETTLE} s for which a process is watched"
@@ -40,13 +43,16 @@ def run(task: Task, step: Step, host: str) -> dict[str, Any]:
     down = step("static_pods_down", pods=[manifest.static_pod(original=True) for manifest in plan.manifests])
     api = _cluster(task) if plan.restarts and API_SERVER not in down else None
     if plan.restarts:
-        for guard in enforce([*_not_running(down), *_backlog(plan, api)], allow):
+        with within(Deadline(timeout)):
+            guards = [*_not_running(down), *_backlog(plan, api)]
+        for guard in enforce(guards, allow):
             task.warn(guard.message)
     if not task.check_mode:
         if plan.writes:
             slot = restart_slot(api, host, 1, True, params["lease_namespace"], QUEUE * timeout) if api else None
             with slot or nullcontext():
                 _apply(step, plan, timeout)
+                task.changed = True
         if api and API_SERVER in plan.restarts:
             _await_mirrors(task, api, plan, timeout)
         if down and not plan.restarts:  # The files are right, but that is no success until they are in force.

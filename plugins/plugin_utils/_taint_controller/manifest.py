@@ -5,19 +5,15 @@ from __future__ import annotations
 import base64
 import copy
 import glob
-import json
 import re
 from collections.abc import Mapping
 from typing import Any
 
-import yaml
-
 from .._values.container_flags import CommandLine, find_container, words_of
 from .._values.errors import EvictionError
 from .._values.releases import release_of
-from .._yaml.reader import LOADER, decode_text, load_document
-
-_BOM = "\ufeff"
+from .._yaml.editor import rewrite
+from .._yaml.reader import decode_text, load_document
 
 
 class Manifest:
@@ -37,19 +33,14 @@ class Manifest:
 
     def render(self) -> bytes:
         """The edited file. It is parsed again, and refused unless it holds exactly the wanted data."""
-        text = decode_text(self.content, self.path)
-        mark = _BOM if text.startswith(_BOM) else ""
-        text = text.removeprefix(mark)
-        position = self._document["spec"]["containers"].index(self._container)
         try:
-            for key in ("command", "args"):
-                old, new = self._original.get(key) or [], self._container.get(key) or []
-                text = _edit_words(text, position, key, list(old), new)
-            if load_document(mark + text, self.path) == self._document:
-                return (mark + text).encode()
-        except (EvictionError, yaml.YAMLError, LookupError) as error:
-            raise self._cannot_edit() from error
-        raise self._cannot_edit()
+            return rewrite(decode_text(self.content, self.path), self._document, self.path).encode()
+        except EvictionError as error:
+            raise EvictionError(
+                "cannot_edit",
+                f"{self.path} cannot have its flags changed without touching the rest. List the program and its flags "
+                "plainly under `command`, with no YAML anchor or repeated key.",
+            ) from error
 
     def static_pod(self, *, original: bool = False) -> dict[str, Any]:
         """What the node needs to recognise this pod's process, as `static_pods.StaticPod` takes it."""
@@ -61,13 +52,6 @@ class Manifest:
             "log_glob": f"{pod}-*/{glob.escape(container['name'])}",
             "probe": _probe(container) if self._document["spec"].get("hostNetwork") else None,
         }
-
-    def _cannot_edit(self) -> EvictionError:
-        return EvictionError(
-            "cannot_edit",
-            f"{self.path} cannot have its flags changed without touching the rest. List the program and its flags "
-            "plainly under `command`, with no YAML anchor or repeated key.",
-        )
 
 
 def find_manifest(snapshots: Mapping[str, Mapping[str, Any]], program: str, folder: str) -> Manifest:
@@ -113,59 +97,3 @@ def _probe(container: Mapping[str, Any]) -> dict[str, Any] | None:
                 "path": request.get("path", "/"),
             }
     return None
-
-
-def _edit_words(text: str, position: int, key: str, old: list[str], new: list[str]) -> str:
-    """Replace, add or remove one word at a time, reading the offsets afresh for each."""
-    for index in range(len(old) + len(new)):
-        while old[index : index + 1] != new[index : index + 1]:
-            words = _child(
-                _child(_child(next(yaml.compose_all(text, LOADER)), "spec"), "containers").value[position], key
-            )
-            if index == len(old) or (len(old) < len(new) and old[index] in new[index:]):
-                text = _insert(text, words, index, new[index])
-                old.insert(index, new[index])
-            elif index == len(new) or (len(old) > len(new) and new[index] in old[index:]):
-                text = _remove(text, words, index)
-                del old[index]
-            else:
-                item = words.value[index]
-                text = text[: item.start_mark.index] + _written(new[index], item, words) + text[item.end_mark.index :]
-                old[index] = new[index]
-    return text
-
-
-def _child(mapping: Any, key: str) -> Any:
-    return {name.value: value for name, value in mapping.value}[key]
-
-
-def _insert(text: str, words: Any, index: int, word: str) -> str:
-    """Put the word after its predecessor, laid out like that one."""
-    previous = words.value[index - 1]
-    start, end = previous.start_mark.index, previous.end_mark.index
-    if words.flow_style:
-        gap = text[len(text[:start].rstrip()) : start]
-        return f"{text[:end]},{gap or ' '}{_written(word, previous, words)}{text[end:]}"
-    newline = "\r\n" if "\r\n" in text else "\n"
-    end += len(text[end:].partition(newline)[0])
-    dash = text[start - previous.start_mark.column : start]
-    return text[:end] + newline + dash + _written(word, previous, words) + text[end:]
-
-
-def _remove(text: str, words: Any, index: int) -> str:
-    item = words.value[index]
-    start, end = item.start_mark.index, item.end_mark.index
-    if words.flow_style and index:
-        return text[: words.value[index - 1].end_mark.index] + text[end:]
-    if words.flow_style:
-        return text[:start] + text[words.value[1].start_mark.index :]
-    newline = "\r\n" if "\r\n" in text else "\n"
-    return text[: start - item.start_mark.column - len(newline)] + text[end + len(text[end:].partition(newline)[0]) :]
-
-
-def _written(word: str, like: Any, words: Any) -> str:
-    """Quoted as its neighbour is, and bare only where YAML cannot mistake it."""
-    if like.style == "'":
-        return "'" + word.replace("'", "''") + "'"
-    bare = r"--[\w=./-]+" if words.flow_style else r"--[\w=./*,-]+"
-    return word if not like.style and re.fullmatch(bare, word, re.ASCII) else json.dumps(word)

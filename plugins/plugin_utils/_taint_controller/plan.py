@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils._node.static_pods import RECORD
-from .._k8s.model.ownership import ANNOTATION, Ledger, annotation
+from .._k8s.model.ownership import Ledger
 from .._values import lenient
 from .._values.errors import EvictionError
 from . import model
@@ -50,7 +50,7 @@ def wanted_settings(params: Mapping[str, Any]) -> dict[str, Any]:
 def make_plan(survey: Mapping[str, Any], folder: str, wanted: Mapping[str, Any], release_rest: bool) -> Plan:
     """With `release_rest`, what was set earlier and is not in `wanted` gets its original back."""
     record = base64.b64decode(survey["record"]["content"]) if survey["record"] else None
-    holder, ledger = _ledger(record)
+    ledger = Ledger.from_file(record, RECORD)  # a file, so that the manifests gain nothing
     plan = Plan(read={RECORD: record})
     plan.manifests = [find_manifest(survey["manifests"], program, folder) for program in _FLAGS]
     plan.before = _settings(*plan.manifests)
@@ -78,7 +78,7 @@ def make_plan(survey: Mapping[str, Any], folder: str, wanted: Mapping[str, Any],
         plan.read[manifest.path] = manifest.content
         if manifest.edited:
             plan.writes[manifest.path] = manifest.render()
-    text = annotation(holder["metadata"], ANNOTATION)
+    text = ledger.text()
     if (new_record := text.encode() if text else None) != record:
         plan.writes[RECORD] = new_record
     if wanted.keys() & model.TOLERATIONS.keys() and not model.adds_tolerations(server.line):
@@ -88,13 +88,3 @@ def make_plan(survey: Mapping[str, Any], folder: str, wanted: Mapping[str, Any],
 
 def _settings(server: Manifest, manager: Manifest) -> dict[str, Any]:
     return {"enabled": model.evicts(manager.line, manager.release), **model.toleration_seconds(server.line)}
-
-
-def _ledger(record: bytes | None) -> tuple[dict[str, Any], Ledger]:
-    """The record has the form of the collection's annotation, but is a file, so that the manifests gain nothing."""
-    annotations = {ANNOTATION: record.decode(errors="replace")} if record else {}
-    holder = {"metadata": {"name": RECORD, "annotations": annotations}}
-    try:
-        return holder, Ledger(holder)
-    except EvictionError as error:
-        raise EvictionError(error.code, error.message.removeprefix(f"The annotation {ANNOTATION} of ")) from None

@@ -1,26 +1,92 @@
-"""Which settings of someone else's object the collection changed, and what they were before.
+"""The record of what the collection changed in someone else's object, and of what was there before.
 
-The record is an annotation of the object itself, so one write changes the settings and the record together.
+It is an annotation of the object itself, so one write changes the settings and the record together.
 """
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypedDict, TypeVar
 
 from ..._values.errors import EvictionError, Finding
+
+T = TypeVar("T")
 
 ANNOTATION = "headroom.eviction/original"
 FORMAT = 1
 
 
+@dataclass(frozen=True)
+class Record:
+    """A kind of record: JSON that holds its format under `format_key` and its entries under `entries_key`."""
+
+    annotation: str
+    format_key: str
+    entries_key: str
+    #: The code for one that cannot be read, and what to do about it.
+    code: str
+    remedy: str
+
+    def read(self, metadata: Mapping[str, Any], parse: Callable[[Any], T]) -> T | None:
+        """Return the entries of an object's record, or None if it has none."""
+        text = annotation(metadata, self.annotation)
+        where = f"The annotation {self.annotation} of {metadata.get('name')}"
+        return None if text is None else self.load(text, where, parse)
+
+    def load(self, text: str | bytes, where: str, parse: Callable[[Any], T]) -> T:
+        """`parse` checks the entries, and may fail with any error that a wrong shape causes."""
+        try:
+            record = json.loads(text)
+            if record[self.format_key] == FORMAT:
+                return parse(record[self.entries_key])
+            problem = f"has format {record[self.format_key]!r:.20}, not {FORMAT}; upgrade the collection"
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            problem = f"is damaged; {self.remedy}"
+        raise EvictionError(self.code, f"{where} {problem}.")
+
+    def dump(self, entries: object, **style: Any) -> str | None:
+        """Return the record's text, or None if it has no entries and is to go. `style` is for `json.dumps`."""
+        return json.dumps({self.format_key: FORMAT, self.entries_key: entries}, **style) if entries else None
+
+
+SETTINGS = Record(
+    ANNOTATION,
+    "format",
+    "settings",
+    "unreadable_record",
+    "remove it to accept the present settings as the original ones",
+)
+TAINTS = Record(
+    "headroom.eviction/taints",
+    "version",
+    "taints",
+    "unreadable_ownership",
+    "remove it, which disowns the taints it lists",
+)
+
+
+class Entry(TypedDict):
+    """A setting's value before the collection changed it, and after. None stands for one that is not there."""
+
+    was: Any
+    set: Any
+
+
 class Ledger:
-    """Maps a setting's key to `was` and `set`. None stands for a setting that is not there."""
+    """The settings that the collection owns in one object, by key."""
 
     def __init__(self, item: dict[str, Any]) -> None:
         self._metadata = item["metadata"]
-        self.entries = _read(self._metadata)
+        self.entries = SETTINGS.read(self._metadata, _entries) or {}
+
+    @classmethod
+    def from_file(cls, content: bytes | None, path: str) -> Ledger:
+        """For settings that are not in an object of the API. `text` gives the file's new content."""
+        ledger = cls({"metadata": {}})
+        ledger.entries = SETTINGS.load(content, path, _entries) if content else {}
+        return ledger
 
     def plan(
         self, stored: Callable[[str], Any], wanted: Mapping[str, Any], release: Callable[[str], bool]
@@ -46,9 +112,15 @@ class Ledger:
         self.save()
         return writes
 
+    def text(self) -> str | None:
+        return SETTINGS.dump(self.entries, sort_keys=True)
+
     def save(self) -> None:
-        record = json.dumps({"format": FORMAT, "settings": self.entries}, sort_keys=True) if self.entries else None
-        annotate(self._metadata, ANNOTATION, record)
+        annotate(self._metadata, ANNOTATION, self.text())
+
+
+def _entries(stored: Any) -> dict[str, Entry]:
+    return {key: {"was": entry["was"], "set": entry["set"]} for key, entry in stored.items()}
 
 
 def annotate(metadata: dict[str, Any], key: str, value: str | None) -> None:
@@ -64,20 +136,6 @@ def annotate(metadata: dict[str, Any], key: str, value: str | None) -> None:
 def annotation(metadata: Mapping[str, Any], key: str) -> str | None:
     value: str | None = (metadata.get("annotations") or {}).get(key)
     return value
-
-
-def _read(metadata: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    text = annotation(metadata, ANNOTATION)
-    if text is None:
-        return {}
-    try:
-        record = json.loads(text)
-        if record["format"] == FORMAT:
-            return {key: {"was": entry["was"], "set": entry["set"]} for key, entry in record["settings"].items()}
-        problem = f"has format {record['format']!r}; upgrade the collection"
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        problem = "is damaged; remove it to accept the present settings as the original ones"
-    raise EvictionError("unreadable_record", f"The annotation {ANNOTATION} of {metadata.get('name')} {problem}.")
 
 
 def helm_findings(item: Mapping[str, Any], kind: str, remedy: str) -> list[Finding]:

@@ -20,7 +20,7 @@ SYSTEM_KEYS = frozenset({"cluster.karmada.io/not-ready", "cluster.karmada.io/unr
 
 
 @dataclass(frozen=True)
-class Departure:
+class Fate:
     """What becomes of one binding on one cluster. `seconds` counts from now, and is None if it stays."""
 
     binding: str
@@ -43,7 +43,7 @@ def targets(binding: Fields) -> list[str]:
     return [cluster["name"] for cluster in binding["spec"].get("clusters") or ()]
 
 
-def departures(kind: str, binding: Fields, plans: Mapping[str, Plan], now: float) -> Iterator[Departure]:
+def fates_of(kind: str, binding: Fields, plans: Mapping[str, Plan], now: float) -> Iterator[Fate]:
     """The binding's fate on each of its clusters that ends up with a NoExecute taint."""
     metadata, resource = binding["metadata"], binding["spec"].get("resource") or {}
     tainted = [name for name in targets(binding) if name in plans and _evicting(plans[name].after)]
@@ -54,7 +54,7 @@ def departures(kind: str, binding: Fields, plans: Mapping[str, Plan], now: float
     stranded = all(fates.get(name, (None,))[0] is not None for name in targets(binding))
     for name, (seconds, reason) in fates.items():
         anyway = leaves(tolerations, plans[name].before, now)[0]
-        yield Departure(
+        yield Fate(
             binding=_path(kind, metadata),
             uid=metadata["uid"],
             workload=_path(resource.get("kind"), resource),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from ..._values import releases
 from ..._values.container_flags import CommandLine, find_container
@@ -17,8 +17,15 @@ _NO_EXECUTE_SINCE = (1, 14, 0)
 _FAILOVER_OFF_FROM_PATCH = {(1, 9): 10, (1, 10): 8, (1, 11): 4}
 
 
-def read(deployment: Mapping[str, Any], version: object = None) -> dict[str, Any]:
+class Switches(TypedDict):
     """Whether the controller evicts, and in `off` each setting that it would need."""
+
+    version: str | None
+    evicts: bool
+    off: list[str]
+
+
+def read(deployment: Mapping[str, Any], version: object = None) -> Switches:
     container = find_container(
         deployment["spec"]["template"]["spec"], PROGRAM, f"Deployment {deployment['metadata']['name']}"
     )

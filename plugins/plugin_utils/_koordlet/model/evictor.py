@@ -47,7 +47,7 @@ _SWITCHES = frozenset(
 
 
 @dataclass(frozen=True)
-class Request:
+class EvictorOptions:
     """What the user asked for: values by gate name or flag name."""
 
     settings: Mapping[str, bool | int]
@@ -55,7 +55,7 @@ class Request:
     version: object = None
 
     @classmethod
-    def parse(cls, params: Mapping[str, Any]) -> Request:
+    def parse(cls, params: Mapping[str, Any]) -> EvictorOptions:
         settings: dict[str, bool | int] = {}
         if not lenient.is_blank(params.get("mode")):
             settings[MODE_FLAG] = lenient.choice(params["mode"], "mode", ("api", "kill")) == "api"
@@ -89,12 +89,12 @@ class Koordlet:
         intervals = {option: self._effective(flag) for option, (flag, _) in INTERVALS.items()}
         return {"mode": self.mode, "feature_gates": gates, **intervals}
 
-    def apply(self, request: Request, ledger: Ledger) -> None:
+    def apply(self, options: EvictorOptions, ledger: Ledger) -> None:
         """Edit the container. What is already in effect, if only by default, is not spelled out."""
-        differing = {key: value for key, value in request.settings.items() if self._effective(key) != value}
+        differing = {key: value for key, value in options.settings.items() if self._effective(key) != value}
         releases.require("koordlet", self.release, {key: _since(key) for key in differing}, "would not start")
         wanted = {key: value if key in GATES else str(value).lower() for key, value in differing.items()}
-        writes = ledger.plan(self._stored, wanted, lambda key: request.prune and key not in request.settings)
+        writes = ledger.plan(self._stored, wanted, lambda key: options.prune and key not in options.settings)
         for key, value in writes.items():
             if key not in GATES:
                 self._line.set(key, value)

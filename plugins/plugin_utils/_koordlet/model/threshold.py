@@ -17,7 +17,7 @@ from .strategies import KEY, SELECTOR, Strategies
 
 
 @dataclass(frozen=True)
-class Request:
+class ThresholdOptions:
     """`strategy` is None for the cluster's; with `absent`, that stands for all of them."""
 
     strategy: str | None
@@ -26,7 +26,7 @@ class Request:
     exclusive: bool = False
 
     @classmethod
-    def parse(cls, params: Mapping[str, Any]) -> Request:
+    def parse(cls, params: Mapping[str, Any]) -> ThresholdOptions:
         strategy = None if lenient.is_blank(params.get("strategy")) else lenient.text(params["strategy"], "strategy")
         settings = parse_settings(params.get("settings"), "settings")
         if not lenient.is_blank(params.get("node_selector")):
@@ -48,20 +48,20 @@ def strategies_of(config_map: Mapping[str, Any]) -> Strategies:
     return Strategies((config_map.get("data") or {}).get(KEY))
 
 
-def planned(config_map: dict[str, Any], request: Request, release: Release | None) -> dict[str, Any]:
+def planned(config_map: dict[str, Any], options: ThresholdOptions, release: Release | None) -> dict[str, Any]:
     """The ConfigMap as it should become. Its text is rewritten only if a value changes."""
     draft = copy.deepcopy(config_map)
     strategies = strategies_of(draft)
-    if request.settings and SELECTOR not in request.settings and strategies.find(request.strategy) is None:
+    if options.settings and SELECTOR not in options.settings and strategies.find(options.strategy) is None:
         raise EvictionError(
-            "strategy_not_found", f"{KEY} has no strategy {request.strategy}. Give `node_selector` to create it."
+            "strategy_not_found", f"{KEY} has no strategy {options.strategy}. Give `node_selector` to create it."
         )
     needs = {
-        name: FIELDS[name].since for name, value in request.settings.items() if name in FIELDS and value is not None
+        name: FIELDS[name].since for name, value in options.settings.items() if name in FIELDS and value is not None
     }
     releases.require("koordlet", release, needs, "would ignore the setting")
-    wanted = {f"{request.strategy or ''}/{field}": value for field, value in request.settings.items()}
-    writes = Ledger(draft).plan(lambda key: strategies.value(*_split(key)), wanted, request.releases)
+    wanted = {f"{options.strategy or ''}/{field}": value for field, value in options.settings.items()}
+    writes = Ledger(draft).plan(lambda key: strategies.value(*_split(key)), wanted, options.releases)
     for strategy in dict.fromkeys(_split(key)[0] for key in writes):
         strategies.write(
             strategy, {_split(key)[1]: value for key, value in writes.items() if _split(key)[0] == strategy}

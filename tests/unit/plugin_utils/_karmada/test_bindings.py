@@ -26,7 +26,7 @@ def fates(item, before=()):
     plan = taints.plan(
         {"metadata": {}, "spec": {"taints": list(before)}}, taints.parse_taints("new=1:NoExecute"), now=NEW["timeAdded"]
     )
-    return list(bindings.departures("ResourceBinding", item, {"a": plan}, NOW))
+    return list(bindings.fates_of("ResourceBinding", item, {"a": plan}, NOW))
 
 
 @pytest.mark.parametrize(

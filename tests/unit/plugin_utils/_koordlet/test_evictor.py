@@ -4,7 +4,11 @@ import copy
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.ownership import ANNOTATION, Ledger
-from ansible_collections.headroom.eviction.plugins.plugin_utils._koordlet.model.evictor import GATES, Koordlet, Request
+from ansible_collections.headroom.eviction.plugins.plugin_utils._koordlet.model.evictor import (
+    GATES,
+    EvictorOptions,
+    Koordlet,
+)
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values import releases
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.container_flags import words_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
@@ -24,7 +28,7 @@ def daemonset(command="/koordlet", args="", tag="v1.8.0", **extra):
 
 def apply(item, **params):
     koordlet = Koordlet(item, "the DaemonSet", params.get("version"))
-    koordlet.apply(Request.parse(params), Ledger(item))
+    koordlet.apply(EvictorOptions.parse(params), Ledger(item))
     return koordlet
 
 

@@ -6,7 +6,10 @@ import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model import label_selector
 from ansible_collections.headroom.eviction.plugins.plugin_utils._koordlet.model.evictor import Koordlet
 from ansible_collections.headroom.eviction.plugins.plugin_utils._koordlet.model.strategies import KEY, Strategies
-from ansible_collections.headroom.eviction.plugins.plugin_utils._koordlet.model.threshold import Request, planned
+from ansible_collections.headroom.eviction.plugins.plugin_utils._koordlet.model.threshold import (
+    ThresholdOptions,
+    planned,
+)
 from ansible_collections.headroom.eviction.plugins.plugin_utils._koordlet.model.view import node_view
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 
@@ -25,7 +28,7 @@ def stored(document):
 
 
 def apply(config_map, release=None, **params):
-    return planned(config_map, Request.parse(params), release)
+    return planned(config_map, ThresholdOptions.parse(params), release)
 
 
 def document(config_map):

@@ -43,11 +43,10 @@ class Connection(ConnectionBase):
     default_user = "root"  # so that `become: true` needs no sudo
 
     def _connect(self) -> Connection:
-        self._connected = True
         return self
 
     def close(self) -> None:
-        self._connected = False
+        """Each command is a process of its own, so nothing stays open."""
 
     def exec_command(self, cmd: str, in_data: bytes | None = None, sudoable: bool = True) -> tuple[int, bytes, bytes]:
         engine, node = self.get_option("engine"), self.get_option("remote_addr")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
-from .._values.masking import mask_foreign
+from .._values.masking import mask, mask_foreign
 from . import failures
 from .failures import ApiError
 from .paths import describe
@@ -98,7 +98,7 @@ class Exchange:
         answer = self.open(call)
         if answer.is_page and not answer.signed:
             raise self.foreign(call.path, answer.status, answer.data)
-        return mask_foreign(failures.decode(answer.data))
+        return str(mask(failures.decode(answer.data)))
 
     def object(self, call: Call) -> Object:
         """Return the answer as an object."""

@@ -26,7 +26,7 @@ _known: set[str] = set()
 def hide(secret: object) -> None:
     """Remember a secret, also in the spellings in which a server may echo it."""
     text = "" if secret is None else str(secret).strip()
-    if text:
+    if len(text) > 3:  # No credential is shorter, and a setting such as SOME_TOKEN=1 would star out every 1.
         escaped = json.dumps(text)[1:-1]
         _known.update((text, escaped, escaped.replace("/", "\\/"), html.escape(text), quote(text, safe="")))
         _known.add(base64.b64encode(text.encode(errors="replace")).decode())

@@ -13,6 +13,7 @@ from ..._k8s import paths
 from ..._k8s.api import Object
 from ..._k8s.waiting import Deadline, poll
 from ..._karmada.model.bindings import PLACEMENT, targets
+from ..._karmada.model.switches import Switches
 from ..._karmada.resources import (
     CLUSTER_VERSION,
     WORK_VERSION,
@@ -39,7 +40,7 @@ class KarmadaDrill(Kind):
     timeout = 60
     survival = 15
     needs_node = False
-    _controller: dict[str, Any] | None
+    _controller: Switches | None
 
     def plan(self) -> list[Finding]:
         drill = self.drill

@@ -1,10 +1,11 @@
-"""Each source of credentials, read by the installed kubernetes client and presented to a stand-in server."""
+"""Each source of credentials, presented to a stand-in server. The scenario `access` compares them with kubectl."""
 
 import base64
 import json
 import socket
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s import connection
@@ -178,3 +179,33 @@ def test_a_broken_kubeconfig_is_named_but_not_quoted(tmp_path, text):
 
 def test_an_unknown_context_is_named(server):
     assert "prod" in failure({"kubeconfig": config_for(server, token="t"), "context": "prod"}).message
+
+
+def test_the_first_kubeconfig_decides_also_when_it_changes_during_the_task(server, tmp_path, closed_port):
+    elsewhere = json.dumps(kubeconfig(f"https://{closed_port}", server.certificate, {"token": "b"}))
+    for name, text in {"empty": "", "a": json.dumps(config_for(server, token="a")), "b": elsewhere}.items():
+        (tmp_path / name).write_text(text)
+    api = connect({}, {"KUBECONFIG": f"{tmp_path}/empty:{tmp_path}/a:{tmp_path}/b"}, pytest.fail)
+    (tmp_path / "a").write_text(elsewhere)
+    server.script = [(401, {}), {}]
+    api.get("/version")
+    assert [request.authorization for request in server.requests] == ["Bearer a"] * 2
+
+
+def test_impersonation_holds_for_a_tasks_own_kubeconfig(server):
+    environ = {"K8S_AUTH_IMPERSONATE_USER": "ann", "K8S_AUTH_IMPERSONATE_GROUPS": "a, b"}
+    headers = presented(server, {"kubeconfig": config_for(server, token="t")}, environ).headers
+    assert (headers["Impersonate-User"], headers.get_all("Impersonate-Group")) == ("ann", ["a", "b"])
+
+
+@pytest.mark.parametrize("make", [Path.mkdir, Path.touch, lambda path: path.symlink_to("gone")])
+def test_a_default_kubeconfig_that_is_of_no_use_is_not_taken_for_no_access(tmp_path, make):
+    (tmp_path / ".kube").mkdir()
+    make(tmp_path / ".kube/config")
+    assert failure({}, {"HOME": str(tmp_path)}).code == "invalid_kubeconfig"
+
+
+def test_a_context_whose_user_is_missing_does_not_go_on_anonymously(server):
+    options = {"kubeconfig": {**config_for(server), "users": []}}
+    assert "lacks the user 'test'" in failure(options).message
+    assert presented(server, {**options, "api_key": "own"}).authorization == "Bearer own"

@@ -54,7 +54,8 @@ def test_thresholds_that_reach_nothing_are_warned_of_on_every_run(server, access
 
 def test_a_daemonset_without_pods_is_warned_of(server, access):
     server.script = cluster(DAEMONSET)
-    assert codes(run_action(koordlet_evictor.ActionModule, access | {"mode": "kill"})) == ["koordlet_not_running"]
+    result = run_action(koordlet_evictor.ActionModule, access | {"mode": "kill", "wait": False})
+    assert codes(result) == ["koordlet_not_running"]
 
 
 @pytest.mark.parametrize("module", [koordlet_threshold, koordlet_evictor])

@@ -158,6 +158,7 @@ def test_a_blocked_drain_names_the_cause_and_its_remedy_works(lab, play, node, n
     held = {each["cause"]: len(each["pods"]) for each in result["blockers"] if each["cause"] != "still_stopping"}
     assert (result["code"], held) == ("pdb", {"unhealthy_pods": 2, "replacement_pending": 1})
     assert "unhealthyPodEvictionPolicy" in result["msg"]
+    assert any(f"drain_will_stall: PodDisruptionBudget {namespace}/web" in each for each in result["warnings"])
 
     lab.apply(budget(namespace, "broken", maxUnavailable=1, unhealthyPodEvictionPolicy="AlwaysAllow"))
     assert not play.module("pod_evict", {**request, "pod_selectors": "app=broken"})["failed"]

@@ -37,7 +37,7 @@ def test_removing_a_taint_in_time_cancels_the_eviction(lab, play, node, namespac
 
 def test_a_timer_outlives_its_taint_while_another_counts(lab, play, node, namespace):
     lab.start(lab.pod(namespace, "doomed", node, tolerations=[tolerate("slow", 3600), tolerate("maint", 10)]))
-    _, removal = tasks(
+    _addition, removal = tasks(
         play,
         {"nodes": node, "taints": ["slow:NoExecute", "maint:NoExecute"]},
         {"nodes": node, "taints": "maint", "state": "absent"},

@@ -62,7 +62,7 @@ def test_every_pod_meets_the_forecast_fate(lab, play, namespace, nodes):
     for node in nodes:
         lists = {}
         while len(lists) < PODS_EACH:
-            tolerations = [some_toleration(draw) for _ in range(draw.choice((1, 2, 3, 4, 5)))]
+            tolerations = [some_toleration(draw) for _index in range(draw.choice((1, 2, 3, 4, 5)))]
             lists[repr(tolerations)] = tolerations
         combinations += [(node, tolerations) for tolerations in lists.values()]
     manifests = [lab.pod(namespace, f"p{n}", node, tolerations=each) for n, (node, each) in enumerate(combinations)]

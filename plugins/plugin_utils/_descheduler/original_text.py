@@ -6,21 +6,20 @@ improves on that: whenever it is missing or no longer fits, the text is edited l
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
 from .._k8s.api import Object
-from .._k8s.model import ownership
-from .._k8s.model.ownership import annotate, annotation
+from .._k8s.model.ownership import SETTINGS, Record, annotate, annotation
 from .._values.errors import EvictionError
 from .._yaml.editor import rewrite
 from .._yaml.reader import load_document
 from .discovery import Installation
 
 ANNOTATION = "headroom.eviction/original-text"
+_TEXTS = Record(ANNOTATION, "format", "texts", "unreadable_record", "remove it")
 #: An object's annotations may take 256 KiB together.
 _MAX_RECORD = 64 * 1024
 
@@ -35,21 +34,19 @@ def write_policy(found: Installation, before: Object, after: Object, policy: Map
         written = rewrite(text, policy, found.label)
     after["data"][found.key] = written
     if written != text or not _is_owned(after):
-        record = json.dumps({"format": 1, "original": original, "written": written})
+        record = _TEXTS.dump({"original": original, "written": written}) or ""
         keep = original is not None and _is_owned(after) and len(record) <= _MAX_RECORD
         annotate(after["metadata"], ANNOTATION, record if keep else None)
 
 
 def _is_owned(config_map: Object) -> bool:
-    return annotation(config_map["metadata"], ownership.ANNOTATION) is not None
+    return annotation(config_map["metadata"], SETTINGS.annotation) is not None
 
 
 def _original(config_map: Object, text: str) -> str | None:
     """The recorded text, with whatever others have changed since our last write."""
-    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        record = json.loads(annotation(config_map["metadata"], ANNOTATION) or "")
-        if record["format"] == 1:
-            return _merge(record["written"], record["original"], text)
+    with suppress(EvictionError):
+        return _TEXTS.read(config_map["metadata"], lambda texts: _merge(texts["written"], texts["original"], text))
     return None
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from .._k8s import paths
-from .._k8s.api import METADATA_ONLY
+from .._k8s.api import METADATA_ONLY, ApiError
 from .._k8s.deletions import await_deletions
 from .._k8s.model import blockers, scheduling
 from .._k8s.model.blockers import Blocker
@@ -15,7 +15,7 @@ from .._k8s.model.pod_summary import PodSummary
 from .._k8s.model.scheduling import Placement, Replacement
 from .._k8s.model.selectors import label_query
 from .._k8s.parallel import attempt_all
-from .._k8s.pod_lister import PodLister
+from .._k8s.pod_lister import PodLister, violated_budgets
 from .._k8s.removals import foresee_replacements, gather_evidence
 from .._k8s.selection import list_nodes, select_nodes
 from .._k8s.task import Task
@@ -77,6 +77,7 @@ class Drain:
         self._remark_on_filters(candidates)
         choice = self._choose(candidates, lister)
         self._foresee(choice, lister)
+        self._foresee_stall()
         self._rehearse(choice.pods)
         if self._cordon:
             self._set_unschedulable(True)
@@ -90,7 +91,7 @@ class Drain:
                 self._foresee(choice, lister)
         evictions = evict_all(self._task.api, choice.pods, self._deadline, self._grace)
         self._evicted = [(pod, reason) for pod, reason in choice.evict if pod.uid in evictions.accepted]
-        leaving = choice.leaving + [pod for pod, _ in self._evicted]
+        leaving = choice.leaving + [pod for pod, _reason in self._evicted]
         departures = await_deletions(self._task.api, leaving, self._deadline)
         remaining = [pod for pod in choice.pods if pod.uid not in evictions.accepted]
         remaining += [pod for pod in leaving if not departures[pod.uid].gone]
@@ -147,6 +148,21 @@ class Drain:
             others = f" Of the chosen nodes, {len(down)} are not Ready." if down[1:] else ""
             self._task.warn(f"{down[0].code}: {down[0].message}{others}")
 
+    def _foresee_stall(self) -> None:
+        """A dry run spends no budget, so it cannot show one that closes for good when replacements stay Pending."""
+        stranded = [each.pod for each in self._replacements if each.outcome == "nowhere"]
+        try:
+            budgets = [each for each in violated_budgets(self._task.api, stranded) if each.allowed]
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            return
+        if budgets:
+            self._task.warn(
+                f"drain_will_stall: PodDisruptionBudget {some(budgets)} will close and stay closed, "
+                "as the replacements fit on no node. Make room for them first."
+            )
+
     def _rehearse(self, pods: Sequence[PodSummary]) -> None:
         """Find out by a dry run, before anything changes, whether an eviction can never succeed."""
         trial = evict_all(self._task.api, pods, self._deadline, self._grace, dry_run=True)
@@ -187,7 +203,7 @@ class Drain:
         found = self._choose_all(self._candidates(PodLister(self._task.api))).pods
         self._arrived = [(pod, "arrived") for pod in found if not pod.finished]
         if self._arrived:
-            names = some([f"{pod.title} on {pod.node}" for pod, _ in self._arrived])
+            names = some([f"{pod.title} on {pod.node}" for pod, _reason in self._arrived])
             self._remark("pods_arrived", f"The nodes are not empty, as new pods have landed: {names}.")
 
     def _remark(self, code: str, message: str) -> None:
@@ -233,7 +249,7 @@ class Drain:
             "replacements": [each.as_dict() for each in self._replacements],
             "blockers": [each.as_dict() for each in self._blockers],
             "diff": {
-                "before": {"cordoned": uncordoned, "pods": [pod.title for pod, _ in self._evicted]},
+                "before": {"cordoned": uncordoned, "pods": [pod.title for pod, _reason in self._evicted]},
                 "after": {"cordoned": cordoned, "pods": []},
             },
         }

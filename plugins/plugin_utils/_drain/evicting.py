@@ -85,7 +85,9 @@ def _may_pass(error: EvictionError) -> bool:
     if not isinstance(error, ApiError) or refusal_of(error).overlapping:
         return False
     leaving = any(cause.get("reason") == "NamespaceTerminating" for cause in _causes(error))
-    return leaving or error.status in (0, 404, 409, 429) or error.status >= 500
+    # A webhook from before admissionregistration.k8s.io/v1 may turn away every dry run, and yet allow the eviction.
+    unrehearsed = "does not support dry run" in error.message
+    return leaving or unrehearsed or error.status in (0, 404, 409, 429) or error.status >= 500
 
 
 def _causes(error: EvictionError) -> list[dict[str, Any]]:

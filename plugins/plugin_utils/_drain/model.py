@@ -68,7 +68,7 @@ class Choice:
     @property
     def pods(self) -> list[PodSummary]:
         """The pods to evict."""
-        return [pod for pod, _ in self.evict]
+        return [pod for pod, _reason in self.evict]
 
     def guards(self, max_evictions: int | None) -> list[Finding]:
         """Return the reasons not to begin."""

@@ -136,7 +136,7 @@ class _Editor:
 
     @staticmethod
     def _positions(parent: Node, key: str) -> list[int]:
-        return [index for index, (name, _) in enumerate(parent.entries()) if getattr(name.event, "value", None) == key]
+        return [index for index, name in enumerate(parent.children[::2]) if getattr(name.event, "value", None) == key]
 
     def _position(self, parent: Node, step: Any) -> int:
         found = self._positions(parent, step) if parent.is_mapping else [step]

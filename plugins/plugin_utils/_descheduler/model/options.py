@@ -39,7 +39,7 @@ class PolicyOptions:
             _spelled(key, PROTECTIONS, "protections"): lenient.boolean(value, f"protections.{key}")
             for key, value in lenient.mapping(given.get("protections"), "protections").items()
         }
-        limits = {field: _limit(given[option], option) for option, (field, _) in LIMITS.items() if option in given}
+        limits = {field: _limit(given[option], option) for option, (field, _since) in LIMITS.items() if option in given}
         return cls(profile, plugins, protections, limits, exclusive=bool(given.get("exclusive")))
 
 

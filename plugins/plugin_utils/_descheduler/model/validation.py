@@ -46,7 +46,7 @@ def problems(policy: Fields, release: Release | None) -> list[Finding]:
     """Everything fatal. Of the plugins other than the three, only the keys are examined."""
     found = [
         Finding("invalid_policy", f"{field} must be a whole number that is not negative.")
-        for field, _ in schema.LIMITS.values()
+        for field, _since in schema.LIMITS.values()
         if not _CHECKS["count"](policy.get(field))
     ]
     for profile in policy.get("profiles") or ():
@@ -113,12 +113,12 @@ def _conflicts(plugin: str, args: Fields) -> Iterator[str]:
 
 
 def _is(value: object, kind: type) -> bool:
-    """Null passes for anything, as in Go."""
-    return value is None or type(value) is kind
+    """Null passes for anything, as in Go, and true is no number."""
+    return value is None or (isinstance(value, kind) and isinstance(value, bool) == (kind is bool))
 
 
 def _is_list(value: Any, kind: type) -> bool:
-    return _is(value, list) and all(type(item) is kind for item in value or ())
+    return _is(value, list) and all(isinstance(item, kind) for item in value or ())
 
 
 def _is_record(value: Any, /, **fields: Callable[[Any], bool]) -> bool:

@@ -74,7 +74,9 @@ def tally(found: Sequence[Replacement]) -> dict[str, int]:
 def sentence(found: Sequence[Replacement]) -> str:
     """Sum the replacements up for the end of a message; empty if all simply move."""
     counts = tally(found)
-    parts = [f"{counts[outcome]} {meaning}" for outcome, (_, meaning, _) in _WARNINGS.items() if counts[outcome]]
+    parts = [
+        f"{counts[outcome]} {meaning}" for outcome, (_code, meaning, _remedy) in _WARNINGS.items() if counts[outcome]
+    ]
     return f" Of the replacements, {', '.join(parts)}." if parts else ""
 
 

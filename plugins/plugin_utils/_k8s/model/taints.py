@@ -13,13 +13,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._values import lenient
-from ..._values.errors import EvictionError
+from .ownership import TAINTS
 
 NO_EXECUTE = "NoExecute"
 NO_SCHEDULE = "NoSchedule"
 EFFECTS = (NO_SCHEDULE, "PreferNoSchedule", NO_EXECUTE)
-OWNERSHIP = "headroom.eviction/taints"
-FORMAT = 1
 CORDON_KEY = "node.kubernetes.io/unschedulable"
 OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 
@@ -94,11 +92,10 @@ class Plan:
 
     def patch(self, resource_version: str) -> dict[str, Any]:
         """Return a merge patch. It replaces the whole list, so it holds only for the version that was read."""
-        record = json.dumps({"version": FORMAT, "taints": self.owned_after}, separators=(",", ":"))
         return {
             "metadata": {
                 "resourceVersion": resource_version,
-                "annotations": {OWNERSHIP: record if self.owned_after else None},
+                "annotations": {TAINTS.annotation: TAINTS.dump(self.owned_after, separators=(",", ":"))},
             },
             "spec": {"taints": self.after or None},
         }
@@ -173,20 +170,13 @@ def plan(
 
 def ownership(target: Mapping[str, Any]) -> list[Stored]:
     """Return the taints that this collection recorded on an object."""
-    metadata = target["metadata"]
-    text = (metadata.get("annotations") or {}).get(OWNERSHIP)
-    if text is None:
-        return []
-    problem = "is damaged; remove it, which disowns the taints it lists"
-    try:
-        record = json.loads(text)
-        if record["version"] != FORMAT:
-            problem = f"has format {record['version']!r:.20}, not {FORMAT}; upgrade the collection"
-        elif all(_is_taint(entry) and _is_taint(entry.get("replaced", entry)) for entry in record["taints"]):
-            return list(record["taints"])
-    except (ValueError, KeyError, TypeError, RecursionError):
-        pass
-    raise EvictionError("unreadable_ownership", f"The annotation {OWNERSHIP} of {metadata['name']} {problem}.")
+    return TAINTS.read(target["metadata"], _owned) or []
+
+
+def _owned(entries: Any) -> list[Stored]:
+    if not all(_is_taint(entry) and _is_taint(entry.get("replaced", entry)) for entry in entries):
+        raise ValueError("an entry is not a taint")
+    return list(entries)
 
 
 def _is_taint(entry: object) -> bool:
@@ -241,6 +231,6 @@ def _fields(item: Mapping[str, Any], option: str) -> tuple[str, str | None, str]
 def _split(text: str, option: str) -> tuple[str, str | None, str]:
     if text.endswith("-"):
         raise lenient.invalid(option, text, "ends in '-'; to remove a taint, use state: absent")
-    pair, _, effect = text.partition(":")
+    pair, _colon, effect = text.partition(":")
     key, equals, value = pair.partition("=")
     return key.strip(), value.strip() if equals else None, effect.strip()

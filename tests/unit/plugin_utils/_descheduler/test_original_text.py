@@ -71,7 +71,7 @@ def test_a_value_that_someone_changed_since_stays_theirs():
     assert run(config_map, state="absent") == holding(TEXT.replace("0x10", "7"))
 
 
-@pytest.mark.parametrize("record", [None, "{", '{"format": 1, "original": 5, "written": []}'])
+@pytest.mark.parametrize("record", [None, "{", '{"format": 1, "texts": {"original": 5, "written": []}}'])
 def test_without_a_usable_text_the_values_still_come_back(record):
     config_map = run(holding(TEXT), max_evictions_per_node=1)
     config_map["metadata"]["annotations"][original_text.ANNOTATION] = record

@@ -81,7 +81,17 @@ def test_a_system_taint_needs_leave(server, run):
 
 def test_a_replacement_under_the_same_name_is_neither_evicted_nor_awaited(server, run):
     old, new = pod("db-0"), pod("db-0", uid="new")
-    server.script = [node("n"), listing(old), listing(), {}, (409, {}), listing(new), listing(new), listing(new)]
+    server.script = [
+        node("n"),
+        listing(old),
+        listing(node("n")),
+        listing(),
+        {},
+        (409, {}),
+        listing(new),
+        listing(new),
+        listing(new),
+    ]
     result = run(pod_evict, nodes="n", cordon=False)
     assert ("failed" in result, [each["uid"] for each in result["arrived"]]) == (False, ["new"])
     evictions = [request.body["deleteOptions"] for request in server.requests if request.method == "POST"]
@@ -130,6 +140,13 @@ def test_check_mode_reports_a_webhooks_denial_whatever_its_status(server, run, s
     assert "guard.example.com denies the eviction: not today" in result["msg"]
     assert ("code" in result) == (status in (400, 403))
     assert [each.query for each in server.requests if each.method != "GET"] == [{"dryRun": "All"}]
+
+
+def test_a_webhook_that_takes_no_dry_runs_does_not_stop_a_real_drain(server, run):
+    refusal = (400, {"message": 'admission webhook "old.example.com" does not support dry run'})
+    server.script = [node("n"), listing(pod("p", owner=None)), refusal, {}, listing(), listing()]
+    result = run(pod_evict, nodes="n", cordon=False, allow="unmanaged_pods")
+    assert ("failed" in result, len(result["evicted"])) == (False, 1)
 
 
 def test_a_drain_of_a_dead_node_says_so_beforehand_and_at_the_deadline(server, run):

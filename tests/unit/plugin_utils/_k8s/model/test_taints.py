@@ -1,6 +1,5 @@
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.taints import (
-    OWNERSHIP,
     format_taint,
     parse_taints,
     plan,
@@ -97,7 +96,7 @@ def test_a_taint_that_someone_has_changed_is_no_longer_pruned():
 @pytest.mark.parametrize("record", ["{", "[]", '{"version":2}', '{"version":1,"taints":[{"key":1}]}'])
 def test_an_unreadable_record_is_never_overwritten(record):
     with pytest.raises(EvictionError) as caught:
-        plan({"metadata": {"name": "n", "annotations": {OWNERSHIP: record}}}, [])
+        plan({"metadata": {"name": "n", "annotations": {"headroom.eviction/taints": record}}}, [])
     assert caught.value.code == "unreadable_ownership"
 
 

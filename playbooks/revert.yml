@@ -4,3 +4,5 @@
   ansible.builtin.import_playbook: configure.yml
   vars:
     eviction_reverting: true
+    taints_state: absent
+    taints_list: []

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils._k8s.task import Task
-from ..plugin_utils._policy.host import wanted_taints
+from ..plugin_utils._policy.host import is_reverting, wanted_taints
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._rollout.action import nothing_asked
 from ..plugin_utils._rollout.batch import BatchAction, agreed
+from ..plugin_utils._values import lenient
 from ..plugin_utils._values.errors import EvictionError
 
 RULE = "Only taints_list and taints_node_name may differ between the hosts of a play."
@@ -21,8 +22,14 @@ class ActionModule(BatchAction):
     def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
         asking = {each.name: wanted for each in self.taking_part() if (wanted := wanted_taints(each))}
         if not asking:
+            if is_reverting(host):
+                self.say("The taints were left alone, as taints_state is present.")
             return nothing_asked("taints")
-        options = agreed({name: wanted.options for name, wanted in asking.items()}, "taints", RULE)
+        requests = {name: wanted.options for name, wanted in asking.items()}
+        if is_reverting(host):
+            lifted = {code for each in requests.values() for code in lenient.string_list(each.get("allow"), "allow")}
+            requests = {name: {**each, "allow": sorted(lifted)} for name, each in requests.items()}
+        options = agreed(requests, "taints", RULE)
         per_node: dict[str, object] = {}
         for name, wanted in asking.items():
             if per_node.setdefault(wanted.node, wanted.taints) != wanted.taints:

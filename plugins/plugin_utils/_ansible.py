@@ -90,6 +90,10 @@ class AnsibleAction(ActionBase):
         lists = {"_hosts": [name], "_hosts_all": [name]}
         return dict(manager.get_vars(play=self._task.get_play(), host=host, task=self._task, **lists))
 
+    def group_variables(self) -> dict[str, Mapping[str, Any]]:
+        """What the inventory's own sources set for each group."""
+        return {name: group.get_vars() for name, group in self._task.get_variable_manager()._inventory.groups.items()}
+
     def hosts_matching(self, patterns: list[str]) -> list[str]:
         """The hosts that patterns and --limit choose, whichever batch is running."""
         inventory = self._task.get_variable_manager()._inventory

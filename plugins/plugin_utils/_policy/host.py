@@ -35,12 +35,16 @@ def node_name(host: HostVariables, role: str) -> str | None:
 
 
 def node_of(host: HostVariables, role: str) -> str:
-    """The name of the host's Node for a role that does not look at the host."""
-    return node_name(host, role) or host.name
+    """The name of the host's Node for a role that does not look at the host.
+
+    Unless a variable gives another name than the host's own, it is the Node that role kubelet found, if that has run.
+    """
+    given = node_name(host, role) or host.name
+    return given if given != host.name else str((host.raw("kubelet_result") or {}).get("node_name") or given)
 
 
 def is_reverting(host: HostVariables) -> bool:
-    """Whether the run is a revert. It sets the policy aside here, as no play's variable beats an extra variable."""
+    """Whether the run is a revert, which sets the policy aside wherever that is defined."""
     return host.raw("eviction_reverting") is not None
 
 
@@ -67,9 +71,11 @@ def wanted_kubelet(host: HostVariables) -> dict[str, Any] | None:
 def wanted_taints(host: HostVariables) -> HostTaints | None:
     """The host's taints, or None if it asks for nothing."""
     reverting = is_reverting(host)
-    options = host.options("taints", but=("node_name", *(("list", "exclusive", "state") if reverting else ())))
-    if reverting:
-        options["state"] = "absent"
+    # A revert evicts nothing, and asks on behalf of all hosts, which need not agree on these.
+    unused = ("exclusive", "max_evictions", "wait", "timeout") if reverting else ()
+    options = host.options("taints", but=("node_name", *unused))
+    if reverting and options.get("state") == "present":
+        return None
     listed = options.pop("list", None)
     if _unset(listed, [], "[]"):
         listed = None

@@ -29,7 +29,10 @@ def check_run(play: Play, hosts: Sequence[HostVariables], warn: Callable[[str], 
     """Raise what is wrong with the run as it was asked for."""
     check_pattern(play.own.get("eviction_hosts"), play.host.variables)
     if play.playbook == "configure" and hosts and not any(map(has_policy, hosts)):
-        raise _no_policy(hosts)
+        elsewhere = _policy_elsewhere(play)
+        if not elsewhere:
+            raise _no_policy(hosts)
+        warn(f"No host here has a policy. The group {elsewhere} has one, but no host in this inventory or slice.")
     _check_spelling(play, hosts, warn)
     _check_placement(play.own, hosts, warn)
     if not lenient.is_blank(size := play.own.get("eviction_batch_size")):
@@ -37,6 +40,13 @@ def check_run(play: Play, hosts: Sequence[HostVariables], warn: Callable[[str], 
             hosts_a_batch(each, len(hosts))
     if play.playbook == "drain" and hosts:
         _require_named_hosts(play.own, hosts[0])
+
+
+def _policy_elsewhere(play: Play) -> str | None:
+    """A chosen group with a policy and no host. A slice of an AWX job may hold only the hosts that need no policy."""
+    parts = parts_of(play.own.get("eviction_hosts"))
+    holders = (name for name, values in play.empty_groups().items() if values.keys() & set(POLICY_VARIABLES))
+    return next((name for name in holders if {"all", name} & set(parts)), None)
 
 
 def _no_policy(hosts: Sequence[HostVariables]) -> EvictionError:
@@ -87,8 +97,8 @@ def _check_placement(own: HostVariables, hosts: Sequence[HostVariables], warn: C
 
 def _require_named_hosts(own: HostVariables, host: HostVariables) -> None:
     options = host.options("drain")
-    drains = (options.get("state", "evicted"), options.get("only", "all")) != ("evicted", "misplaced")
-    if drains and options.get("state") != "uncordoned" and not (own.get("eviction_hosts") or own.raw("ansible_limit")):
+    drains = options.get("state") != "uncordoned" and options.get("only") != "misplaced"
+    if drains and not (own.get("eviction_hosts") or own.raw("ansible_limit")):
         raise EvictionError(
             "hosts_not_named",
             "Say which nodes to drain, with -e eviction_hosts=PATTERN or --limit. "

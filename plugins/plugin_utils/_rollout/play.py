@@ -40,6 +40,11 @@ class Play:
         """The hosts that patterns and --limit choose, whichever batch is running."""
         return self.hosts(self._action.hosts_matching(patterns))
 
+    def empty_groups(self) -> dict[str, Mapping[str, Any]]:
+        """The variables of the groups that have no host."""
+        groups = self.host.raw("groups")
+        return {name: values for name, values in self._action.group_variables().items() if not groups[name]}
+
     def _host(self, name: str) -> HostVariables:
         if name not in self._hosts:
             variables = self._action.host_variables(name) | {each: self.host.raw(each) for each in _HOST_LISTS}

@@ -9,8 +9,8 @@ from __future__ import annotations
 import difflib
 from collections.abc import Collection, Iterable
 
-#: Variables of kubespray that lie close to ours.
-KUBESPRAY = frozenset({"drain_pod_selector", "kubelet_status"})
+#: The variables of kubespray that lie within a slip of ours.
+KUBESPRAY = frozenset({"drain_pod_selector"})
 
 #: From this length on, a name may be two slips away.
 _LONG = 14

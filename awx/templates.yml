@@ -25,6 +25,7 @@ shared:
     survey_enabled: true
     ask_job_type_on_launch: true
     ask_limit_on_launch: true
+    ask_variables_on_launch: true
   - &blank A question left blank takes its value from the inventory, or else from the role.
 
 job_templates:
@@ -59,6 +60,24 @@ job_templates:
             question_description: Without it, sources and pending restarts are unknown.
             type: multiplechoice
             choices: ["true", "false"]
+            required: false
+          - &eviction_accept
+            variable: eviction_accept
+            question_name: Accepted warnings
+            question_description: The codes of warnings that you have weighed.
+            type: text
+            required: false
+          - &eviction_report_host
+            variable: eviction_report_host
+            question_name: Report host
+            question_description: A host that gets the report's files, which otherwise end with the job.
+            type: text
+            required: false
+          - &audit_report_dir
+            variable: audit_report_dir
+            question_name: Directory for the audit's report
+            question_description: On the report host. Blank means ~/eviction-reports.
+            type: text
             required: false
 
   - <<: *job
@@ -129,7 +148,14 @@ job_templates:
             question_description: One a line, such as dedicated=batch:NoSchedule.
             type: textarea
             required: false
-          - variable: taints_allow
+          - &taints_max_evictions
+            variable: taints_max_evictions
+            question_name: Most evictions by taints
+            question_description: Refuse taints that would delete more running pods.
+            type: integer
+            required: false
+          - &taints_allow
+            variable: taints_allow
             question_name: Taint guards to lift
             question_description: The codes that a refused job named.
             type: text
@@ -186,9 +212,17 @@ job_templates:
             question_description: A mirror of busybox.
             type: text
             required: false
-          - variable: verify_allow
-            question_name: Guards to lift
+          - &verify_allow
+            variable: verify_allow
+            question_name: Drill guards to lift
             question_description: The codes that a refused drill named.
+            type: text
+            required: false
+          - *eviction_report_host
+          - &verify_report_dir
+            variable: verify_report_dir
+            question_name: Directory for the drills' report
+            question_description: On the report host. Blank means ~/eviction-reports.
             type: text
             required: false
 
@@ -275,14 +309,17 @@ job_templates:
         spec:
           - *eviction_hosts
           - *kubelet_allow
+          - *taints_allow
           - *eviction_batch_size
 
 workflow_job_templates:
   - name: Eviction rollout
     natural_key: &workflow {type: workflow_job_template, name: Eviction rollout, organization: *organization}
     organization: *organization
-    description: Audit, approval, configure, verify.
+    description: Audit, plan, approval, configure, verify. It changes the nodes whatever job type it is given.
     survey_enabled: true
+    ask_limit_on_launch: true
+    ask_variables_on_launch: true
     related:
       survey_spec:
         name: Eviction rollout
@@ -295,10 +332,18 @@ workflow_job_templates:
           - *kubelet_max_pod_grace_period
           - *kubelet_system_reserved
           - *kubelet_kube_reserved
+          - *kubelet_allow
           - *taints_list
+          - *taints_max_evictions
+          - *taints_allow
           - *eviction_batch_size
           - *verify_kinds
           - *verify_staging
+          - *verify_allow
+          - *eviction_accept
+          - *eviction_report_host
+          - *audit_report_dir
+          - *verify_report_dir
       # No node has a failure path: AWX counts a workflow whose failure was handled as successful.
       workflow_nodes:
         - identifier: audit
@@ -307,8 +352,18 @@ workflow_job_templates:
           unified_job_template: *audit
           related:
             success_nodes:
+              - {type: workflow_job_template_node, identifier: plan, workflow_job_template: *workflow}
+        - identifier: plan
+          workflow_job_template: *workflow
+          natural_key: {type: workflow_job_template_node, identifier: plan, workflow_job_template: *workflow}
+          unified_job_template: *configure
+          job_type: check
+          related:
+            success_nodes:
               - {type: workflow_job_template_node, identifier: approval, workflow_job_template: *workflow}
         - identifier: approval
+          # An import removes no link, so over release 0.1.0's workflow the audit also leads straight here.
+          all_parents_must_converge: true
           workflow_job_template: *workflow
           natural_key: {type: workflow_job_template_node, identifier: approval, workflow_job_template: *workflow}
           related:
@@ -316,7 +371,7 @@ workflow_job_templates:
               - {type: workflow_job_template_node, identifier: configure, workflow_job_template: *workflow}
             create_approval_template:
               name: Apply the eviction policy
-              description: The audit job shows how each node differs from it.
+              description: Read the output of the node plan first. It shows each kubelet's changes and the taints.
               timeout: 86400
         - identifier: configure
           workflow_job_template: *workflow

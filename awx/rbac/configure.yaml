@@ -16,7 +16,7 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [patch]
-  # Waiting for the pods that a taint evicts.
+  # Waiting for the pods that a taint evicts, and seeing those that a restart costs.
   - apiGroups: [""]
     resources: [pods]
     verbs: [watch]

@@ -39,6 +39,10 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [update]
+  # Seeing the pods that a restart or a drill costs.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [watch]
   # Finding the probes' namespace, and leftovers.
   - apiGroups: [""]
     resources: [namespaces]

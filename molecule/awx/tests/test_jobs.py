@@ -2,11 +2,14 @@
 
 import base64
 import json
+import shutil
+import subprocess
 from types import SimpleNamespace
 
 import ansible_runner
 import pytest
-from support.awx import JOBS, ROOT, account, questions
+from support.awx import JOBS, ROOT, account, extra_variables, inventory_script, questions
+from support.node import Node
 
 TAINT = {"key": "scenario/awx", "value": "yes", "effect": "PreferNoSchedule"}
 INHERITED = ("PATH", "HOME", "LANG", "ANSIBLE_COLLECTIONS_PATH", "CONTAINERS_CONF", "XDG_RUNTIME_DIR")
@@ -23,10 +26,26 @@ def launch(lab, node, tmp_path_factory, monkeypatch):
     view = json.loads(lab.kubectl("config", "view", "--raw", "--minify", "-o=json"))["clusters"][0]["cluster"]
     environ = {name: lab.env[name] for name in INHERITED if name in lab.env}
 
-    def run(job, answers, *options, holder=None):
+    def export(source):
+        command = ["ansible-inventory", "--list", "--export", "-i", source, "--playbook-dir", source.parent]
+        return json.loads(
+            subprocess.run(command, env=environ, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout
+        )
+
+    def run(job, answers, *options, holder=None, variables=None, project=ROOT, part=(1, 1)):
+        """`variables` are given at launch beside the survey, and `part` is a slice's number and their count."""
         template, folder = JOBS[job], tmp_path_factory.mktemp(job)
         answers = {"eviction_hosts": node, **answers}
         assert set(answers) <= set(questions(template))
+        own = {"awx_job_id": 7, "awx_job_template_name": template["name"]}
+        if part[1] > 1:
+            own["awx_workflow_job_name"] = template["name"]
+        for name in ("env", "inventory"):
+            (folder / name).mkdir()
+        (folder / "env/extravars").write_text(extra_variables({**answers, **(variables or {}), **own}))
+        source = lab.dir / "inventory.yml" if project == ROOT else project / "inventory/hosts.yml"
+        (folder / "inventory/hosts").write_text(inventory_script(export(source), *part))
+        (folder / "inventory/hosts").chmod(0o700)
         token = lab.kubectl("-n", "headroom-eviction", "create", "token", holder or account(template)).strip()
         (folder / "ca.crt").write_bytes(base64.b64decode(view["certificate-authority-data"]))
         credential = {
@@ -39,10 +58,9 @@ def launch(lab, node, tmp_path_factory, monkeypatch):
             patch.setattr("os.environ", dict(environ))  # ansible-runner passes on its own environment
             runner = ansible_runner.run(
                 private_data_dir=str(folder),
-                project_dir=str(ROOT),
+                project_dir=str(project),
                 playbook=template["playbook"],
-                inventory=str(lab.dir / "inventory.yml"),
-                extravars=answers,
+                inventory=str(folder / "inventory/hosts"),
                 envvars={**credential, "ANSIBLE_PIPELINING": "true"},
                 cmdline=" ".join(["-u root --become --diff", *options]),
                 forks=template["forks"],
@@ -58,7 +76,10 @@ def launch(lab, node, tmp_path_factory, monkeypatch):
         events = list(runner.events)
         (recap,) = (event["event_data"] for event in events if event["event"] == "playbook_on_stats")
         outcomes = [(event["event"], event.get("event_data", {}).get("res", {})) for event in events]
+        output = "\n".join(event.get("stdout", "") for event in events)
+        assert "errantly" not in output
         return SimpleNamespace(
+            output=output,
             ok=runner.status == "successful",
             artifacts=recap["artifact_data"],
             failures=[result for kind, result in outcomes if kind == "runner_on_failed"],
@@ -71,9 +92,12 @@ def taints(lab, node):
     return lab.get("nodes", node)["spec"].get("taints", [])
 
 
-def test_audit_publishes_its_summary(launch):
-    job = launch("audit", {"audit_fail_on": "unreadable", "audit_read_hosts": "true"})
+def test_audit_publishes_its_summary_and_copies_its_report_to_another_host(lab, play, launch):
+    keeper = Node(lab, play, lab.workers[1])
+    answers = {"audit_fail_on": "unreadable", "audit_read_hosts": "true", "audit_report_dir": "/tmp/awx-reports"}
+    job = launch("audit", {**answers, "eviction_report_host": keeper.name})
     assert job.ok, job.failures
+    assert "audit.html" in keeper.shell("ls /tmp/awx-reports/job-7 && rm -r /tmp/awx-reports").split()
     summary = job.artifacts["eviction_audit"]
     assert summary["passed"] is True
     assert summary["nodes"]["total"] == 1
@@ -99,8 +123,43 @@ def test_the_reader_is_granted_nothing_but_reading(lab):
 def test_configure_with_the_readers_token_changes_nothing(lab, node, launch):
     before = lab.configz(node)
     job = launch("configure", {"kubelet_hard": "memory.available<120Mi"}, holder="reader")
-    assert [failure.get("code") for failure in job.failures] == ["forbidden"]
+    assert {failure.get("code") for failure in job.failures} == {"forbidden"}
     assert lab.configz(node) == before
+
+
+def test_the_plan_shows_the_policy_of_the_users_own_project_and_changes_nothing(lab, node, launch, tmp_path):
+    project = shutil.copytree(ROOT / "awx/project", tmp_path / "project")
+    shutil.copy(lab.dir / "inventory.yml", project / "inventory/hosts.yml")
+    before = lab.configz(node), taints(lab, node)
+    job = launch("configure", {"taints_list": "planned=yes:NoSchedule"}, "--check", project=project)
+    assert job.ok, job.failures
+    for shown in ("+evictionHard[memory.available]: 500Mi", "planned=yes:NoSchedule", "1 would change"):
+        assert shown in job.output
+    assert (lab.configz(node), taints(lab, node)) == before
+
+
+def test_an_answer_that_looks_like_a_template_stays_text(launch):
+    job = launch("configure", {"kubelet_hard": "memory.available<{{ 100 + 20 }}Mi"}, "--check")
+    assert job.failures[0]["code"] == "invalid_value"
+    assert "{{ 100 + 20 }}" in job.failures[0]["msg"]
+
+
+@pytest.mark.parametrize("job", ["audit", "configure", "verify"])
+def test_a_slice_without_a_chosen_host_passes_and_says_so(lab, launch, job):
+    only_the_control_plane = (1, len(lab.workers) + 1)
+    done = launch(job, {"eviction_hosts": "workers"}, part=only_the_control_plane)
+    assert done.ok, done.failures
+    assert "Nothing was done" in done.output
+
+
+def test_a_slice_of_control_planes_passes_the_drills_that_leave_them_out(lab, launch):
+    job = launch("verify", {"eviction_hosts": "", "verify_kinds": ["api"]}, part=(1, len(lab.workers) + 1))
+    assert job.ok, job.failures
+
+
+def test_a_misspelt_group_fails_a_slice_too(launch):
+    job = launch("audit", {"eviction_hosts": "wrokers"}, part=(1, 2))
+    assert [failure["code"] for failure in job.failures] == ["no_hosts_matched"]
 
 
 def test_configure_takes_answers_as_they_are_typed(lab, node, launch):
@@ -112,7 +171,7 @@ def test_configure_takes_answers_as_they_are_typed(lab, node, launch):
         "taints_list": "scenario/awx=yes:prefernoschedule\n",
         "eviction_batch_size": "2",
     }
-    job = launch("configure", answers)
+    job = launch("configure", answers, variables={"kubelet_timeout": "2 min"})
     assert job.ok, job.failures
     running = lab.configz(node)
     assert running["evictionHard"].items() >= {"memory.available": "150Mi", "pid.available": "2%"}.items()

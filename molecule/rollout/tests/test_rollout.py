@@ -20,9 +20,12 @@ def test_the_canary_went_first_and_the_control_plane_last(nodes):
 def test_one_host_that_fails_its_checks_keeps_all_from_changing(nodes, play):
     before = [node.state() for node in nodes]
     reserved = "memory={{ '64Ti' if inventory_hostname in groups.control_plane else '1Gi' }}"
-    run = play.playbook("headroom.eviction.configure", {"kubelet_kube_reserved": reserved})
+    run = play.playbook(
+        "headroom.eviction.configure", {"kubelet_kube_reserved": reserved}, env={"ANSIBLE_STRATEGY": "free"}
+    )
     assert not run.ok
-    assert [event["host"] for event in run.events if event["result"]["failed"]] == [nodes[-1].name]
+    assert {event["host"] for event in run.events if event["result"]["failed"]} == {nodes[-1].name}
+    assert "0 changed, 0 unchanged, 1 refused, 2 not reached" in run.output
     assert [node.state() for node in nodes] == before
 
 
@@ -64,6 +67,23 @@ def test_each_import_changes_its_own_hosts_in_the_order_named(nodes, play):
     assert restarted == [second.name, first.name, second.name]
 
 
+def test_two_nodes_take_under_fifty_lines_that_end_in_what_was_covered(nodes, lab, play):
+    policy = {
+        "eviction_hosts": "workers",
+        "kubelet_hard": "memory.available<170Mi",
+        "taints_list": "short:PreferNoSchedule",
+    }
+    defaults = dict.fromkeys(name for name in lab.env if name.startswith("ANSIBLE_DISPLAY_"))
+    run = play.playbook("headroom.eviction.configure", policy, env=defaults)
+    assert run.ok, run.output
+    assert [node.hard()["memory.available"] for node in nodes] == ["170Mi", "170Mi", "150Mi"]
+    assert len(run.output.splitlines()) < 50, run.output
+    counts, _, uncovered = run.results[-1]["summary"]
+    assert lab.kubectl("config", "current-context").strip() in counts
+    assert counts.endswith("2 changed, 0 unchanged, 0 refused, 0 not reached.")
+    assert lab.control_plane in uncovered
+
+
 def test_the_restart_limit_holds_across_runs_and_frees_itself_after_a_crash(kubelet, nodes, lab, namespace):
     change = {"hard": "memory.available<160Mi", "max_concurrent_restarts": 1, "lease_namespace": namespace}
     with kubelet.gated():
@@ -79,7 +99,9 @@ def test_the_restart_limit_holds_across_runs_and_frees_itself_after_a_crash(kube
 def test_revert_restores_every_node(nodes, lab, play):
     assert play.playbook("headroom.eviction.configure", {"taints_list": "pool=batch:PreferNoSchedule"}).ok
     assert lab.kubectl("get", "nodes", "-o", "jsonpath={..taints[*].key}").count("pool") == len(nodes)
-    run = play.playbook("headroom.eviction.revert", {"kubelet_hard": "memory.available<150Mi"})
+    run = play.playbook(
+        "headroom.eviction.revert", {"kubelet_hard": "memory.available<150Mi", "taints_exclusive": True}
+    )
     assert run.ok, run.output
     assert not [node.name for node in nodes if "memory.available" in node.hard()]
     assert "pool" not in lab.kubectl("get", "nodes", "-o", "jsonpath={..taints[*].key}")

@@ -8,8 +8,15 @@ from pathlib import Path
 
 ROLES = Path(__file__).parents[3] / "roles"
 
-#: The variables that belong to a run and to no role.
-RUN_VARIABLES = ("eviction_hosts", "eviction_batch_size", "eviction_accept", "eviction_report_host", "eviction_foreign")
+#: The variables that belong to a playbook and to no role.
+RUN_VARIABLES = (
+    "eviction_hosts",
+    "eviction_batch_size",
+    "eviction_accept",
+    "eviction_report_host",
+    "eviction_foreign",
+    "verify_batch_size",
+)
 
 
 @cache

@@ -6,6 +6,7 @@ argument_specs:
       - The settings are for the whole cluster, so they are applied once. The hosts that give any must agree.
       - The flags are set before the thresholds, so that a lower threshold never meets the old mode.
       - Does nothing, and needs no cluster access, when nothing is asked for.
+      - The result is left in C(koordlet_result), with that of each module under C(calls).
     options:
       koordlet_mode:
         description: V(api) evicts pods within their budgets; V(kill) stops their containers. Blank leaves it.

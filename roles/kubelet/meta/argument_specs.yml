@@ -7,19 +7,19 @@ argument_specs:
       - An empty value leaves the setting as it is. The module's result is left in C(kubelet_result).
     options:
       kubelet_hard:
-        description: Hard thresholds by signal.
+        description: The thresholds at which pods are evicted at once, by signal.
         type: raw
         default: ""
       kubelet_soft:
-        description: Soft thresholds by signal.
+        description: The thresholds at which pods are evicted after a grace period, by signal.
         type: raw
         default: ""
       kubelet_soft_grace_period:
-        description: Grace period by signal, or one for all.
+        description: How long a soft threshold must be crossed, by signal or as one time for all.
         type: raw
         default: ""
       kubelet_minimum_reclaim:
-        description: Minimum reclaim by signal.
+        description: How far beyond its threshold an eviction frees each signal.
         type: raw
         default: ""
       kubelet_max_pod_grace_period:
@@ -35,15 +35,15 @@ argument_specs:
         type: raw
         default: ""
       kubelet_enforce_node_allocatable:
-        description: What is held to its share.
+        description: Which of the pods, Kubernetes' daemons and the system's daemons the kubelet limits to their share.
         type: raw
         default: ""
       kubelet_kube_reserved:
-        description: Reserved for Kubernetes' daemons.
+        description: The resources that are reserved for Kubernetes' daemons.
         type: raw
         default: ""
       kubelet_system_reserved:
-        description: Reserved for the system's daemons.
+        description: The resources that are reserved for the system's daemons.
         type: raw
         default: ""
       kubelet_kube_reserved_cgroup:
@@ -63,7 +63,7 @@ argument_specs:
         type: raw
         default: ""
       kubelet_image_gc_low_threshold:
-        description: Disk use at which it stops.
+        description: Disk use at which image garbage collection stops.
         type: raw
         default: ""
       kubelet_revert_after:

@@ -11,11 +11,11 @@ argument_specs:
         type: raw
         default: []
       taints_node_name:
-        description: The name of this host's Node.
+        description: The name of this host's Node. If it is the host's own name, a Node that role C(kubelet) found counts.
         type: str
         default: "{{ inventory_hostname }}"
       taints_state:
-        description: V(absent) removes the listed taints or, if none is listed, all that this collection set.
+        description: V(absent) removes the listed taints or, if O(taints_list) is empty, all that this collection set.
         type: str
         choices: [present, absent]
         default: present

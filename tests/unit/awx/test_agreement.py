@@ -84,3 +84,7 @@ def test_the_survey_offers_every_drill_that_needs_no_other_program():
 def test_the_workflow_asks_only_what_its_jobs_ask():
     asked = [question for job in ("audit", "configure", "verify") for question in questions(JOBS[job]).values()]
     assert [name for name, question in questions(WORKFLOW).items() if question not in asked] == []
+
+
+def test_the_workflow_asks_for_the_guards_of_its_jobs():
+    assert {"kubelet_allow", "taints_allow", "taints_max_evictions", "verify_allow"} <= set(questions(WORKFLOW))

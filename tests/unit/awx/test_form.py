@@ -59,13 +59,36 @@ def test_a_survey_is_complete_and_switched_on(template):
 
 def test_nothing_is_configured_before_the_approval():
     nodes = WORKFLOW["related"]["workflow_nodes"]
-    assert [node["identifier"] for node in nodes] == ["audit", "approval", "configure", "verify"]
+    assert [node["identifier"] for node in nodes] == ["audit", "plan", "approval", "configure", "verify"]
     for node, following in zip(nodes, nodes[1:]):
         assert node["related"]["success_nodes"] == [following["natural_key"]]
-    assert nodes.pop(1)["related"]["create_approval_template"]["name"]
-    assert [node["unified_job_template"] for node in nodes] == [
-        JOBS[node["identifier"]]["natural_key"] for node in nodes
+    audit, plan, approval, configure, verify = nodes
+    assert approval["related"]["create_approval_template"]["name"]
+    assert approval["all_parents_must_converge"] is True
+    assert [(node["unified_job_template"], node.get("job_type")) for node in (audit, plan, configure, verify)] == [
+        (JOBS[job]["natural_key"], job_type)
+        for job, job_type in (("audit", None), ("configure", "check"), ("configure", None), ("verify", None))
     ]
+    # Without the prompt, AWX would pass over the node's job type and run the plan for real.
+    assert JOBS["configure"]["ask_job_type_on_launch"] is True
+
+
+@pytest.mark.parametrize("template", TEMPLATES.values(), ids=TEMPLATES)
+def test_a_limit_and_any_variable_can_be_given_at_launch(template):
+    assert (template["ask_limit_on_launch"], template["ask_variables_on_launch"]) == (True, True)
+
+
+def test_the_manual_gives_the_image_and_the_environment_the_name_that_the_templates_look_for():
+    (name,) = {job["execution_environment"]["name"] for job in JOBS.values()}
+    manual = (ROOT / "docs/awx.md").read_text()
+    assert f"ansible-builder build -t {name}\n" in manual
+    assert f"| Execution environment | `{name}` |" in manual
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_the_example_project_has_each_templates_playbook(job):
+    (play,) = yaml.safe_load((ROOT / "awx/project" / JOBS[job]["playbook"]).read_text())
+    assert play["ansible.builtin.import_playbook"] == f"headroom.eviction.{job}"
 
 
 def test_no_rule_has_a_wildcard_or_reaches_secrets():

@@ -1,0 +1,3 @@
+---
+- name: Run the collection's cleanup
+  ansible.builtin.import_playbook: headroom.eviction.cleanup

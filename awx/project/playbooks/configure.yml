@@ -1,0 +1,3 @@
+---
+- name: Run the collection's configure
+  ansible.builtin.import_playbook: headroom.eviction.configure

@@ -1,0 +1,3 @@
+---
+- name: Run the collection's revert
+  ansible.builtin.import_playbook: headroom.eviction.revert

@@ -18,15 +18,17 @@ Fields = Mapping[str, Any]
 #: A container that has run for this many seconds is not expected to exit. One that has crashed before needs the
 #: longer time, after which the kubelet forgets its back-off too.
 STEADY_FIRST_RUN, STEADY_AFTER_CRASH = 60, 600
-#: The exit codes of SIGKILL and SIGTERM.
-_SIGNALLED = (137, 143)
+#: The reason of the event with which a kubelet begins to stop a container.
+KILLING = "Killing"
+#: The exit codes of a container that a signal has ended.
+_SIGKILL, _SIGTERM = 137, 143
 #: What the runtime says of a container that ended while nobody was watching it.
 _VANISHED = ("Unknown", "ContainerStatusUnknown")
 _OWN_STORAGE_LIMIT = re.compile(r"exceeds the (total )?limit|exceeded its local ephemeral storage limit")
 _OWN_PROBE_OR_HOOK = re.compile(r"failed (liveness|startup) probe|FailedPostStartHook|PostStartHook")
-#: The reasons of the events with which a kubelet rejects or evicts a pod.
+#: The reasons of the events with which a kubelet ends a pod.
 _FATAL_EVENT = re.compile(
-    r"OutOf.+|Evicted|Preempting|Node(Affinity|Name|Ports)|TaintToleration|PodOS\w+|\w+(Admission|Affinity|Alignment)Error"
+    r"DeadlineExceeded|OutOf.+|Evicted|Preempting|Node(Affinity|Name|Ports)|TaintToleration|PodOS\w+|\w+(Admission|Affinity|Alignment)Error"
     r"|SysctlForbidden|AppArmor|InvalidNodeInfo|SupplementalGroupsPolicyNotSupported|PodLevelResourcesNotSupported"
 )
 #: A kubelet that restarts can bring these on its node.
@@ -141,41 +143,48 @@ def _container(pod: Pod, name: str) -> Fields:
 
 def _killed(before: Pod, after: Pod, name: str, events: Sequence[Fields]) -> tuple[str, str] | None:
     """Say why a container that was running has been or is being killed; None if it runs on, or ended by itself."""
-    spec, was, now = _container(before, name), container_statuses(before)[name], container_statuses(after).get(name, {})
-    edited = any(spec.get(key) != _container(after, name).get(key) for key in ("image", "resources"))
-    if edited or facts.container_requests(_container(facts.as_allocated(before), name)) != facts.container_requests(
-        spec
-    ):
-        return None  # Its owner has asked for another image or size.
-    is_main = spec in before["spec"]["containers"]
-    runs_to_completion = before["spec"].get("restartPolicy", "Always") != "Always"
-    if (
-        not is_main
-        and runs_to_completion
-        and not any(each["name"] in _running(after) for each in after["spec"]["containers"])
-    ):
-        return None  # The kubelet stops the sidecars of a pod whose work is done.
-
+    if _is_meant_to_stop(before, after, name):
+        return None
     own_events = [each for each in events if each["involvedObject"].get("fieldPath", "").endswith(f"{{{name}}}")]
-    kills = [each.get("message", "") for each in own_events if each.get("reason") == "Killing"]
+    kills = [each.get("message", "") for each in own_events if each.get("reason") == KILLING]
     if uncalled_for := [message for message in kills if not _OWN_PROBE_OR_HOOK.search(message)]:
-        return "Killing", uncalled_for[-1]
-    if _running(after).get(name, "") == was.get("containerID"):
+        return KILLING, uncalled_for[-1]
+    if _running(after).get(name, "") == _running(before)[name]:
         return None
     if changed := [each for each in events if each.get("reason") == "SandboxChanged"]:
         return "SandboxChanged", changed[-1].get("message", "")
-
+    now = container_statuses(after).get(name, {})
     end = now.get("state", {}).get("terminated") or now.get("lastState", {}).get("terminated") or {}
-    reason, code = end.get("reason") or "Restarted", end.get("exitCode")
-    verdict = reason, "" if code is None else f"exit code {code}"
-    first_run = not was.get("restartCount")
-    if reason in _VANISHED or (reason == "OOMKilled" and first_run and not _limits_memory(before, spec)):
-        return verdict
-    if runs_to_completion if is_main else spec.get("restartPolicy") != "Always":
+    if not _is_untimely(before, name, end, failed_its_probe=bool(kills)):
         return None
-    if first_run and code in _SIGNALLED and reason != "OOMKilled" and not kills:
-        return verdict
-    return verdict if _seconds_run(was, end) >= (STEADY_FIRST_RUN if first_run else STEADY_AFTER_CRASH) else None
+    return end.get("reason") or "Error", f"exit code {end.get('exitCode')}"
+
+
+def _is_meant_to_stop(before: Pod, after: Pod, name: str) -> bool:
+    """Its owner has asked for another image or size, or it is a sidecar of a pod whose work is done."""
+    asked, granted = _container(after, name), _container(facts.as_allocated(before), name)
+    if any(asked.get(key) != _container(before, name).get(key) for key in ("image", "resources")):
+        return True
+    if facts.container_requests(asked) != facts.container_requests(granted):
+        return True
+    main = {each["name"] for each in after["spec"]["containers"]}
+    is_job = after["spec"].get("restartPolicy", "Always") != "Always"
+    return is_job and name not in main and not main & _running(after).keys()
+
+
+def _is_untimely(pod: Pod, name: str, end: Fields, failed_its_probe: bool) -> bool:
+    """Judge the end of a container that the kubelet did not kill, by how it ended and by how it had done so far."""
+    spec, was = _container(pod, name), container_statuses(pod)[name]
+    reason, code, first_run = end.get("reason"), end.get("exitCode"), not was.get("restartCount")
+    # At its own memory limit a container is killed too, and the runtime does not always say that this was why.
+    from_outside = first_run and (code == _SIGTERM or (code == _SIGKILL and not _limits_memory(pod, spec)))
+    if reason in _VANISHED or (from_outside and reason == "OOMKilled"):
+        return True
+    inherited = pod["spec"].get("restartPolicy", "Always") if spec in pod["spec"]["containers"] else "Never"
+    if not code or spec.get("restartPolicy", inherited) != "Always":
+        return False
+    steady = _seconds_run(was, end) >= (STEADY_FIRST_RUN if first_run else STEADY_AFTER_CRASH)
+    return steady or (from_outside and not failed_its_probe)
 
 
 def _limits_memory(pod: Pod, container: Fields) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..._k8s.model import pods
 from ..._k8s.model.pods import Pod
+from ..._values.duration import parse_duration
 from ..._values.errors import EvictionError, Finding
 from ..._values.listing import some
 from ..._values.quantity import approximate_bytes, format_bytes, parse_quantity, whole_units
@@ -76,19 +77,28 @@ def _brief(count: int) -> str:
 
 
 def breaches(old: Settings, new: Settings, observed: Mapping[str, signals.Observation]) -> Iterator[Finding]:
-    """Raised thresholds that would fire at once. Lowering one that is breached is never refused."""
+    """Breached thresholds that are raised, or given less grace. Lowering one is no reason to refuse."""
     for field in ("evictionHard", "evictionSoft"):
         for signal, threshold in new[field].items():
             if signal not in observed or signal.startswith("containerfs"):  # The kubelet ignores the latter.
                 continue
             figures = observed[signal]
             amount = signals.threshold_amount(threshold, figures.capacity)
-            if figures.available < amount and amount > _amount_before(old[field].get(signal), figures.capacity):
+            raised = amount > _amount_before(old[field].get(signal), figures.capacity)
+            if figures.available < amount and (raised or (field == "evictionSoft" and _hastened(old, new, signal))):
                 yield Finding(
                     "already_breached",
                     f"{field}[{signal}] of {threshold} is breached: the node has only "
                     f"{signals.describe_amount(signal, figures.available)} available, so pods are evicted.",
                 )
+
+
+def _hastened(old: Settings, new: Settings, signal: str) -> bool:
+    try:
+        before, after = (parse_duration(each["evictionSoftGracePeriod"].get(signal, "0s")) for each in (old, new))
+    except EvictionError:
+        return False
+    return after < before
 
 
 def _amount_before(threshold: str | None, capacity: int) -> int:

@@ -113,3 +113,13 @@ def test_limits_are_lifted_from_the_cgroup_of_the_driver_in_use():
     old, new = kubelet(**enforced).settings, kubelet().settings
     assert guards.cgroups_to_lift(old, new) == ["/kube"]
     assert guards.cgroups_to_lift(old, new, {"cgroup_driver": "systemd"}) == ["/kube.slice"]
+
+
+def test_less_grace_for_a_breached_soft_threshold_is_refused():
+    patient, hasty = (
+        kubelet(evictionSoft={"memory.available": "2Gi"}, evictionSoftGracePeriod={"memory.available": grace}).settings
+        for grace in ("1h", "5s")
+    )
+    short, ample = ({"memory.available": Observation(size * GI, 8 * GI)} for size in (1, 3))
+    assert [each.code for each in guards.breaches(patient, hasty, short)] == ["already_breached"]
+    assert not [*guards.breaches(hasty, patient, short), *guards.breaches(patient, hasty, ample)]

@@ -1,0 +1,110 @@
+"""The wait for a restarted kubelet's verdicts. A scripted server stands in for the API, to set the order of events."""
+
+import json
+
+import pytest
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet import lost_pods
+from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
+from support.objects import node
+from support.running_pods import STARTED, deleting, event, rejected, running
+
+POD, OTHER = running(), running("other")
+FORBIDDEN = (403, {"message": "forbidden"})
+
+
+def metrics(active, synced=2):
+    return (
+        f'kubelet_active_pods{{static=""}} {active}\nkubelet_active_pods{{static="true"}} 0\n'
+        f'kubelet_pod_worker_duration_seconds_count{{operation_type="create"}} {synced}\n'
+    )
+
+
+@pytest.fixture
+def restart(server, api):
+    """Note two pods and look again. Each source gives its answers in turn, and then repeats the last."""
+
+    def restart(timeout=30, before=(POD, OTHER), conditions=(), **given):
+        answers = {
+            "pods": [[POD, OTHER]],
+            "metrics": [metrics(2)],
+            "watch": [""],
+            "events": [[]],
+            "configz": [{"kubeletconfig": {"evictionHard": {"memory.available": "100"}}}],
+            "summary": [{"node": {"memory": {"availableBytes": 500, "workingSetBytes": 500}}}],
+            "n": [{**node("n"), "status": {"conditions": [{"type": each, "status": "True"} for each in conditions]}}],
+            **given,
+        }
+        answers["pods"] = [list(before), *answers["pods"]]
+
+        def script(request):
+            waiting = answers["watch" if "watch" in request.query else request.path.rpartition("/")[2]]
+            answer = waiting.pop(0) if waiting[1:] else waiting[0]
+            return {"items": answer, "metadata": {"resourceVersion": "7"}} if isinstance(answer, list) else answer
+
+        server.script = script
+        losses = lost_pods.after_restart(api, lost_pods.note(api, "n"), STARTED + 90.5, timeout)
+        return [(each.pod, each.reason) for each in losses]
+
+    return restart
+
+
+def test_a_node_without_pods_costs_one_request(restart, server):
+    assert (restart(before=[]), len(server.requests)) == ([], 1)
+
+
+def test_a_quiet_restart_waits_for_nothing(restart, pauses):
+    assert (restart(), pauses) == ([], [])
+
+
+def test_a_rejection_that_reaches_the_api_late_is_awaited(restart):
+    slow = [[POD, OTHER]] * 5 + [[rejected(POD), OTHER]]
+    assert restart(metrics=[(404, {}), "", metrics(1)], pods=slow) == [("ns/p", "NodeAffinity")]
+
+
+def test_the_first_sync_is_awaited(restart, server):
+    assert restart(metrics=[metrics(2, synced) for synced in (0, 1, 2)]) == []
+    assert sum(request.path.endswith("metrics") for request in server.requests) == 3
+
+
+@pytest.mark.parametrize(("answer", "words"), [("", "not taken up"), (metrics(1), "runs 1 pod"), (FORBIDDEN, "proxy")])
+def test_a_kubelet_that_does_not_report_is_no_success(restart, answer, words):
+    with pytest.raises(EvictionError, match=words) as raised:
+        restart(timeout=0.05, metrics=[answer])
+    assert raised.value.code == "pods_unverified"
+
+
+@pytest.mark.parametrize(
+    "evidence",
+    [
+        {"watch": [json.dumps({"type": "DELETED", "object": rejected(POD)}) + "\n"], "events": [FORBIDDEN]},
+        {"watch": [FORBIDDEN], "events": [[event("NodeAffinity")]]},
+        {"watch": [json.dumps({"type": "ERROR", "object": {"code": 410}})], "events": [[event("NodeAffinity")]]},
+    ],
+)
+def test_a_rejected_pod_that_its_controller_has_deleted_is_found(restart, server, evidence):
+    assert restart(pods=[[OTHER]], metrics=[metrics(1)], **evidence) == [("ns/p", "NodeAffinity")]
+    assert [each.query["resourceVersion"] for each in server.requests if "watch" in each.query] == ["7"]
+
+
+def test_only_events_since_the_restart_count(restart):
+    assert restart(events=[[event("Killing", at=89)]]) == []
+    assert restart(events=[[event("Killing", at=90)]]) == [("ns/p", "Killing")]
+
+
+def test_a_pod_deleted_between_the_list_and_the_events_is_no_loss(restart):
+    assert restart(pods=[[POD, OTHER], [POD, OTHER], [deleting(POD), OTHER]], events=[[event("Killing")]]) == []
+
+
+def test_the_first_eviction_is_awaited_only_if_the_pressure_is_new(restart):
+    def pressed():
+        short = {"node": {"memory": {"availableBytes": 50, "workingSetBytes": 950}}}
+        return {"summary": [short], "pods": [[POD, OTHER]] * 4 + [[rejected(POD, "Evicted"), OTHER]]}
+
+    assert restart(**pressed()) == [("ns/p", "Evicted")]
+    assert restart(conditions=["MemoryPressure"], **pressed()) == []
+
+
+def test_the_failure_names_each_pod():
+    error = lost_pods.failure([lost_pods.Loss("ns/p", "uid", None, "NodeAffinity", "Pod was rejected.")])
+    assert (error.code, error.details["lost_pods"][0]["uid"]) == ("pods_lost", "uid")
+    assert "cost 1 pod: ns/p (NodeAffinity: Pod was rejected)." in error.message

@@ -93,3 +93,25 @@ def identity(lab, namespace, rules):
         }
     finally:
         lab.kubectl("delete", "clusterrole,clusterrolebinding", namespace)
+
+
+@contextmanager
+def labelled(lab, node, key, value):
+    """Within the block, the node has the label."""
+    lab.kubectl("label", "node", node, f"{key}={value}")
+    try:
+        yield
+    finally:
+        lab.kubectl("label", "node", node, f"{key}-")
+
+
+def containers(lab, namespace):
+    """The ID of each running pod's first container, by the pod's name."""
+    running = [pod for pod in lab.items("pods", namespace) if pod["status"]["phase"] == "Running"]
+    return {pod["metadata"]["name"]: pod["status"]["containerStatuses"][0].get("containerID") for pod in running}
+
+
+def failures(lab, namespace):
+    """The kubelet's reason for each pod that it has ended, by the pod's name."""
+    found = lab.items("pods", namespace)
+    return {pod["metadata"]["name"]: pod["status"]["reason"] for pod in found if "reason" in pod["status"]}

@@ -36,7 +36,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._node import cgroups, discovery, static_pods, transaction
+from ..module_utils._node import cgroups, discovery, pending, static_pods, transaction
 from ..module_utils._node.errors import EvictionError
 
 STEPS: dict[str, Callable[..., Any]] = {
@@ -45,6 +45,8 @@ STEPS: dict[str, Callable[..., Any]] = {
     "apply": transaction.apply,
     "confirm": transaction.confirm,
     "roll_back": transaction.roll_back,
+    "rearm": transaction.rearm,
+    "versions": pending.versions,
     "static_pods": static_pods.survey,
     "static_pods_down": static_pods.not_running,
     "static_pods_stable": static_pods.await_stable,

@@ -27,13 +27,7 @@ class NodeAction(EvictionAction):
 
         def take(step: str, /, **arguments: Any) -> Any:
             request = json.dumps({"step": step, "arguments": arguments})
-            # Whole files travel here, and ssh would print them at -vvv.
-            context = self._connection._play_context
-            quiet, context.no_log = context.no_log, True
-            try:
-                result = self._execute_module("headroom.eviction._node_step", {"request": request}, task_vars=task_vars)
-            finally:
-                context.no_log = quiet
+            result = self.run_module("headroom.eviction._node_step", {"request": request}, task_vars)
             if "reply" not in result:
                 cause = str(result.get("module_stderr") or result.get("msg") or "no answer").strip()
                 raise EvictionError("node_error", f"The node did not complete the step {step!r}: {cause[-1000:]}")
@@ -57,10 +51,12 @@ def transact(
     timeout: float,
     verify: Callable[[float], None],
     trial_seconds: float | None = None,
+    objections: Callable[[], list[str]] = list,
 ) -> None:
     """Apply a change, verify it from here, and confirm it; roll it back if it does not hold.
 
     `change` holds further arguments of `transaction.apply`. `verify` gets the node's time at the restart.
+    `objections` gives the reasons, if any, why a rollback should leave a working service running.
     """
     which = {"subject": subject, "id": uuid.uuid4().hex}
     try:
@@ -71,8 +67,8 @@ def transact(
         except EvictionError as error:
             if error.code in ("undone_by_node", "node_error"):
                 raise
-            outcome = step("roll_back", **which, timeout=timeout)
-            raise EvictionError(error.code, f"{error.message} {outcome['summary']}", **outcome["result"]) from None
+            undone = step("roll_back", **which, timeout=timeout, hold=objections())
+            raise EvictionError(error.code, f"{error.message} {undone['summary']}", **undone["result"]) from None
     except (AnsibleConnectionFailure, EvictionError) as error:
         if isinstance(error, EvictionError) and error.code != "node_error":
             raise
@@ -80,4 +76,5 @@ def transact(
             "connection_lost",
             f"Lost the node during the change ({error}). Unless the confirmation reached it, the node undoes the "
             "change by itself. Run the task again to converge.",
+            changed=True,
         ) from None

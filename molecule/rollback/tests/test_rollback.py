@@ -31,6 +31,10 @@ def settings(kubelet):
     return running["evictionHard"]["memory.available"], running["evictionMaxPodGracePeriod"]
 
 
+def findings(kubelet):
+    return {each["code"]: each["message"] for each in kubelet.info()["findings"]}
+
+
 def ends_on_old_settings(kubelet, files):
     eventually(kubelet.is_settled, 120)
     kubelet.await_ready()
@@ -69,7 +73,7 @@ def test_a_config_that_the_kubelet_rejects_is_rolled_back(kubelet, undisturbed):
     ends_on_old_settings(kubelet, files)
 
 
-def test_report_04_a_kubelet_that_runs_with_other_values_is_rolled_back(kubelet, undisturbed):
+def test_a_kubelet_that_runs_with_other_values_is_rolled_back(kubelet, undisturbed):
     kubelet.write(TEST_UNIT_FILE, f"[Service]\nExecStartPre=/bin/sed -i s/300Mi/250Mi/ {DROP_IN}\n")
     files = kubelet.files()
     result = kubelet.set(**CHANGE)
@@ -119,8 +123,10 @@ def test_a_trial_ends_unaided(kubelet, undisturbed):
 def test_a_rerun_wakes_an_undo_service_that_someone_stopped_and_ending_a_trial_waits_its_turn(kubelet, lab, namespace):
     assert "allocatable shrinks" not in " ".join(kubelet.must_set(revert_after=600, **CHANGE)["warnings"])
     kubelet.shell("systemctl stop headroom-eviction-undo-kubelet")
-    assert kubelet.info()["trial_seconds_left"] > 0
-    eventually(lambda: kubelet.pid("headroom-eviction-undo-kubelet"))
+    assert "undo_stopped" in findings(kubelet)
+    assert not kubelet.pid("headroom-eviction-undo-kubelet")
+    assert kubelet.must_set(revert_after=600, **CHANGE)["trial_seconds_left"] > 0
+    assert kubelet.pid("headroom-eviction-undo-kubelet")
 
     now = f"{datetime.now(timezone.utc):%FT%T.%fZ}"
     held = {"holderIdentity": "rival/1", "leaseDurationSeconds": 600, "renewTime": now}

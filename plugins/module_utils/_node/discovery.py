@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from . import files, host, processes, systemd, transaction, units, usage
+from . import files, host, pending, processes, systemd, units, usage
 from .errors import EvictionError
 from .kubelet_facts import (
     CHECKPOINTS,
@@ -40,7 +40,7 @@ _UNITS = (
 
 def survey(timeout: float, service: str | None, config_file: str | None, config_dir: str | None) -> dict[str, Any]:
     """The node as a `KubeletFacts`, once no other run's change is in flight."""
-    trial = transaction.await_settled(SUBJECT, timeout)
+    trial = pending.survey(SUBJECT, timeout)
     unit = _find_unit(service)
     command = units.command([path for path in units.unit_files(unit) if path != own_unit_file(unit["Id"])])
     if not command.words:
@@ -51,7 +51,8 @@ def survey(timeout: float, service: str | None, config_file: str | None, config_
         needs_reload=unit["NeedDaemonReload"] == "yes",
         hostname=socket.gethostname().lower(),
         machine_id=files.read_text("/etc/machine-id").strip(),
-        trial=trial,
+        trial=dict(trial) if trial else None,
+        unfinished=dict(unfinished) if (unfinished := pending.unfinished(SUBJECT)) else None,
         host=dict(host.facts()),
     )
     main = int(unit["MainPID"])

@@ -14,17 +14,17 @@ from .errors import EvictionError
 LARGEST = 1024 * 1024
 
 
-def read(path: str) -> bytes | None:
+def read(path: str, largest: int = LARGEST) -> bytes | None:
     """The file's content, or None if it does not exist."""
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise EvictionError("unreadable_file", f"{path} is not a regular file.")
         with open(path, "rb") as file:
-            content = file.read(LARGEST + 1)
+            content = file.read(largest + 1)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    if len(content) > LARGEST:
-        raise EvictionError("file_too_large", f"{path} is larger than 1 MiB, which no configuration file needs.")
+    if len(content) > largest:
+        raise EvictionError("file_too_large", f"{path} is larger than {largest >> 20} MiB, which no such file needs.")
     return content
 
 

@@ -30,6 +30,9 @@ class Service:
         child = processes.kubelet_below(main) if main and self.supervised else main
         return list(dict.fromkeys((main, child))) if child else []
 
+    def is_up(self) -> bool:
+        return bool(self.processes()) and any(self._answers() for _ in range(3))
+
     def restart(self, timeout: float) -> list[int]:
         began = time.time()
         try:
@@ -51,7 +54,7 @@ class Service:
             if healthy_since is None and self._answers():
                 healthy_since = time.monotonic()
             elif healthy_since is None and time.monotonic() > deadline:
-                raise self._failure(began, f"was not healthy within {timeout:g} s")
+                raise self._failure(began, f"was not healthy within the timeout of {timeout:g} s")
             time.sleep(0.1)
         self.require_same(first, began)
         return first

@@ -48,6 +48,7 @@ class KubeletFacts:
     hostname: str
     machine_id: str
     trial: dict[str, Any] | None
+    unfinished: dict[str, Any] | None = None  # an undo that the node could not finish alone
     layout: str = ""
     version: str = ""
     started_at: float | None = None  # None while it is not running

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 from typing import Any
 
-from . import files, processes, transaction
+from . import files, pending, processes
 from .errors import EvictionError
 
 SUBJECT = "control-plane"
@@ -70,7 +70,7 @@ class StaticPod:
 
 def survey(folder: str, programs: Sequence[str], timeout: float) -> dict[str, Any]:
     """Each file that the kubelet reads in the folder and that names one of the programs, and our record."""
-    transaction.await_settled(SUBJECT, timeout)
+    pending.await_none(SUBJECT, timeout)
     paths = [path for path in sorted(glob.glob(f"{glob.escape(folder)}/*")) if os.path.isfile(path)]
     named = [path for path in paths if any(program in files.read_text(path) for program in programs)]
     return {"manifests": {path: files.snapshot(path) for path in named}, "record": files.snapshot(RECORD)}

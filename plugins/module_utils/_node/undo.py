@@ -1,55 +1,124 @@
-"""Puts back what a journal entry changed. It can be repeated after any interruption, and needs no disk space."""
+"""Puts back what a journal entry changed. It can be repeated after any interruption.
+
+It needs disk space only for a file that others have edited since, from which it takes out our values alone.
+"""
 
 from __future__ import annotations
 
+import base64
 import os
-from contextlib import suppress
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from . import cgroups, files, systemd
+from . import cgroups, files, hazards, health, outline, systemd
 from .errors import EvictionError
-from .journal import Entry
+from .journal import Entry, FileChange, Held, Journal, backup
+
+#: The least time that the kubelet gets to come back, however short the timeout of the change was.
+PATIENCE = 120
 
 
-def restore_files(entry: Entry) -> list[str]:
-    """Return the files that were left alone because someone else has written them since."""
-    foreign = []
-    for change in entry["files"]:
-        path, old = change["path"], files.beside(change["path"], "old")
-        files.remove(files.beside(path, "new"))
-        if change["before"] is None:
-            files.remove(path)
-        elif os.path.exists(old):
-            now = files.digest(files.read(path))
-            if now in (change["after"], None) or change["force"] or change["volatile"]:
-                files.rename(old, path)
-            elif now != change["before"]:
-                foreign.append(path)
-            files.remove(old)
-    for folder in reversed(entry["created_folders"]):
-        files.remove_if_empty(folder)
-    return foreign
+@dataclass(frozen=True)
+class Outcome:
+    left: list[str]  # the files that may still hold the change
+    held: Held | None = None  # set if the kubelet was left running on the changed settings
+    restarted: bool = False
+    problem: str | None = None  # why the restart did not finish
 
 
-def resume_service(entry: Entry, *, booting: bool = False) -> None:
-    """Have the service read the restored files."""
-    unit = entry["unit"]
+def undo(journal: Journal, entry: Entry, *, hold: Sequence[str] = (), judged: bool = False) -> Outcome:
+    """Restore the files, restart the service unless something speaks against it, and close the journal.
+
+    `hold` gives a controller's reasons not to restart. With `judged` the node looks for none of its own.
+    """
+    service = health.Service(**entry["service"]) if entry["service"] else None
+    lookout = hazards.Lookout(entry, service) if service and "baseline" in entry and not judged else None
+    left = restore_files(entry, volatile=False)
     if entry["reload"]:
         systemd.reload()
-    if unit is None:
-        return
-    if booting:
-        systemd.run("systemctl", "try-restart", "--no-block", "--", unit)
-        return
-    cgroups.lift(entry["lift_on_undo"])
-    # If it fails on the old files too, trying again cannot help, and an open journal would block the repair.
-    with suppress(EvictionError):
-        systemd.restart(unit, entry["timeout"])
+    if service is None:
+        outcome = Outcome(left)
+    elif lookout and lookout.processes and service.processes() == entry["baseline"]["processes"]:
+        restore_files(entry, volatile=True)
+        outcome = Outcome(left)  # The change was cut short before its restart.
+    elif lookout and (reasons := lookout.reasons(left, hold)):
+        restore_files(entry, volatile=True)
+        cgroups.lift(entry["lift_on_undo"])
+        outcome = Outcome(left, {"reasons": reasons, "processes": lookout.processes})
+    else:
+        outcome = Outcome(left, restarted=True, problem=_restart(entry, service))
+    _conclude(journal, entry, outcome)
+    return outcome
 
 
-def undo(entry: Entry, *, booting: bool = False) -> list[str]:
-    if not booting and entry["unit"] and (entry["lift_on_undo"] or any(each["volatile"] for each in entry["files"])):
+def undo_at_boot(journal: Journal, entry: Entry) -> None:
+    """The service has yet to start, and no limit of its cgroups has outlasted the reboot."""
+    left = restore_files(entry, volatile=False)
+    restore_files(entry, volatile=True)
+    if entry["reload"]:
+        systemd.reload()
+    if entry["unit"]:
+        systemd.run("systemctl", "try-restart", "--no-block", "--", entry["unit"])
+    _conclude(journal, entry, Outcome(left), booting=True)
+
+
+def patience(entry: Entry) -> float:
+    return max(entry["timeout"], PATIENCE)
+
+
+def restore_files(entry: Entry, *, volatile: bool) -> list[str]:
+    """Restore the files that the service rewrites, or the others. Return those that may still hold the change."""
+    chosen = [change for change in entry["files"] if change["volatile"] == volatile]
+    left = [change["path"] for change in chosen if not _restore(change, backup(entry, change["path"]))]
+    for folder in reversed(entry["created_folders"]):
+        files.remove_if_empty(folder)
+    return left
+
+
+def _restore(change: FileChange, old: str) -> bool:
+    path, restored = change["path"], True
+    files.remove(files.beside(path, "new"))
+    now = files.read(path)
+    if change["before"] is None:
+        files.remove(path)
+    elif now is None or files.digest(now) == change["after"] or change["force"] or change["volatile"]:
+        if os.path.exists(old):
+            files.rename(old, path)
+        elif files.digest(now) != change["before"] and (content := change.get("old")) is not None:
+            files.write(path, base64.b64decode(content))  # Someone has tidied the link away.
+    elif files.digest(now) != change["before"]:
+        restored = _take_back(change, now)
+    files.remove(old)
+    return restored
+
+
+def _take_back(change: FileChange, now: bytes) -> bool:
+    old, new, implied = change.get("old"), change.get("new"), change.get("implied")
+    if old is None or new is None or implied is None:
+        return False
+    merged = outline.take_back(base64.b64decode(old), base64.b64decode(new), now, implied)
+    if merged is not None and merged != now:
+        files.write(change["path"], merged)
+    return merged is not None
+
+
+def _restart(entry: Entry, service: health.Service) -> str | None:
+    if entry["lift_on_undo"] or any(change["volatile"] for change in entry["files"]):
         # A kubelet that is just starting would write its limits and checkpoints again.
-        systemd.run("systemctl", "kill", "--kill-who=main", "--", entry["unit"], check=False)
-    foreign = restore_files(entry)
-    resume_service(entry, booting=booting)
-    return foreign
+        systemd.run("systemctl", "kill", "--kill-who=main", "--", service.unit, check=False)
+    restore_files(entry, volatile=True)
+    cgroups.lift(entry["lift_on_undo"])
+    try:
+        systemd.restart(service.unit, patience(entry))
+    except EvictionError as error:  # Trying again cannot help, and an open journal would block the repair.
+        return error.message
+    return None
+
+
+def _conclude(journal: Journal, entry: Entry, outcome: Outcome, *, booting: bool = False) -> None:
+    if "suspends" in entry:
+        journal.resume(entry["suspends"], booting=booting)
+    elif outcome.held or (outcome.left and entry["service"]):
+        journal.set_aside(entry, outcome.left, outcome.held)
+    else:
+        journal.close()

@@ -11,15 +11,14 @@ import os
 import sys
 import time
 import zipfile
-from importlib import import_module
 
-from . import files, systemd
+from . import files, health, systemd, undo
 from .errors import EvictionError
 from .journal import STATE, Journal
-from .undo import undo
 
-_MODULES = ("cgroups", "errors", "files", "journal", "systemd", "undo", "watchdog")
 _UNITS = "/etc/systemd/system"
+#: The root slice: a reservation can be enforced on any other, and a full one would keep the undo from forking.
+_SLICE = "-.slice"
 _UNIT = """\
 # headroom.eviction format 1. Exists only while a change to the {subject} is unconfirmed or on trial.
 [Unit]
@@ -33,84 +32,118 @@ ExecStartPre=-"{python}" -I {program} boot {subject}
 ExecStart="{python}" -I {program} watch {subject}
 Restart=on-failure
 RestartSec=5
+Slice={slice}
+OOMScoreAdjust=-999
 """
 
 
-def _names(subject: str) -> tuple[str, str, str, str]:
-    """The unit's name, its file, the link that enables it, and the program."""
-    unit = f"headroom-eviction-undo-{subject}.service"
-    return unit, f"{_UNITS}/{unit}", f"{_UNITS}/multi-user.target.wants/{unit}", f"{STATE}/{subject}.undo.pyz"
+def unit_name(subject: str) -> str:
+    return f"headroom-eviction-undo-{subject}.service"
+
+
+def _files(subject: str) -> tuple[str, str, str]:
+    """The link that enables the unit, the unit's file, and the program."""
+    unit = unit_name(subject)
+    return f"{_UNITS}/multi-user.target.wants/{unit}", f"{_UNITS}/{unit}", f"{STATE}/{subject}.undo.pyz"
 
 
 def arm(subject: str, guarded: str | None) -> None:
-    unit, unit_file, link, program = _names(subject)
+    """Install and start the service. One that is running is stopped only once its successor is on disk."""
+    unit, (link, unit_file, program) = unit_name(subject), _files(subject)
     os.makedirs(STATE, mode=0o700, exist_ok=True)
     files.write(program, _program(), 0o600)
-    text = _UNIT.format(
-        subject=subject, guarded=guarded or "kubelet.service", state=STATE, python=sys.executable, program=program
-    )
+    python, guarded = sys.executable.replace("%", "%%"), guarded or "kubelet.service"
+    text = _UNIT.format(subject=subject, guarded=guarded, state=STATE, python=python, program=program, slice=_SLICE)
     files.write(unit_file, text.encode())
     os.makedirs(os.path.dirname(link), exist_ok=True)
-    files.remove(link)
-    os.symlink(unit_file, link)
-    files.sync_folder(link)
-    # systemd reads a new unit when first asked for it. A reload is avoided, as it can cut containers off devices.
+    if not os.path.islink(link):
+        os.symlink(unit_file, link)
+        files.sync_folder(link)
+    _stop(unit)
+    # systemd reads a new unit when first asked for it. A reload can cut containers off devices, so it is kept for
+    # a unit that systemd remembers in another form.
+    if systemd.run("systemctl", "show", "--value", "--property=Slice", "--", unit).strip() != _SLICE:
+        systemd.reload()
     systemd.run("systemctl", "restart", "--", unit)
 
 
-def wake(subject: str) -> None:
-    """Start the watchdog again if someone has stopped it, as its change would else stay pending for ever."""
-    systemd.run("systemctl", "start", "--no-block", "--", _names(subject)[0], check=False)
+def is_running(subject: str) -> bool:
+    return systemd.show(unit_name(subject))[0]["ActiveState"] == "active"
+
+
+def is_installed(subject: str) -> bool:
+    return any(map(os.path.lexists, _files(subject)))
 
 
 def disarm(subject: str) -> None:
-    """Close the journal. A running watchdog notices and exits."""
-    Journal(subject).close()
-    _, unit_file, link, program = _names(subject)
-    for path in (link, unit_file, program):
+    """Stop and remove the service. Left to exit by itself, it might find its program gone and restart for ever."""
+    _stop(unit_name(subject))
+    _remove(subject)
+
+
+def _stop(unit: str) -> None:
+    systemd.run("systemctl", "stop", "--", unit, check=False)
+    systemd.run("systemctl", "reset-failed", "--", unit, check=False)
+
+
+def _remove(subject: str) -> None:
+    for path in _files(subject):
         files.remove(path)
     files.remove_if_empty(STATE)
 
 
 def _program() -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+    """A zip of the modules of this package that are loaded, which include all that this one imports."""
+    buffer, prefix = io.BytesIO(), f"{__package__}."
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("__main__.py", "import sys\nfrom guard.watchdog import main\nmain(*sys.argv[1:])\n")
         archive.writestr("guard/__init__.py", "")
-        for name in _MODULES:
-            module = import_module(f".{name}", __package__)
+        for name in sorted(name for name in sys.modules if name.startswith(prefix)):
+            module = sys.modules[name]
             source = module.__loader__.get_data(module.__file__)  # type: ignore[union-attr]
-            archive.writestr(f"guard/{name}.py", source)
+            archive.writestr(f"guard/{name.removeprefix(prefix)}.py", source)
     return buffer.getvalue()
 
 
 def main(action: str, subject: str) -> None:
-    journal = Journal(subject)
-    if action == "watch":
-        _watch(journal)
-    elif (entry := journal.read()) and journal.timer() is None:
-        print(f"Undoing change {entry['id']}: the node restarted before it was final.")
-        undo(entry, booting=True)
-        journal.close()
+    try:
+        (_watch if action == "watch" else _boot)(Journal(subject))
+    except EvictionError as error:
+        if error.code not in ("damaged_record", "newer_format"):
+            raise
+        _log(error.message)  # Starting again would not mend it.
+
+
+def _log(*sentences: str) -> None:
+    sys.stdout.write(" ".join(sentences) + "\n")
+    sys.stdout.flush()
+
+
+def _boot(journal: Journal) -> None:
+    while (entry := journal.read()) and journal.timer() is None:
+        if entry["service"] and health.Service(**entry["service"]).processes():
+            return  # Too late to come before the start, so it takes a restart, which `_watch` looks at first.
+        _log(f"Undoing change {entry['id']}: the node restarted before it was final.")
+        undo.undo_at_boot(journal, entry)
 
 
 def _watch(journal: Journal) -> None:
     while True:
-        status = journal.status()
-        if status and status["seconds_left"] > 0:
-            time.sleep(min(status["seconds_left"], 0.5))
+        if (seconds := journal.seconds_left()) and os.path.exists(journal.path):
+            time.sleep(min(seconds, 0.5))
             continue
         try:
             with journal.locked(1):
                 # Whoever held the lock may have finished, or asked for more time.
-                entry, status = journal.read(), journal.status()
-                if entry and status and status["seconds_left"] > 0:
-                    continue
-                if entry:
-                    print(f"Undoing change {entry['id']}: its time is up.", flush=True)
-                    undo(entry)
-                disarm(journal.subject)
-                return
+                entry = journal.read()
+                if entry is None:
+                    journal.close()
+                    _remove(journal.subject)
+                    return
+                if not journal.seconds_left():
+                    _log(f"Undoing change {entry['id']}: its time is up.")
+                    if held := undo.undo(journal, entry).held:
+                        _log("The kubelet was not restarted.", *held["reasons"])
         except EvictionError as error:
             if error.code != "node_busy":
                 raise

@@ -12,7 +12,7 @@ from datetime import datetime, timezone
 from .._values.errors import EvictionError
 from . import paths
 from .api import Api, ApiError, Object
-from .waiting import Deadline
+from .waiting import Deadline, within
 
 PREFIX = "headroom-eviction-restart"
 #: A slot that has not been renewed for this long belongs to a run that crashed.
@@ -54,6 +54,10 @@ class _Slot:
         self.occupant = "another run"
 
     def take(self) -> bool:
+        with within(Deadline(DURATION / 2)):
+            return self._take()
+
+    def _take(self) -> bool:
         lease = self._api.find(self._path)
         try:
             if lease is None:
@@ -106,7 +110,7 @@ class _Slot:
         finally:
             done.set()
             thread.join()
-            with suppress(ApiError):
+            with suppress(ApiError), within(Deadline(0)):  # One last look each, however late the task is.
                 lease = self._api.find(self._path)
                 if lease and lease["spec"].get("holderIdentity") == self._holder:
                     self._api.delete(

@@ -11,7 +11,7 @@ from .._k8s.task import Task
 from .._node_action import Step
 from .._values import lenient
 from .._values.errors import Finding
-from . import managed_files, results
+from . import managed_files, results, way_back
 from .guards import node_state, start_guards
 from .managed_files import Settings
 from .model import restart
@@ -115,6 +115,7 @@ def _findings(
     if seen.running.starts:
         yield from breaches({"evictionHard": {}, "evictionSoft": {}}, seen.running.settings, seen.signals)
         yield from unreachable_memory_threshold(seen.running.settings, seen.signals, seen.facts.memory_limit)
+    yield from way_back.findings(seen)
     yield from map(drift_finding, drift)
     if pending:
         yield Finding("pending_restart", f"The next restart changes {', '.join(each['setting'] for each in pending)}.")

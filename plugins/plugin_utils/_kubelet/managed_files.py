@@ -9,8 +9,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypedDict, cast
 
+from ...module_utils._node import outline
 from ...module_utils._node.kubelet_facts import (
     MICROK8S_ARGUMENTS,
     OWN_CONFIG_DIR,
@@ -27,7 +29,7 @@ from .model.fields import FIELDS, OPTIONS, render_flag, same_value
 from .model.schema import API_VERSION, KIND
 from .model.version import minor_of
 from .sources import RANCHER, Sources, own_drop_in
-from .writers import EDITORS
+from .writers import EDITORS, Editor
 
 FORMAT = 1
 FIRST_WITH_DROP_INS = 30
@@ -35,6 +37,18 @@ Settings = dict[str, Any]
 
 _HEADER = f"# headroom.eviction format {FORMAT}. Change it with kubelet_eviction; remove it with state: absent.\n"
 _SETTABLE = [field.name for field in OPTIONS.values()]
+
+
+class Record(TypedDict, total=False):
+    """The content of `RECORD`. Only a file that is edited in place has the last three."""
+
+    format: int
+    method: str
+    path: str
+    settings: Settings
+    before: str
+    after: str
+    replaced: Settings
 
 
 def overlay(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
@@ -67,12 +81,13 @@ def method_for(facts: KubeletFacts, write_to: str) -> str:
 def remove(present: Sources) -> tuple[Sources, Settings]:
     """The node without anything of ours, and the settings of ours that are still in place on it."""
     facts, files = present.facts, dict(present.files)
-    record = _read_record(present)
+    record = read_record(present)
     owned: Settings = {}
     if record.get("method") in EDITORS and files.get(record["path"]) is not None:
-        editor, text = EDITORS[record["method"]], _exact_text(present, record["path"])
+        editor, text = EDITORS[record["method"]], exact_text(present, record["path"])
         owned = _still_held(record["settings"], editor.read(text, record["path"]))
-        files[record["path"]] = _unedit(record, text).encode()
+        edit = (record["before"], record["after"])
+        files[record["path"]] = take_back(editor, record["path"], edit, text, implied_by(record)).encode()
     elif record.get("method") == "kubelet_arg" and files.get(record["path"]) is not None:
         owned, files[record["path"]] = record["settings"], None
     for path in dict.fromkeys((f"{OWN_CONFIG_DIR}/{OWN_DROP_IN}", own_drop_in(facts))):
@@ -80,7 +95,7 @@ def remove(present: Sources) -> tuple[Sources, Settings]:
             version = re.match(r"# headroom\.eviction format (\d+)", present.text(path))
             _check_format(int(version[1]) if version else FORMAT, path)
             document = load_document(present.text(path), path)
-            owned = overlay(owned, {name: document[name] for name in _SETTABLE if document.get(name) is not None})
+            owned = overlay(owned, _settable(document))
             files[path] = None
     return Sources(facts, {**files, RECORD: None, own_unit_file(facts.unit): None}), owned
 
@@ -98,7 +113,7 @@ def lay_down(bare: Sources, owned: Settings, method: str) -> Sources:
 
     # Here a mapping replaces the whole of the one in force, so the keys that were not mentioned go with it.
     in_force = bare.review().settings
-    record: dict[str, Any] = {"format": FORMAT, "method": method, "settings": owned}
+    record: Record = {"format": FORMAT, "method": method, "settings": owned}
     if method == "kubelet_arg":
         path = own_rancher_file(facts.launcher_files[0])
         whole = overlay({name: in_force[name] for name in owned}, owned)
@@ -106,11 +121,11 @@ def lay_down(bare: Sources, owned: Settings, method: str) -> Sources:
         text = f"{_HEADER}kubelet-arg+: {json.dumps(arguments)}\n"
     else:
         path = MICROK8S_ARGUMENTS if method == "arguments_file" else str(facts.config_file)
-        before = _exact_text(bare, path)
+        before = exact_text(bare, path)
         written = EDITORS[method].read(before, path)
         replaced = {name: written.get(name) or in_force[name] for name in owned}
         text = EDITORS[method].write(before, overlay(replaced, owned), path)
-        record.update(before=before, after=text, replaced=replaced)
+        record.update({"before": before, "after": text, "replaced": replaced})
     files.update({path: text.encode(), RECORD: json.dumps({**record, "path": path}, sort_keys=True).encode()})
     return Sources(facts, files)
 
@@ -121,24 +136,38 @@ def hides_exec_start(present: Sources) -> bool:
     return held is not None and held != _unit_drop_in(present.facts).encode()
 
 
-def _exact_text(sources: Sources, path: str) -> str:
+def exact_text(sources: Sources, path: str) -> str:
     try:
         return (sources.files[path] or b"").decode()
     except UnicodeDecodeError:
         raise EvictionError("unreadable_file", f"{path} is not UTF-8, so it cannot be edited safely.") from None
 
 
-def _read_record(present: Sources) -> dict[str, Any]:
+def read_record(present: Sources) -> Record:
+    """Empty where there is none."""
     if present.files.get(RECORD) is None:
         return {}
     try:
-        record: dict[str, Any] = json.loads(present.text(RECORD))
+        record = json.loads(present.text(RECORD))
         _check_format(record["format"], RECORD)
-    except (ValueError, KeyError, TypeError):
-        raise EvictionError(
-            "damaged_record", f"{RECORD} cannot be read. Delete it to keep the present settings as the node's own."
-        ) from None
-    return record
+        if _is_whole(record):
+            return cast(Record, record)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        pass
+    raise EvictionError(
+        "damaged_record", f"{RECORD} cannot be read. Delete it to keep the present settings as the node's own."
+    )
+
+
+def _is_whole(record: Mapping[str, Any]) -> bool:
+    edited = record["method"] != "kubelet_arg"
+    texts = ("path", "before", "after") if edited else ("path",)
+    mappings = (record["settings"], record["replaced"]) if edited else (record["settings"],)
+    return (
+        (not edited or record["method"] in EDITORS)
+        and all(isinstance(record[key], str) for key in texts)
+        and all(isinstance(each[name], dict) == FIELDS[name].is_map for each in mappings for name in record["settings"])
+    )
 
 
 def _check_format(version: int, path: str) -> None:
@@ -159,21 +188,28 @@ def _still_held(owned: Settings, written: Mapping[str, Any]) -> Settings:
     return held
 
 
-def _unedit(record: Mapping[str, Any], text: str) -> str:
-    """The original to the byte; or, if others have edited the file since, the file less what is still ours."""
-    path, editor = record["path"], EDITORS[record["method"]]
-    if text == record["after"]:
-        return str(record["before"])
-    before, after, now = (editor.read(each, path) for each in (record["before"], record["after"], text))
-    restored = {}
-    for name, value in record["settings"].items():
-        if name in now and same_value(name, now[name], after[name]):
-            restored[name] = before.get(name)
-        elif FIELDS[name].is_map and (ours := _still_held({name: value}, now).get(name)):
-            original = record["replaced"][name]
-            rest = {key: item for key, item in now[name].items() if key not in ours}
-            restored[name] = {**rest, **{key: original[key] for key in ours if key in original}}
-    return editor.write(text, restored, path)
+def implied_by(record: Record) -> dict[str, dict[str, str]]:
+    """The mappings as they were in force before the record's edit, whether or not the file spelt them out."""
+    return {name: value for name, value in record.get("replaced", {}).items() if FIELDS[name].is_map}
+
+
+def take_back(editor: Editor, path: str, edit: tuple[str, str], text: str, implied: outline.Implied) -> str:
+    """The text without an edit, given as the texts before and after it. What others have written since stays."""
+    before, after = edit
+    if text == after:
+        return before
+    old, new, now = (_settable(editor.read(each, path)) for each in (before, after, text))
+    merged = outline.merge_data(old, new, now, implied)
+    # The node's own way keeps the original's spelling and order, so it comes first wherever it is right.
+    spliced = outline.take_back(before.encode(), after.encode(), text.encode(), implied)
+    with suppress(EvictionError):
+        if spliced is not None and _settable(editor.read(spliced.decode(), path)) == merged:
+            return spliced.decode()
+    return editor.write(text, {name: merged.get(name) for name in _SETTABLE if merged.get(name) != now.get(name)}, path)
+
+
+def _settable(document: Mapping[str, Any]) -> Settings:
+    return {name: document[name] for name in _SETTABLE if document.get(name) is not None}
 
 
 def _unit_drop_in(facts: KubeletFacts) -> str:

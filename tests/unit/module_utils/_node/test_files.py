@@ -44,7 +44,7 @@ def test_an_undo_restores_from_wherever_a_change_was_cut_short(tmp_path, before,
     for step in steps[:steps_done]:
         step()
     for _ in range(2):
-        assert undo.restore_files(entry(path, before, after)) == []
+        assert undo.restore_files(entry(path, before, after), volatile=False) == []
         assert (files.read(path), os.listdir(tmp_path)) == (before, ["config"] if before else [])
 
 
@@ -53,5 +53,5 @@ def test_an_undo_spares_a_later_edit_unless_the_file_is_ours(tmp_path, force, le
     path = tmp_path / "config"
     path.write_text("theirs")
     (tmp_path / ".config.headroom-old").write_text("old")
-    assert undo.restore_files(entry(path, b"old", b"new", force)) == ([] if force else [str(path)])
+    assert undo.restore_files(entry(path, b"old", b"new", force), volatile=False) == ([] if force else [str(path)])
     assert path.read_text() == left

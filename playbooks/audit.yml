@@ -1,6 +1,32 @@
 ---
+- name: Check the run
+  hosts: "{{ eviction_hosts | default('all', true) }}"
+  strategy: linear
+  gather_facts: false
+  vars: &run
+    _eviction_playbook: audit
+  tasks:
+    - name: Check the hosts and the variables  # noqa: run-once[task]
+      headroom.eviction._run_open:
+      run_once: true
+      register: _eviction_run
+      tags: always
+
 - name: Audit eviction settings
   hosts: "{{ eviction_hosts | default('all', true) }}"
+  strategy: linear
   gather_facts: false
+  vars: *run
   roles:
     - headroom.eviction.audit
+
+- name: Sum up
+  hosts: "{{ query('headroom.eviction._hosts', 'summary') }}"
+  strategy: linear
+  gather_facts: false
+  vars: *run
+  tasks:
+    - name: Say what became of each host  # noqa: run-once[task]
+      headroom.eviction._run_close:
+      run_once: true
+      tags: always

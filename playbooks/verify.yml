@@ -1,20 +1,68 @@
 ---
+- name: Check the run
+  hosts: "{{ eviction_hosts | default('all', true) }}"
+  strategy: linear
+  gather_facts: false
+  vars: &run
+    _eviction_playbook: verify
+  tasks:
+    - name: Check the hosts and the variables  # noqa: run-once[task]
+      headroom.eviction._run_open:
+      run_once: true
+      register: _eviction_run
+      tags: always
+
 # A node under a drill takes no new pods, so by default nodes take turns.
 - name: Run eviction drills
   hosts: "{{ eviction_hosts | default('all', true) }}"
+  strategy: linear
   gather_facts: false
+  vars: *run
   serial: "{{ verify_batch_size | default(1, true) }}"
   tasks:
-    - name: Drill
-      ansible.builtin.import_role:
-        name: headroom.eviction.verify
-        tasks_from: drills
+    - name: Drill, unless a variable is wrong
+      block:
+        - name: Drill
+          ansible.builtin.import_role:
+            name: headroom.eviction.verify
+            tasks_from: drills
+      rescue:
+        - name: Keep the host for the summary
+          ansible.builtin.meta: clear_host_errors
+
+        - name: Stop drilling
+          ansible.builtin.meta: end_play
 
 - name: Report on the drills
   hosts: "{{ eviction_hosts | default('all', true) }}"
+  strategy: linear
   gather_facts: false
+  vars: *run
   tasks:
     - name: Report
       ansible.builtin.import_role:
         name: headroom.eviction.verify
-        tasks_from: report
+        tasks_from: publish
+      when: verify_results is defined
+
+    - name: Give the verdict
+      when: verify_report.failures is defined
+      block:
+        - name: Fail the hosts whose drills failed
+          ansible.builtin.import_role:
+            name: headroom.eviction.verify
+            tasks_from: verdict
+      rescue:
+        - name: Leave the failure to the summary
+          ansible.builtin.meta: noop
+
+- name: Sum up
+  hosts: "{{ query('headroom.eviction._hosts', 'summary') }}"
+  strategy: linear
+  gather_facts: false
+  vars: *run
+  tasks:
+    - name: Say what became of each host  # noqa: run-once[task]
+      headroom.eviction._run_close:
+      run_once: true
+      tags: always

@@ -12,6 +12,8 @@ from ..plugin_utils._node_action import NodeAction
 ARGUMENT_SPEC: dict[str, Any] = {
     **LOCATION_OPTIONS,
     "policy": {"type": "raw"},
+    "exclusive": {"type": "bool", "default": False},
+    "write_to": {"type": "str", "choices": ["auto", "drop_in", "config_file"], "default": "auto"},
     "timeout": {"type": "raw", "default": 90},
 }
 

@@ -51,6 +51,24 @@ removed:
   type: list
   elements: str
   sample: [node/worker-1 lock, pods/headroom-eviction-drills/drill-5f3a9c01-hog]
+changed_nodes:
+  description: The nodes whose drills had left something.
+  returned: success
+  type: list
+  elements: str
+  version_added: 0.2.0
+missing_nodes:
+  description: Those of O(nodes) that the cluster does not have.
+  returned: success
+  type: list
+  elements: str
+  version_added: 0.2.0
+unread_nodes:
+  description: The nodes that are not Ready or whose kubelet did not answer. Settings may be staged there unseen.
+  returned: success
+  type: list
+  elements: str
+  version_added: 0.2.0
 staged_nodes:
   description: Nodes whose kubelet still runs with a drill's trial settings.
   returned: success

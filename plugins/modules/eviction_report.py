@@ -11,7 +11,8 @@ author: Headroom contributors (@headroom)
 description:
   - Prints a short table, and with O(dest) writes three files on the controller.
   - For each node it gives the settings in force, the headroom of each signal, how capacity splits, which evictor
-    fires first, drift from a wanted policy, and findings. What was not passed in is read from the API.
+    fires first, drift from a wanted policy, the Node's conditions and taints, and findings. What was not passed in is
+    read from the API.
   - Changes nothing in the cluster and never reports a change. It does not fail over what it finds; test RV(passed).
   - Run it once for a play, with C(run_once). The roles C(audit) and C(verify) do.
 extends_documentation_fragment:
@@ -61,6 +62,17 @@ options:
   koordlet_namespace:
     description: Where koordlet runs, to place it among the evictors. If omitted, koordlet is not looked for.
     type: str
+  accept:
+    description:
+      - Codes of warnings that you have weighed, as a list or as text. The report lists them as accepted.
+      - An unknown code is refused, and so is that of an error.
+    type: raw
+    version_added: 0.2.0
+  timeout:
+    description: How long the report may take. A node that has not answered in time is reported as unreadable.
+    type: raw
+    default: 5m
+    version_added: 0.2.0
 seealso:
   - module: headroom.eviction.kubelet_eviction_info
   - module: headroom.eviction.eviction_check
@@ -88,7 +100,8 @@ passed:
   returned: success
   type: bool
 summary:
-  description: Counts that stay small at any fleet size, for M(ansible.builtin.set_stats).
+  description: The cluster, what was covered, and the findings. It stays small at any fleet size, for
+    M(ansible.builtin.set_stats).
   returned: success
   type: dict
   sample:
@@ -98,6 +111,21 @@ summary:
     findings: {drift: 1, defaults_lost: 2}
     failed_nodes: [worker-2]
     failed_node_count: 1
+    cluster: {server: "https://10.0.0.1:6443", context: production, user: auditor}
+    unsafe_to_restart: {count: 0, nodes: []}
+    accepted: {no_pod_grace: 3}
+    coverage:
+      cluster_nodes: 4
+      not_chosen: {count: 1, nodes: [worker-4]}
+      not_read: {count: 0, nodes: []}
+      api_only: {count: 0, nodes: []}
+      host_only: {count: 0, nodes: []}
+      without_policy: {count: 0, nodes: []}
+    details:
+      - severity: error
+        code: drift
+        nodes: [worker-2]
+        messages: [{message: "evictionMaxPodGracePeriod is 0, but 60 is wanted.", nodes: [worker-2]}]
 table:
   description: The text that was printed.
   returned: success

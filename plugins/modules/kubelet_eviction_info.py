@@ -25,6 +25,17 @@ options:
   policy:
     description: The wanted settings, as the options of M(headroom.eviction.kubelet_eviction), to report drift from.
     type: raw
+  exclusive:
+    description: Whether what this collection set earlier, and O(policy) does not list, is drift too.
+    type: bool
+    default: false
+    version_added: 0.2.0
+  write_to:
+    description: Where M(headroom.eviction.kubelet_eviction) would write O(policy).
+    type: str
+    choices: [auto, drop_in, config_file]
+    default: auto
+    version_added: 0.2.0
   timeout:
     description: How long to wait beyond its deadline for another run's change to end.
     type: raw
@@ -118,7 +129,10 @@ pending_changes:
   type: list
   elements: dict
 drift:
-  description: Where the node differs from O(policy), as C(setting), C(wanted) and C(running).
+  description:
+    - Where the node differs from O(policy), as C(setting), C(wanted) and C(running).
+    - It is empty exactly when M(headroom.eviction.kubelet_eviction) would change nothing for that policy.
+    - An entry has the C(cause) V(unlisted) if O(exclusive) would remove it, and V(files) if only the files differ.
   returned: success
   type: list
   elements: dict

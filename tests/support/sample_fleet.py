@@ -3,8 +3,8 @@
 import random
 
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.review import Inputs, review
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.audit import node_entry
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.report import build_report
+from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.audit import Subject, node_entry
+from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.report import Scope, build_report
 
 GI = 2**30
 POLICY = {
@@ -35,11 +35,29 @@ def facts(flags=(), free=0.5, disk_free=0.6, dropin=POLICY):
     }
 
 
+def node(name, *pressures, ready="True", taints=(), **spec):
+    """Such a node's object."""
+    conditions = [{"type": kind, "status": "True", "lastTransitionTime": "2026-01-01T00:00:00Z"} for kind in pressures]
+    return {
+        "metadata": {"name": name},
+        "spec": {"taints": list(taints), **spec},
+        "status": {
+            "conditions": [*conditions, {"type": "Ready", "status": ready}],
+            "capacity": facts()["capacity"],
+            "nodeInfo": {"kubeletVersion": "v1.34.3"},
+        },
+    }
+
+
+def entry(name, known, wanted, koordlet=None, state=None, **subject):
+    return node_entry(Subject(name, wanted=wanted, **subject), known, state or node(name), koordlet)
+
+
 def fleet(size):
     """Nodes that follow the policy, except every fiftieth, on which a flag replaces the hard thresholds."""
     rng = random.Random(1)
     return [
-        node_entry(
+        entry(
             f"worker-{number:03}",
             facts(
                 ["--eviction-hard=nodefs.available<5%"] if number % 50 == 7 else [],
@@ -47,7 +65,6 @@ def fleet(size):
                 rng.uniform(0.2, 0.9),
             ),
             POLICY,
-            None,
         )
         for number in range(size)
     ]
@@ -70,7 +87,28 @@ def drill(node="worker-000", **changes):
     }
 
 
-def report(nodes, drills=None, fail_on="unreadable", cluster=()):
-    return build_report(
-        "audit" if drills is None else "verify", "2026-01-01T00:00:00Z", nodes, drills, cluster, fail_on
-    )
+def report(nodes, drills=None, fail_on="unreadable", cluster=(), others=(), accept=()):
+    named = {"server": "https://10.0.0.1:6443", "context": "production", "user": "auditor"}
+    scope = Scope(named, [*(each["name"] for each in nodes), *others], cluster, accept)
+    return build_report("audit" if drills is None else "verify", "2026-01-01T00:00:00Z", nodes, drills, scope, fail_on)
+
+
+def scripted_cluster(names, odd):
+    """A script for the stand-in API server. `odd` gives some nodes their own `configz`, `summary` or `pods`."""
+    disk = {"availableBytes": 120 * GI, "capacityBytes": 200 * GI}
+    figures = {"memory": {"availableBytes": 16 * GI, "workingSetBytes": 16 * GI}, "fs": disk}
+    usual = {"configz": {"kubeletconfig": facts()["settings"]}, "summary": {"node": figures}, "pods": []}
+    nodes = {name: node(name) for name in names}
+
+    def answer(request):
+        parts = request.path.split("/")[3:]
+        if parts == ["nodes"]:
+            return {"metadata": {}, "items": list(nodes.values())}
+        if parts == ["pods"]:
+            pods = {**usual, **odd.get(request.query["fieldSelector"].partition("=")[2], {})}["pods"]
+            return {"metadata": {}, "items": pods} if isinstance(pods, list) else pods
+        if parts[:1] == ["nodes"] and parts[1] in nodes:
+            return nodes[parts[1]] if len(parts) == 2 else {**usual, **odd.get(parts[1], {})}[parts[-1]]
+        return 404, {"kind": "Status", "code": 404, "reason": "NotFound", "message": "not found"}
+
+    return answer

@@ -9,7 +9,7 @@ from .._k8s import nodes, paths
 from .._k8s.api import Api, Object
 from .._k8s.model import pods
 from .._k8s.model.taints import format_taint
-from .._k8s.parallel import attempt_all, run_all
+from .._k8s.parallel import read_all, run_all
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline, poll
 from .._values import lenient
@@ -42,9 +42,11 @@ def clean_up(task: Task) -> dict[str, Any]:
     """Remove the leftovers of drills on the given nodes, or on all, and name the kubelets that are still staged."""
     api = task.api
     scope = set(lenient.string_list(task.params["nodes"], "nodes"))
-    deadline = Deadline(lenient.seconds(task.params["timeout"], "timeout"))
+    deadline = task.limit(lenient.seconds(task.params["timeout"], "timeout"))
     listed = ((node["metadata"]["name"], node) for node in api.items(paths.nodes()))
     chosen = {name: node for name, node in listed if not scope or name in scope}
+    if missing := sorted(scope - chosen.keys()):
+        task.warn(f"The cluster has no Node named {some(missing)}.")
     objects = _marked_objects(api)
     if others := sorted({each.node for each in objects if scope and each.node not in scope}):
         task.warn(f"Objects of drills on {some([each or 'no node' for each in others])} were left, as not chosen.")
@@ -55,10 +57,14 @@ def clean_up(task: Task) -> dict[str, Any]:
     if not task.check_mode:
         run_all(lambda name: api.update(paths.nodes(name), marks.unmark), marked)
         _delete(api, objects, deadline)
+    staged = _staged(task, [name for name, node in chosen.items() if pods.is_ready(node)], deadline)
     return {
         "changed": bool(removed),
         "removed": removed,
-        "staged_nodes": _staged(task, [name for name, node in chosen.items() if pods.is_ready(node)]),
+        "changed_nodes": sorted({*marked, *(each.node for each in objects if each.node)}),
+        "staged_nodes": [name for name, is_staged in staged.items() if is_staged],
+        "unread_nodes": sorted(chosen.keys() - staged.keys()),
+        "missing_nodes": missing,
         "msg": f"Found {count(len(removed), 'leftover')} of drills.",
         "diff": {"before": "".join(f"{name}\n" for name in removed), "after": ""},
     }
@@ -102,10 +108,10 @@ def _delete(api: Api, objects: list[Leftover], deadline: Deadline) -> None:
         )
 
 
-def _staged(task: Task, names: list[str]) -> list[str]:
-    tally = attempt_all(lambda name: pressure.is_marked(nodes.configz(task.api, name)), names)
-    for error in tally.failed.values():
-        unknown = some([*tally.failed, *tally.untried])
-        task.warn(f"Cannot tell whether settings are staged on {unknown}; any expire unaided. {error.message}")
-        break
-    return [name for name, staged in tally.done.items() if staged]
+def _staged(task: Task, names: list[str], deadline: Deadline) -> dict[str, bool]:
+    """Tell of each kubelet that answers whether it runs with a drill's settings."""
+    tally = read_all(lambda name: pressure.is_marked(nodes.configz(task.api, name, attempts=2)), names, deadline)
+    if tally.failed:
+        cause = next(iter(tally.failed.values())).message
+        task.warn(f"Cannot tell whether settings are staged on {some(list(tally.failed))}; any expire unaided. {cause}")
+    return tally.done

@@ -26,7 +26,7 @@ class WorkloadWatch:
         """Return the pods lost since then, those that arrived meanwhile included."""
         known = self._finished | {pod["metadata"]["uid"] for pod in self._noted.pods}
         newcomers = evicted_newcomers(known, _real(nodes.pods_on(self._api, self._noted.node)))
-        return [*lost_pods.look(self._api, self._noted), *newcomers]
+        return [*lost_pods.look(self._api, self._noted, api_evictions=api_evictions), *newcomers]
 
 
 def _real(pods: Iterable[Pod]) -> list[Pod]:

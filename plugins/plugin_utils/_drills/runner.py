@@ -22,6 +22,8 @@ from .model.verdicts import Judgement
 NOT_RUN = "not_run"
 _READY_SECONDS = 15  # a kubelet that was just restarted may report NotReady once
 _STAGING_SECONDS = 30
+#: What the requests may take while planning, while cleaning up, and beyond the probes' lifetime.
+_STEP_SECONDS = 150
 
 
 def check(task: Task) -> dict[str, Any]:
@@ -30,6 +32,7 @@ def check(task: Task) -> dict[str, Any]:
     proposal = task.params["propose_staging"]
     drill = Drill(task, settings.read(task.params, task.environ))
     kind = KINDS[name](drill)
+    task.limit(_STEP_SECONDS)
     if kind.needs_node and not drill.node_name:
         raise EvictionError("invalid_option", f"A drill of kind {name} needs the option node.")
     head = {"kind": name, "node": drill.node_name or None, "expect": drill.expect}
@@ -48,10 +51,12 @@ def check(task: Task) -> dict[str, Any]:
         judgement = Judgement(NOT_RUN, None, "Nothing stands in the way of this drill.")
         if not task.check_mode:
             watch = WorkloadWatch(drill.api, drill.node_name) if kind.needs_node else None
+            task.limit(drill.lifetime + _STEP_SECONDS)
             judgement = _run(drill, kind)
     except EvictionError as error:
         judgement, details = Judgement(NOT_RUN, Finding(error.code, error.message)), error.details
     finally:
+        task.limit(_STEP_SECONDS)
         leftover = drill.clean_up()
     if leftover:
         drill.warn(leftover)
@@ -63,6 +68,7 @@ def check(task: Task) -> dict[str, Any]:
     result = {**details, **head, **_record(drill, judgement)}
     where = f"{name} drill" + (f" on {drill.node_name}" if drill.node_name else "")
     if judgement.failure:
+        result["changed"] = bool(leftover or drill.lost_pods)
         raise EvictionError(judgement.failure.code, f"The {where} failed. {judgement.failure.message}", **result)
     if task.check_mode:
         return {**result, "passed": None, "skipped": True, "msg": judgement.summary}
@@ -94,6 +100,7 @@ def _run(drill: Drill, kind: Kind) -> Judgement:
 
 def _look_afterwards(drill: Drill, kind: Kind, watch: WorkloadWatch, judgement: Judgement) -> Judgement:
     """A lost pod outweighs whatever else went wrong, and is named first."""
+    drill.task.limit(_STEP_SECONDS)
     try:
         drill.lost_pods = watch.losses(kind.evicts_through_api)
     except EvictionError as error:

@@ -23,7 +23,7 @@ class SignalWatch:
     def __init__(self, api: Api, node: str, signal: str, available: int, note: Callable[[str], None]) -> None:
         self._api, self._node, self._signal, self._note = api, node, signal, note
         self.condition = signals.CONDITIONS[signal]
-        self._taint = f"node.kubernetes.io/{self.condition.removesuffix('Pressure').lower()}-pressure"
+        self._taint = signals.pressure_taint(self.condition)
         self._next_sample = Deadline(0)
         self._counted = self._evictions()
         self.samples = [available]

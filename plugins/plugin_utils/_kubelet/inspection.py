@@ -12,11 +12,11 @@ from .._node_action import Step
 from .._values import lenient
 from .._values.errors import Finding
 from . import managed_files, results, way_back
+from .drift import drift_of
 from .guards import node_state, start_guards
 from .managed_files import Settings
 from .model import restart
 from .model.advice import with_measurements
-from .model.drift import drift_finding, drift_from
 from .model.guards import breaches, unreachable_memory_threshold
 from .model.headroom import headroom_of
 from .model.options import settings_from_policy
@@ -30,18 +30,18 @@ def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
     policy = task.params["policy"]
     wanted = {} if lenient.is_blank(policy) else settings_from_policy(policy, "policy")
     seen = observe(task, step, inventory_name, lenient.seconds(task.params["timeout"], "timeout"))
-    result = describe(seen, wanted)
+    result = describe(seen, wanted, task.params["exclusive"], task.params["write_to"])
     if seen.api and not result["next_restart"]["pods_checked"]:
         task.warn(f"{seen.name}: these credentials may not list pods, so nothing shows whether they survive a restart.")
     return result
 
 
-def describe(seen: Observed, wanted: Settings) -> dict[str, Any]:
+def describe(seen: Observed, wanted: Settings, exclusive: bool = False, write_to: str = "auto") -> dict[str, Any]:
     """The module's result for a node that has been observed."""
     running, settings = seen.running, results.settable(seen.running)
     pending = results.changes(settings, results.settable(seen.on_disk))
     rows = headroom_of(settings, seen.signals) if running.starts else {}
-    drift = list(drift_from(settings, wanted))
+    drift, drifted = drift_of(seen, wanted, exclusive, write_to)
     at_restart, next_restart = _next_restart(seen)
     return {
         **results.identity(seen),
@@ -59,7 +59,7 @@ def describe(seen: Observed, wanted: Settings) -> dict[str, Any]:
         "pending_changes": pending,
         "drift": drift,
         "next_restart": next_restart,
-        "findings": [finding.as_dict() for finding in _findings(seen, at_restart, pending, drift)],
+        "findings": [finding.as_dict() for finding in _findings(seen, at_restart, pending, drifted)],
     }
 
 
@@ -101,7 +101,7 @@ def _in_amounts(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _findings(
-    seen: Observed, at_restart: list[Finding], pending: list[dict[str, Any]], drift: list[dict[str, Any]]
+    seen: Observed, at_restart: list[Finding], pending: list[dict[str, Any]], drifted: list[Finding]
 ) -> Iterator[Finding]:
     if seen.facts.started_at is None:
         yield Finding("kubelet_not_running", f"{seen.facts.unit} is not running.")
@@ -116,7 +116,7 @@ def _findings(
         yield from breaches({"evictionHard": {}, "evictionSoft": {}}, seen.running.settings, seen.signals)
         yield from unreachable_memory_threshold(seen.running.settings, seen.signals, seen.facts.memory_limit)
     yield from way_back.findings(seen)
-    yield from map(drift_finding, drift)
+    yield from drifted
     if pending:
         yield Finding("pending_restart", f"The next restart changes {', '.join(each['setting'] for each in pending)}.")
     if managed_files.hides_exec_start(seen.sources):

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from .._values.errors import EvictionError
 from .junit import render_junit
+from .model.report import Report
 from .page import render_page
 
 
-def write_files(report: Mapping[str, Any], directory: Path) -> dict[str, str]:
+def write_files(report: Report, directory: Path) -> dict[str, str]:
     """Write NAME.json, NAME.xml and NAME.html, and return their paths by format.
 
     All three are complete on disk before any replaces an earlier report.
@@ -23,12 +22,12 @@ def write_files(report: Mapping[str, Any], directory: Path) -> dict[str, str]:
         "junit": ("xml", render_junit(report)),
         "html": ("html", render_page(report)),
     }
-    paths = {form: directory / f"{report['name']}.{suffix}" for form, (suffix, _) in contents.items()}
+    paths = {form: directory / f"{report['name']}.{suffix}" for form, (suffix, _text) in contents.items()}
     drafts = {form: path.with_name(f".{path.name}.{os.getpid()}") for form, path in paths.items()}
     try:
         directory.mkdir(parents=True, exist_ok=True)
         try:
-            for form, (_, text) in contents.items():
+            for form, (_suffix, text) in contents.items():
                 drafts[form].write_text(text, encoding="utf-8")
             for form, draft in drafts.items():
                 draft.replace(paths[form])

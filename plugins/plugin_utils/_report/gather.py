@@ -1,40 +1,71 @@
-"""Reads from the API what a report lacks: nodes whose host was not read, and koordlet's view of each node."""
+"""Reads from the API what a report lacks: each Node, the kubelets whose host was not read, and koordlet's view."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from .._k8s.nodes import configz, get_node, stats_summary
-from .._k8s.parallel import attempt_all
+from .._k8s.api import Api, ApiError, Object
+from .._k8s.nodes import configz, get_node, pods_on, stats_summary
+from .._k8s.parallel import read_all
 from .._k8s.selection import list_nodes
 from .._k8s.task import Task
+from .._k8s.waiting import Deadline, within
 from .._koordlet import info as koordlet_info
+from .._kubelet.model import restart
 from .._kubelet.model.signals import observe
-from .._kubelet.model.version import minor_of
 from .._values.errors import EvictionError, Finding
+from .model.audit import Subject
 
+#: Shaped like the result of kubelet_eviction_info, of which it may have only ``findings``.
 Facts = dict[str, Any]
 
 
-def complete_facts(task: Task, infos: Mapping[str, Mapping[str, Any]]) -> dict[str, Facts]:
-    """Return facts for every node. What cannot be read becomes a finding, so that one node cannot hide the rest."""
-    facts = {name: _from_host(info) for name, info in infos.items()}
-    unread = [name for name, known in facts.items() if not known.get("settings")]
-    if not unread:
-        return facts
+@dataclass
+class Gathered:
+    facts: dict[str, Facts]
+    nodes: dict[str, Object] = field(default_factory=dict)
+    #: Whether ``nodes`` has every Node of the cluster.
+    listed: bool = False
+    koordlet: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    #: Those that concern no one node.
+    findings: list[dict[str, str]] = field(default_factory=list)
+
+
+def gather(task: Task, subjects: Sequence[Subject], koordlet_namespace: str | None, deadline: Deadline) -> Gathered:
+    """Return by the deadline. What cannot be read becomes a finding, so that one node cannot hide the rest."""
+    found = Gathered({subject.name: _from_host(subject.info) for subject in subjects})
     try:
-        task.api.get("/version")
+        _list(task.api, found)
     except EvictionError as error:
-        failed = dict.fromkeys(unread, error)
+        failed = dict.fromkeys(found.facts, error)
     else:
-        tally = attempt_all(lambda name: _from_api(task, name), unread, give_up_after=None)
+        if koordlet_namespace:
+            # Most of the time is kept for the nodes.
+            with within(Deadline(deadline.remaining / 4)):
+                _koordlet(task.api, koordlet_namespace, found)
+        tally = read_all(lambda name: _from_api(task.api, name, found), found.facts, deadline)
         failed = tally.failed
         for name, read in tally.done.items():
-            facts[name].update(read)
+            known = found.facts[name]
+            known.update(read, findings=[*known["findings"], *read.get("findings", ())])
     for name, failure in failed.items():
-        facts[name]["findings"].append(Finding("node_unreadable", failure.message).as_dict())
-    return facts
+        finding = Finding("node_unreadable", failure.message)
+        if "settings" in found.facts[name]:
+            unknown = "the Node's conditions, taints and pods are unknown, and the values are those of the host's files"
+            finding = Finding("cluster_not_read", f"Without the API, {unknown}. {failure.message}")
+        found.facts[name]["findings"].append(finding.as_dict())
+    return found
+
+
+def _list(api: Api, found: Gathered) -> None:
+    """An account that may only get Nodes still gets its report, but not the names of the others."""
+    try:
+        found.nodes, found.listed = list_nodes(api), True
+    except ApiError as error:
+        if error.status != 403:
+            raise
 
 
 def _from_host(info: Mapping[str, Any]) -> Facts:
@@ -44,25 +75,38 @@ def _from_host(info: Mapping[str, Any]) -> Facts:
     return {**info, "findings": list(info.get("findings", ()))}
 
 
-def _from_api(task: Task, name: str) -> Facts:
-    status = get_node(task.api, name).get("status", {})
-    settings = configz(task.api, name, attempts=2)
-    version = status.get("nodeInfo", {}).get("kubeletVersion", "")
-    minor_of(version)  # A kubelet older than the model is one unreadable node, not a failed report.
-    seen = observe(stats_summary(task.api, name, attempts=2))
+def _from_api(api: Api, name: str, found: Gathered) -> Facts:
+    # The Node is kept at once: its conditions matter most when its kubelet does not answer.
+    node = found.nodes[name] = found.nodes.get(name) or get_node(api, name)
+    if "settings" in found.facts[name]:
+        return {}
+    status, settings = node.get("status", {}), configz(api, name, attempts=2)
+    seen = observe(stats_summary(api, name, attempts=2))
     return {
-        "version": version,
+        "version": status.get("nodeInfo", {}).get("kubeletVersion", ""),
         "capacity": status.get("capacity"),
         "settings": settings,
         "headroom": {signal: vars(observation) for signal, observation in seen.items()},
+        **_next_restart(api, node, settings),
     }
 
 
-def koordlet_views(task: Task, namespace: str) -> Facts:
-    """Return koordlet_info's ``nodes`` and ``findings``; if it cannot be read, a finding says so."""
+def _next_restart(api: Api, node: Object, settings: Object) -> Facts:
+    try:
+        pods = pods_on(api, node["metadata"]["name"])
+    except ApiError:
+        return {"next_restart": {"pods_checked": False}}
+    findings = [finding.as_dict() for finding in restart.findings(node, settings, pods)]
+    return {"next_restart": {"pods_checked": True}, "findings": findings}
+
+
+def _koordlet(api: Api, namespace: str, found: Gathered) -> None:
     where = {"namespace": namespace, "name": "koordlet", "config_map": "slo-controller-config"}
     try:
-        return koordlet_info.observe(task.api, where, lambda: list_nodes(task.api))
+        views = koordlet_info.observe(api, where, lambda: found.nodes if found.listed else list_nodes(api))
     except EvictionError as error:
         message = f"Whether koordlet evicts first is unknown: {error.message}"
-        return {"nodes": {}, "findings": [Finding("koordlet_unknown", message).as_dict()]}
+        found.findings.append(Finding("koordlet_unknown", message).as_dict())
+    else:
+        found.koordlet = views["nodes"]
+        found.findings += views["findings"]

@@ -8,11 +8,11 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from . import words
-from .model.audit import UNREADABLE
-from .model.report import FORMAT, fails
+from .model.findings import UNREADABLE, fails
+from .model.report import FORMAT, DrillEntry, Report
 
 
-def render_junit(report: Mapping[str, Any]) -> str:
+def render_junit(report: Report) -> str:
     """Return one suite. An audited node fails on any error, and on warnings if they fail the audit."""
     if report["kind"] == "drills":
         cases = [_drill_case(drill) for drill in report["drills"]]
@@ -36,7 +36,9 @@ def render_junit(report: Mapping[str, Any]) -> str:
     root = Element("testsuites", totals)
     suite = SubElement(root, "testsuite", totals, skipped=_having(cases, "skipped"))
     suite.set("timestamp", report["generated"].removesuffix("Z"))
-    SubElement(SubElement(suite, "properties"), "property", name="format", value=str(FORMAT))
+    properties = SubElement(suite, "properties")
+    SubElement(properties, "property", name="format", value=str(FORMAT))
+    SubElement(properties, "property", name="coverage", value=" ".join([words.cluster(report), *words.caveats(report)]))
     suite.extend(cases)
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + words.printable(ElementTree.tostring(root, "unicode")) + "\n"
@@ -46,7 +48,7 @@ def _having(cases: Sequence[Element], tag: str) -> str:
     return str(sum(case.find(tag) is not None for case in cases))
 
 
-def _drill_case(drill: Mapping[str, Any]) -> Element:
+def _drill_case(drill: DrillEntry) -> Element:
     case = Element(
         "testcase", classname=drill["node"] or "cluster", name=drill["kind"], time=f"{drill['seconds'] or 0:.1f}"
     )
@@ -62,7 +64,7 @@ def _drill_case(drill: Mapping[str, Any]) -> Element:
 def _node_case(name: str, findings: Sequence[Mapping[str, Any]], level: str) -> Element:
     case = Element("testcase", classname=name, name="eviction settings")
     text = "\n".join(f"{finding['severity']} {finding['code']}: {finding['message']}" for finding in findings)
-    failing = [finding for finding in findings if fails(finding, level)]
+    failing = [finding for finding in findings if fails(finding["code"], finding["severity"], level)]
     if failing:
         tag = "error" if any(finding["code"] in UNREADABLE for finding in failing) else "failure"
         SubElement(case, tag, type=failing[0]["code"], message=failing[0]["message"]).text = text

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
 from .._kubelet.model import signals
 from .._kubelet.model.drift import shown
+from .._values.listing import count
 from .._values.quantity import approximate_bytes
 from . import words
+from .model.report import Report
 
 _ASSETS = Path(__file__).parent
 
 
-def render_page(report: Mapping[str, Any]) -> str:
+def render_page(report: Report) -> str:
     """Return the page. Everything is escaped, and its policy lets only its own script run."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
@@ -27,7 +27,8 @@ def render_page(report: Mapping[str, Any]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(words=words, describe=signals.describe_amount, amount=_amount, share=_share, shown=shown)
+    environment.globals.update(words=words, count=count, shown=shown)
+    environment.globals.update(describe=signals.describe_amount, amount=_amount, share=_share)
     script = (_ASSETS / "page.js").read_text()
     page = environment.get_template("page.html.j2").render(
         report=report,

@@ -4,48 +4,46 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from .._kubelet.model.drift import shown
+from .._values.listing import some
 from . import words
+from .model.audit import NodeEntry
+from .model.report import DrillEntry, Group, Report
 
 MOST_ROWS = 20
 MOST_SETTINGS = 40
 MOST_MESSAGES = 3
+MOST_ORDERS = 6
 _WIDTH = 116
 
 
-def render_table(report: Mapping[str, Any]) -> str:
+def render_table(report: Report) -> str:
     """Return the headline, the findings, and a row for each drill, or the settings and a row for each node."""
-    is_audit = report["kind"] == "audit"
-    lines = [f"{report['name']}: {words.headline(report)}", ""]
+    is_audit, nodes = report["kind"] == "audit", report["nodes"]
+    head = [f"{report['name']}: {words.headline(report)}", words.cluster(report), *words.caveats(report)]
     # Beside drills, a node's own findings would bury the result; the files have them.
     groups = [group for group in report["findings"] if is_audit or group["code"] == "drill_failed"]
-    for group in groups:
-        lines += _finding(group)
-    lines += [""] if groups else []
-    nodes = report["nodes"]
-    tables = (
-        [_setting_rows(nodes), _order_rows(nodes), _node_rows(nodes)] if is_audit else [_drill_rows(report["drills"])]
-    )
-    return words.printable(
-        "\n".join(lines) + "\n" + "\n\n".join("\n".join(table) for table in tables if len(table) > 1)
-    )
+    parts = [head, [line for group in groups for line in _finding(group)]]
+    parts += [_setting_rows(nodes), _orders(nodes), _node_rows(nodes)] if is_audit else [_drill_rows(report["drills"])]
+    return words.printable("\n\n".join("\n".join(part) for part in parts if part))
 
 
-def _finding(group: Mapping[str, Any]) -> list[str]:
-    nodes, messages = group["nodes"], group["messages"]
-    where = ", ".join(nodes[:3]) + (f" and {len(nodes) - 3} more" if len(nodes) > 3 else "")
-    lines = [_one_line(f"{group['severity']} {group['code']}: {where or 'the cluster'}")]
+def _finding(group: Group) -> list[str]:
+    messages = group["messages"]
+    lines = [_one_line(f"{group['severity']} {group['code']}: {some(group['nodes'], 3) or 'the cluster'}")]
     for item in messages[:MOST_MESSAGES]:
-        lines += textwrap.wrap(item["message"], _WIDTH, initial_indent="  - ", subsequent_indent="    ", max_lines=6)
+        where = f"{some(item['nodes'], 2)}: " if item["nodes"] and item["nodes"] != group["nodes"] else ""
+        lines += textwrap.wrap(
+            where + item["message"], _WIDTH, initial_indent="  - ", subsequent_indent="    ", max_lines=6
+        )
     if len(messages) > MOST_MESSAGES:
         lines.append(f"  - and {len(messages) - MOST_MESSAGES} more")
     return lines
 
 
-def _setting_rows(nodes: Sequence[Mapping[str, Any]]) -> list[str]:
+def _setting_rows(nodes: Sequence[NodeEntry]) -> list[str]:
     counts = Counter(
         (item["setting"], shown(item["value"]), item["source"] or "unknown")
         for node in nodes
@@ -55,37 +53,40 @@ def _setting_rows(nodes: Sequence[Mapping[str, Any]]) -> list[str]:
     return _columns(["setting", "value", "nodes", "source"], rows, MOST_SETTINGS)
 
 
-def _order_rows(nodes: Sequence[Mapping[str, Any]]) -> list[str]:
-    counts = Counter(
-        (resource, ", ".join(dict.fromkeys(step["evictor"] for step in steps)))
-        for node in nodes
-        for resource, steps in node["firing_order"].items()
-    )
-    return _columns(
-        ["as it fills", "these act in turn", "nodes"], [[*key, str(n)] for key, n in sorted(counts.items())]
-    )
+def _orders(nodes: Sequence[NodeEntry]) -> list[str]:
+    sharing: dict[tuple[str, ...], list[str]] = {}
+    for node in nodes:
+        for title, order in words.filling(node["firing_order"]).items():
+            sharing.setdefault((title, *words.steps(order)), []).append(node["name"])
+    commonest = sorted(sharing.items(), key=lambda item: -len(item[1]))[:MOST_ORDERS]
+    lines = []
+    for (title, *sentences), names in sorted(commonest, key=lambda item: item[0][0]):
+        lines.append(_one_line(f"{title} on {some(names, 2)}:"))
+        lines += [f"  {number}. {_one_line(text)}" for number, text in enumerate(sentences, 1)]
+    return lines + _rest(len(sharing) - MOST_ORDERS)
 
 
-def _node_rows(nodes: Sequence[Mapping[str, Any]]) -> list[str]:
-    head = ["node", "status", "kubelet", *(f"{title} left" for title in words.GLANCE.values()), "drift", "restart"]
+def _node_rows(nodes: Sequence[NodeEntry]) -> list[str]:
+    left = [f"{title} left" for title in words.GLANCE.values()]
     rows = [
         [
             node["name"],
             node["status"],
             node["version"] or "unknown",
             *(words.headroom(node, signal) for signal in words.GLANCE),
-            str(len(node["drift"])) if node["values"] else "unknown",
-            {True: "pending", False: "no", None: "unknown"}[node["pending_restart"]],
+            "unknown" if not node["values"] else str(len(node["drift"])) if node["has_policy"] else "no policy",
+            words.restart(node),
+            words.state(node),
         ]
         for node in nodes
     ]
-    return _columns(head, rows)
+    return _columns(["node", "status", "kubelet", *left, "drift", "restart", "state"], rows)
 
 
-def _drill_rows(drills: Sequence[Mapping[str, Any]]) -> list[str]:
+def _drill_rows(drills: Sequence[DrillEntry]) -> list[str]:
     rows = [
         [
-            *(drill[key] for key in ("node", "kind", "status", "verdict")),
+            *(drill["node"], drill["kind"], drill["status"], drill["verdict"]),
             words.seconds(drill["seconds"]),
             drill["code"] or words.threshold(drill),
         ]
@@ -98,7 +99,11 @@ def _columns(head: list[str], rows: list[list[str]], most: int = MOST_ROWS) -> l
     cells = [[_one_line(cell) for cell in row] for row in [[title.upper() for title in head], *rows[:most]]]
     widths = [max(map(len, column)) for column in zip(*cells)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-    return lines + ([f"and {len(rows) - most} more, which the report's files list"] if len(rows) > most else [])
+    return lines + _rest(len(rows) - most) if rows else []
+
+
+def _rest(number: int) -> list[str]:
+    return [f"and {number} more, which the report's files list"] if number > 0 else []
 
 
 def _one_line(text: str) -> str:

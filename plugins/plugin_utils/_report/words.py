@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._k8s.access import Cluster
 from .._kubelet.model import signals
+from .._kubelet.model.firing_order import Step
+from .._values.listing import count, some
+from .model.audit import NodeEntry
+from .model.conditions import PRESSURES
+from .model.report import Names, Report
 
 #: The signals shown for every node at a glance, with their column titles.
 GLANCE = {signals.MEMORY: "memory", signals.NODEFS: "nodefs", signals.IMAGEFS: "imagefs", signals.PID: "pids"}
@@ -20,25 +26,118 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def headline(report: Mapping[str, Any]) -> str:
-    """Sum a report up in a line."""
+def headline(report: Report) -> str:
+    """Sum a report up in a line. A node that was compared with nothing is not called clean."""
     nodes, drills = report["summary"]["nodes"], report["summary"]["drills"]
     if report["kind"] == "drills":
         skipped = f", {drills['skipped']} not run" if drills["skipped"] else ""
-        return f"{counted(drills['passed'], 'drill')} passed, {drills['failed']} failed{skipped}"
-    by_status = f"{nodes['error']} with errors, {nodes['warning']} with warnings, {nodes['ok']} clean"
-    return f"{counted(nodes['total'], 'node')}: {by_status}"
+        return f"{count(drills['passed'], 'drill')} passed, {drills['failed']} failed{skipped}"
+    uncompared = sum(node["status"] == "ok" and not node["has_policy"] for node in report["nodes"])
+    by_status = f"{nodes['error']} with errors, {nodes['warning']} with warnings, {nodes['ok'] - uncompared} clean"
+    rest = f", {uncompared} with no finding but no policy" if uncompared else ""
+    return f"{count(nodes['total'], 'node')}: {by_status}{rest}"
 
 
-def headroom(node: Mapping[str, Any], signal: str) -> str:
+def cluster(report: Report) -> str:
+    """Name the cluster, and say how much of it the report covers."""
+    named, coverage = report["summary"]["cluster"], report["coverage"]
+    if named is None:
+        return "No cluster was read."
+    start, total = (
+        f"Cluster {Cluster(str(named['server']), named['context'], named['user'])}",
+        coverage["cluster_nodes"],
+    )
+    if total is None:
+        return f"{start}. Its Nodes could not be listed, so there may be others."
+    left = coverage["not_chosen"]
+    others = f" No host was chosen for {some(left['nodes'])}." if left["count"] else ""
+    return f"{start}. This covers {total - left['count']} of its {count(total, 'Node')}.{others}"
+
+
+def caveats(report: Report) -> list[str]:
+    """Say what an audit did not see, what it was told to pass over, and why it passes in spite of errors."""
+    if report["kind"] != "audit":
+        return []
+    coverage, summary = report["coverage"], report["summary"]
+    lines = [
+        f"{start} {count(names['count'], 'node')}{end}: {_first(names)}."
+        for names, start, end in (
+            (summary["unsafe_to_restart"], "Any restart of the kubelet would cost pods or the node on", ""),
+            (coverage["not_read"], "The settings could not be read on", ""),
+            (coverage["host_only"], "The API was not read for", ", so conditions, taints and pods are unknown"),
+            (coverage["api_only"], "The host was not read for", ", so files and pending restarts are unknown"),
+            (coverage["without_policy"], "No policy was given for", ", so drift was not checked"),
+        )
+        if names["count"]
+    ]
+    if summary["accepted"]:
+        lines.append(f"Accepted warnings: {tally(summary['accepted'])}.")
+    if summary["passed"] and (errors := summary["nodes"]["error"]):
+        lines.append(f"The audit passes with errors on {count(errors, 'node')}, as fail_on is {report['fail_on']}.")
+    return lines
+
+
+def _first(names: Names, shown: int = 4) -> str:
+    return ", ".join(names["nodes"][:shown]) + (f" and {names['count'] - shown} more" if names["count"] > shown else "")
+
+
+def tally(nodes_by_code: Mapping[str, int]) -> str:
+    """List codes with the number of nodes that have each."""
+    return ", ".join(f"{code} ({nodes or 'the cluster'})" for code, nodes in nodes_by_code.items())
+
+
+def restart(node: NodeEntry) -> str:
+    """Say what the next restart of the kubelet would bring."""
+    parts = ["pending"] * bool(node["pending_restart"]) + ["unsafe"] * (node["survives_restart"] is False)
+    return ", ".join(parts) or ("unknown" if node["pending_restart"] is None else "no")
+
+
+def state(node: NodeEntry) -> str:
+    """Say in a few words what the Node says of itself."""
+    if node["state"] is None:
+        return "unknown"
+    true = {each["type"] for each in node["state"]["conditions"] if each["status"] == "True"}
+    parts = ["Ready" if "Ready" in true else "NotReady", *(name for name in PRESSURES if name in true)]
+    parts += ["cordoned"] * node["state"]["cordoned"]
+    return ", ".join(parts + ([count(len(node["state"]["taints"]), "taint")] if node["state"]["taints"] else []))
+
+
+def filling(orders: Mapping[str, list[Step]]) -> dict[str, list[Step]]:
+    """Give each firing order a heading. Where images share the node's disk, the two orders are one."""
+    if "nodefs" in orders and orders["nodefs"] == orders.get("imagefs"):
+        titles = {"memory": "memory", "nodefs": "the disk"}
+    else:
+        titles = {"memory": "memory", "nodefs": "the kubelet's disk", "imagefs": "the image disk"}
+    return {f"As {title} fills": orders[resource] for resource, title in titles.items() if resource in orders}
+
+
+def steps(order: Sequence[Step]) -> list[str]:
+    """Say of each step when it comes, who acts, and what they do."""
+    sentences, exhausted = [], False
+    for step in order:
+        signal, _operator, value = step["threshold"].partition("<")
+        evictor, action = step["evictor"], step["action"]
+        if evictor in ("soft", "hard"):
+            sentence = f"With under {value} free, the kubelet {action} ({evictor} threshold on {signal})."
+        elif evictor == "allocatable":
+            sentence = f"With the pods together within {value} of what reservations leave them, the kubelet {action}."
+        elif evictor == "kernel":
+            sentence = f"With {step['threshold']}, the kernel {action}."
+        else:
+            sentence = f"At {step['threshold']}, {'koordlet' if evictor == 'koordlet' else 'the kubelet'} {action}."
+        sentences.append(f"{sentence} Pods meet the kernel before this." if exhausted else sentence)
+        exhausted |= evictor == "kernel"
+    return sentences
+
+
+def headroom(node: NodeEntry, signal: str) -> str:
     """Say how much of a signal can go before its first threshold."""
     row = node["signals"].get(signal)
     if row is None:
         return "unknown"
+    conditions = node["state"]["conditions"] if node["state"] else ()
+    if any((each["type"], each["status"]) == (signals.CONDITIONS[signal], "True") for each in conditions):
+        return "under pressure"
     # With reservations, the pods reach their own limit before the node reaches its threshold.
     pods = node["signals"].get(signals.ALLOCATABLE_MEMORY, row) if signal == signals.MEMORY else row
     left = [each["headroom"] for each in (row, pods) if each["headroom"] is not None]

@@ -5,3 +5,4 @@ audit_policy: {}
 audit_fail_on: unreadable
 audit_report_dir: ""
 audit_koordlet_namespace: koordinator-system
+audit_timeout: 30m

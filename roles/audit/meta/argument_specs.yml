@@ -5,6 +5,8 @@ argument_specs:
     description:
       - Read-only. Prints a table, and with O(audit_report_dir) also writes JSON, JUnit XML and an HTML page.
       - Publishes a summary as C(eviction_audit) with M(ansible.builtin.set_stats).
+      - C(eviction_accept) lists the codes of warnings that you have weighed. C(eviction_report_host) names a host that
+        gets the files in place of the controller.
     options:
       audit_node_name:
         description: The host's Node. By default C(kubelet_node_name), the kubelet's own name, or the inventory name.
@@ -17,6 +19,7 @@ argument_specs:
         description:
           - The wanted settings, as M(headroom.eviction.kubelet_eviction) options in a mapping or in YAML or JSON text.
           - If empty, the host's variables for role C(kubelet), such as C(kubelet_hard), are the policy.
+          - C(kubelet_exclusive) and the variables of role C(taints) count in either case.
         type: raw
         default: {}
       audit_fail_on:
@@ -31,3 +34,10 @@ argument_specs:
         description: Where to look for koordlet. Empty to leave it out.
         type: str
         default: koordinator-system
+      audit_timeout:
+        description:
+          - How long the whole audit may take. Hosts are read in the first three quarters of it.
+          - A node that has not answered by then is reported as unreadable.
+        type: raw
+        default: 30m
+        version_added: 0.2.0

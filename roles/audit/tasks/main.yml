@@ -1,37 +1,22 @@
 ---
-- name: Read the host, and keep it in the report whatever happens
-  when: audit_read_hosts | bool
-  block:
-    - name: Read the kubelet's files and signals
-      headroom.eviction.kubelet_eviction_info:
-        node_name: "{{ audit_node_name }}"
-        service: "{{ kubelet_service | default('') }}"
-        config_file: "{{ kubelet_config_file | default('') }}"
-        config_dir: "{{ kubelet_config_dir | default('') }}"
-      ignore_unreachable: true
-      register: _audit_info
-  rescue:
-    - name: Tell why the host could not be read
-      ansible.builtin.debug:
-        msg: "{{ ansible_failed_result.msg }}"
-
-- name: Note what was read and what is wanted
+# Later batches take the clock over from the first.
+- name: Start the clock  # noqa: run-once[task]
   ansible.builtin.set_fact:
-    _audit_node:
-      name: "{{ audit_node_name or _audit_info.node_name | default(inventory_hostname) }}"
-      info: "{{ _audit_info if audit_read_hosts | bool else {} }}"
-      policy: "{{ audit_policy or _audit_configured }}"
+    _audit_started: >-
+      {{ now().timestamp() if ansible_play_hosts[0] in ansible_play_batch
+         else hostvars[ansible_play_hosts[0]]._audit_started | default(now().timestamp()) }}
+  run_once: true
+
+- name: Read the kubelet's files and signals
+  headroom.eviction._audit_host:
+  when: audit_read_hosts | bool
+  register: _audit_host
 
 - name: Report once every host has been read
   when: ansible_play_hosts | last in ansible_play_batch
   block:
     - name: Report  # noqa: run-once[task]
-      headroom.eviction.eviction_report:
-        name: audit
-        nodes: "{{ ansible_play_hosts | map('extract', hostvars, '_audit_node') | list }}"
-        dest: "{{ audit_report_dir }}"
-        fail_on: "{{ audit_fail_on }}"
-        koordlet_namespace: "{{ audit_koordlet_namespace }}"
+      headroom.eviction._audit_report:
       run_once: true
       register: audit_report
 
@@ -43,11 +28,17 @@
         aggregate: false
       run_once: true
 
+    - name: Copy the files to eviction_report_host  # noqa: run-once[task]
+      ansible.builtin.copy:
+        src: "{{ audit_report.transfer.src }}"
+        dest: "{{ audit_report.transfer.dest }}"
+        mode: "0644"
+      delegate_to: "{{ audit_report.transfer.host | default(inventory_hostname) }}"
+      run_once: true
+      when: audit_report.transfer is mapping
+
     - name: Fail if the findings call for it  # noqa: run-once[task]
-      ansible.builtin.fail:
-        msg: >-
-          The audit fails with audit_fail_on={{ audit_fail_on }}, on
-          {{ audit_report.summary.failed_nodes[:10] | join(', ') or 'the cluster' }}.
-          Findings: {{ audit_report.summary.findings | join(', ') }}. See the table above.
+      headroom.eviction._report_failure:
+        report: audit
       run_once: true
       when: not audit_report.passed

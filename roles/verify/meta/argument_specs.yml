@@ -8,6 +8,7 @@ argument_specs:
         which needs a connection to the host and restarts its kubelet twice. Everything else needs only the API.
       - To find and restart the kubelet it honours role C(kubelet)'s variables, such as C(kubelet_service).
       - Leaves each host's results in C(verify_results).
+      - C(eviction_report_host) names a host that gets the report's files in place of the controller.
     options: &options
       verify_kinds:
         description: The kinds of drill to run, in order, as a list or as text.
@@ -66,7 +67,7 @@ argument_specs:
         type: str
         default: ""
       verify_allow:
-        description: Guards to lift, as a list or as text.
+        description: Guards to lift, as a list or as text. They may be the drill's own, or those of the restarts for staging.
         type: raw
         default: []
       verify_options:

@@ -9,6 +9,7 @@ from ..._k8s.api import Object
 from ..._k8s.model.nodes import has_condition
 from ..._k8s.waiting import Deadline, poll
 from ..._kubelet.model import ranking, signals
+from ..._kubelet.model.version import minor_of
 from ..._values.errors import EvictionError, Finding
 from ..model import pressure, workload
 from ..model.pressure import HogSize, Limit
@@ -86,7 +87,8 @@ class PressurePlan(Kind):
     def risks(self, limit: Limit | None) -> list[Finding]:
         """Return the guards for a hog that crosses ``limit``."""
         found = workload.ahead_of_hog(self.signal, self.workload, self.summary)
-        return found + (workload.next_victim(limit, self.workload, self.summary) if limit else [])
+        minor = minor_of(self.drill.node["status"]["nodeInfo"]["kubeletVersion"])
+        return found + (workload.next_victim(limit, self.workload, self.summary, minor) if limit else [])
 
     def plan(self) -> list[Finding]:
         self.look()

@@ -60,7 +60,7 @@ def add_failure(result: DrillResult, code: str, message: str) -> None:
 def story(result: DrillResult) -> list[str]:
     """Return the verdict, and a line for what became of each probe."""
     verdict = "SKIPPED" if result.get("skipped") else "PASSED" if result["passed"] else "FAILED"
-    lines = [f"{verdict}: {result['msg']}"]
+    lines = [f"{verdict} {result['kind']} on {result['node']}: {result['msg']}"]
     for pod in result["evidence"]["pods"]:
         outcome = "still running" if pod["outcome"] == "running" else pod["outcome"].replace("_", " ")
         when = "" if pod["seconds"] is None else f" after {pod['seconds']} s"

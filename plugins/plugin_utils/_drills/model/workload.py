@@ -72,9 +72,9 @@ def seen_over_request(signal: str, hog: Pod, summary: Mapping[str, Any], least: 
     )
 
 
-def next_victim(limit: pressure.Limit, pods: Iterable[Pod], summary: Mapping[str, Any]) -> list[Finding]:
+def next_victim(limit: pressure.Limit, pods: Iterable[Pod], summary: Mapping[str, Any], minor: int) -> list[Finding]:
     """Name the pod that goes after the hog if evicting the hog does not end the pressure."""
-    order = ranking.victims(limit.signal, pods, summary)
+    order = ranking.victims(limit.signal, pods, summary, minor)
     if not order or pressure.recovers(limit):
         return []
     margin = f"only {describe_amount(limit.signal, limit.distance)} above {limit.name}"

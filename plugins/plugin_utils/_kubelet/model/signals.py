@@ -98,6 +98,11 @@ def same_filesystem(observed: Mapping[str, Observation], first: str, second: str
     return not used or max(used) - min(used) <= max(used) // 20
 
 
+def pressure_taint(condition: str) -> str:
+    """Return the key of the taint that comes with a pressure condition."""
+    return f"node.kubernetes.io/{condition.removesuffix('Pressure').lower()}-pressure"
+
+
 def is_disabled(threshold: str) -> bool:
     """Tell whether a threshold is switched off. Only these two spellings are: ``100.0%`` always fires."""
     return threshold in ("0%", "100%")

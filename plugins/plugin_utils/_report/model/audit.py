@@ -2,71 +2,167 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
 
-from ..._kubelet.model.drift import drift_finding, drift_from
+from ..._k8s.model import taints
+from ..._k8s.model.nodes import Node
+from ..._kubelet.model.advice import with_measurements
+from ..._kubelet.model.drift import Drift, drift_finding, drift_from
 from ..._kubelet.model.fields import OPTIONS
-from ..._kubelet.model.firing_order import firing_order, order_findings
+from ..._kubelet.model.firing_order import Step, firing_order, order_findings
 from ..._kubelet.model.guards import breaches
-from ..._kubelet.model.headroom import headroom_of
+from ..._kubelet.model.headroom import Headroom, headroom_of
 from ..._kubelet.model.review import review_configz
 from ..._kubelet.model.signals import Observation
-
-Entry = dict[str, Any]
-
-#: The node could not be read, wholly or in part.
-UNREADABLE = ("node_unreadable", "host_unreadable")
-#: Pods or the node are at risk now, or the node is not as wanted. Every other finding is a warning.
-ERRORS = (
-    *UNREADABLE,
-    *("kubelet_not_running", "kubelet_unreachable", "will_not_start"),
-    *("drift", "already_breached", "no_memory_threshold", "always_fires"),
-)
+from ..._kubelet.model.version import minor_of
+from ..._values.errors import Finding
+from .conditions import NodeState, state_findings, state_of
+from .findings import AT_RESTART, Rated, rated
 
 
-def rated(finding: Mapping[str, str]) -> dict[str, str]:
-    """Add the severity to a finding."""
-    severity = "error" if finding["code"] in ERRORS else "warning"
-    return {"severity": severity, "code": finding["code"], "message": finding["message"]}
+@dataclass(frozen=True)
+class TaintPolicy:
+    """What role taints would do to a node. ``listed`` is None if it names no taints."""
+
+    listed: Sequence[taints.Taint] | None
+    state: str
+    exclusive: bool
 
 
-def node_entry(name: str, facts: Mapping[str, Any], wanted: Mapping[str, Any], koordlet: Entry | None) -> Entry:
+@dataclass(frozen=True)
+class Subject:
+    """A node to report on, and what is wanted of it."""
+
+    name: str
+    host: str | None = None
+    #: The result of kubelet_eviction_info, even a failed one; empty if the host was not asked.
+    info: Mapping[str, Any] = field(default_factory=dict)
+    wanted: Mapping[str, Any] = field(default_factory=dict)
+    exclusive: bool = False
+    #: Whether ``info`` was asked with this policy, so that its drift is the one to report.
+    compared_on_host: bool = False
+    taints: TaintPolicy | None = None
+    accept: Collection[str] = ()
+    #: What is known to be wrong before anything is read from the API.
+    findings: Sequence[Finding] = ()
+
+
+class Value(TypedDict):
+    setting: str
+    value: Any
+    source: str | None
+
+
+class NodeEntry(TypedDict):
+    name: str
+    host: str | None
+    version: str | None
+    #: ``host`` and ``api``, as far as each could be read.
+    read_from: list[str]
+    has_policy: bool
+    pending_restart: bool | None
+    #: Whether the kubelet would start again and keep its pods; None if that could not be checked.
+    survives_restart: bool | None
+    #: None if the Node could not be read.
+    state: NodeState | None
+    values: list[Value]
+    drift: list[Drift]
+    signals: dict[str, Headroom]
+    resources: dict[str, dict[str, int]]
+    firing_order: dict[str, list[Step]]
+    findings: list[Rated]
+    accepted: list[Rated]
+    status: str
+
+
+def node_entry(
+    subject: Subject, facts: Mapping[str, Any], node: Node | None = None, koordlet: Mapping[str, Any] | None = None
+) -> NodeEntry:
     """Judge a node from facts shaped like kubelet_eviction_info's result. Without ``settings`` it has only findings."""
-    entry: Entry = {
-        "name": name,
+    from_host = "sources" in facts
+    entry: NodeEntry = {
+        "name": subject.name,
+        "host": subject.host,
         "version": facts.get("version"),
+        "read_from": [source for source, read in (("host", from_host), ("api", node is not None)) if read],
+        "has_policy": bool(subject.wanted or subject.exclusive or subject.taints or facts.get("drift")),
         "pending_restart": facts.get("pending_restart"),
-        **{key: [] for key in ("values", "drift")},
-        **{key: {} for key in ("signals", "resources", "firing_order")},
+        "survives_restart": None,
+        "state": state_of(node) if node else None,
+        "values": [],
+        "drift": [],
+        "signals": {},
+        "resources": {},
+        "firing_order": {},
+        "findings": [],
+        "accepted": [],
+        "status": "ok",
     }
-    # Drift is judged here, against the report's own policy.
-    findings = [finding for finding in facts.get("findings", ()) if not (wanted and finding["code"] == "drift")]
-    findings += (koordlet or {}).get("findings", ())
-    verdict = review_configz(facts["version"], facts["settings"], facts["capacity"]) if "settings" in facts else None
-    if verdict is not None:
+    given = (*facts.get("findings", ()), *(koordlet or {}).get("findings", ()))
+    findings = [*subject.findings, *(Finding(each["code"], each["message"]) for each in given)]
+    settings: Mapping[str, Any] = {}
+    seen: dict[str, Observation] = {}
+    if "settings" in facts:
+        verdict = review_configz(facts["version"], facts["settings"], facts["capacity"])
         entry["values"] = list(_values(verdict.settings, facts.get("sources") or {}))
-        entry["drift"] = list(drift_from(verdict.settings, wanted))
-        findings += [drift_finding(item).as_dict() for item in entry["drift"]]
-    if verdict is not None and verdict.starts:
-        seen = {signal: Observation(row["available"], row["capacity"]) for signal, row in facts["headroom"].items()}
-        entry["signals"] = headroom_of(verdict.settings, seen)
-        entry["firing_order"] = firing_order(verdict.settings, seen, koordlet)
-        entry["resources"] = facts.get("capacity_split") or verdict.capacity_split
-        breached = breaches({"evictionHard": {}, "evictionSoft": {}}, verdict.settings, seen)
-        own = [*breached, *verdict.warnings, *order_findings(entry["firing_order"], koordlet)]
-        findings += [finding.as_dict() for finding in own]
-    unique = {(finding["code"], finding["message"]): rated(finding) for finding in findings}
-    entry["findings"] = sorted(unique.values(), key=lambda finding: finding["severity"])
-    entry["status"] = entry["findings"][0]["severity"] if unique else "ok"
+        as_asked = from_host and (subject.compared_on_host or not subject.wanted)
+        if as_asked:
+            entry["drift"] = list(facts.get("drift", ()))
+        else:
+            entry["drift"] = list(drift_from(verdict.settings, subject.wanted))
+            findings = [finding for finding in findings if finding.code not in ("drift", "policy_refused")]
+        if subject.exclusive and not as_asked:
+            text = "Only the host tells which settings are this collection's, so any that the policy has dropped"
+            findings.append(Finding("drift_unknown", f"{text} are not seen."))
+        if verdict.starts:
+            settings = verdict.settings
+            seen = {name: Observation(row["available"], row["capacity"]) for name, row in facts["headroom"].items()}
+            entry["signals"] = headroom_of(settings, seen)
+            entry["firing_order"] = firing_order(settings, seen, koordlet)
+            entry["resources"] = facts.get("capacity_split") or verdict.capacity_split
+            findings += breaches({"evictionHard": {}, "evictionSoft": {}}, settings, seen)
+            findings += with_measurements(verdict.warnings, settings, seen, minor_of(facts["version"]))
+            findings += order_findings(entry["firing_order"], koordlet)
+    if node:
+        findings[:0] = state_findings(node, settings, seen)
+        entry["drift"] += _taint_drift(node, subject.taints) if subject.taints else ()
+    findings += map(drift_finding, entry["drift"])
+    findings += _restart_findings(facts.get("next_restart") or {}, node)
+    if any(finding.code in AT_RESTART for finding in findings):
+        entry["survives_restart"] = False
+    elif (facts.get("next_restart") or {}).get("pods_checked"):
+        entry["survives_restart"] = True
+
+    for finding in sorted((rated(each.as_dict()) for each in dict.fromkeys(findings)), key=lambda f: f["severity"]):
+        entry["accepted" if finding["code"] in subject.accept else "findings"].append(finding)
+    entry["status"] = entry["findings"][0]["severity"] if entry["findings"] else "ok"
     return entry
 
 
-def _values(settings: Mapping[str, Any], sources: Mapping[str, Any]) -> Iterator[Entry]:
-    for field in OPTIONS.values():
-        value, source = settings[field.name], sources.get(field.name)
-        if field.is_map:
+def _values(settings: Mapping[str, Any], sources: Mapping[str, Any]) -> Iterator[Value]:
+    for option in OPTIONS.values():
+        value, source = settings[option.name], sources.get(option.name)
+        if option.is_map:
             for key in sorted(value):
-                yield {"setting": f"{field.name}[{key}]", "value": value[key], "source": (source or {}).get(key)}
-        elif value or field.default is not None or source not in (None, "default"):
-            yield {"setting": field.name, "value": value, "source": source}
+                yield {"setting": f"{option.name}[{key}]", "value": value[key], "source": (source or {}).get(key)}
+        elif value or option.default is not None or source not in (None, "default"):
+            yield {"setting": option.name, "value": value, "source": source}
+
+
+def _restart_findings(next_restart: Mapping[str, Any], node: Node | None) -> Iterator[Finding]:
+    if node and next_restart.get("pods_checked") is False:
+        text = "Whether the pods would survive a restart of the kubelet is unknown, as they could not be listed."
+        yield Finding("restart_not_checked", text)
+    for each in next_restart.get("next_release", ()):
+        yield Finding("stops_after_upgrade", f"On the next minor release of Kubernetes: {each['message']}")
+
+
+def _taint_drift(node: Node, policy: TaintPolicy) -> Iterator[Drift]:
+    """What node_taint would add, replace and remove."""
+    plan = taints.plan(node, policy.listed, state=policy.state, exclusive=policy.exclusive)
+    new, old = ({(each["key"], each["effect"]): each for each in side} for side in (plan.added, plan.removed))
+    for slot in {**new, **old}:
+        wanted, running = (taints.format_taint(side[slot]) if slot in side else None for side in (new, old))
+        yield {"setting": f"taints[{':'.join(slot)}]", "wanted": wanted, "running": running}

@@ -57,7 +57,7 @@ def drill(cluster, access, monkeypatch):
         defaults = {name: spec.get("default") for name, spec in ARGUMENT_SPEC.items()}
         params = {**defaults, **access, "kind": "scripted", "node": "n", **options}
         try:
-            return runner.check(Task(params, check_mode, {}, lambda _: None))
+            return runner.check(Task(params, check_mode, {}, lambda _given: None))
         except EvictionError as error:
             return error.as_result()
 
@@ -74,13 +74,13 @@ def is_locked(cluster):
 
 def test_the_node_is_locked_for_the_drill_only(drill, cluster):
     during = []
-    result = drill(lambda _: during.append(is_locked(cluster)))
+    result = drill(lambda _given: during.append(is_locked(cluster)))
     assert (result["passed"], result["lost_pods"], during, is_locked(cluster)) == (True, [], [True], False)
 
 
 def test_another_drills_lock_is_respected(drill, cluster):
     inner = []
-    drill(lambda _: inner.append(drill()))
+    drill(lambda _given: inner.append(drill()))
     assert inner[0]["code"] == "drill_in_progress"
 
 
@@ -130,14 +130,14 @@ def test_a_control_plane_that_only_its_distribution_marks_is_left_out(drill, clu
 )
 def test_a_real_pod_that_is_lost_fails_the_drill_by_name(drill, cluster, after, lost):
     cluster.pods += [pod("old", EVICTED), pod("probe", labels={marks.DRILL: "1"})]
-    result = drill(lambda _: setattr(cluster, "pods", after))
+    result = drill(lambda _given: setattr(cluster, "pods", after))
     assert [each["pod"] for each in result["lost_pods"]] == lost
     assert result.get("code") == ("workload_disturbed" if lost else None)
     assert all(name in result["msg"] for name in lost)
 
 
 def test_the_pods_are_looked_at_even_if_the_drill_breaks_off(drill, cluster):
-    def provoke(_):
+    def provoke(_drill):
         cluster.pods = [pod("web", EVICTED)]
         raise EvictionError("signal_unavailable", "No figures.")
 

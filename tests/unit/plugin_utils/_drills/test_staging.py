@@ -79,7 +79,7 @@ def test_a_pod_lost_to_staging_stops_the_drill_and_the_trial_is_ended(proposal):
 
 
 def test_a_pod_lost_to_the_end_of_the_trial_fails_a_drill_that_had_passed():
-    result, _ = run(end=failure("pods_lost", lost_pods=[LOSS.as_dict()]), losses=[LOSS])
+    result, _steps = run(end=failure("pods_lost", lost_pods=[LOSS.as_dict()]), losses=[LOSS])
     assert (result["passed"], result["code"], result["lost_pods"]) == (False, "pods_lost", [LOSS.as_dict()])
 
 
@@ -88,14 +88,14 @@ def test_a_pod_lost_to_the_end_of_the_trial_fails_a_drill_that_had_passed():
     [(EVICTION, [], False), (EVICTION, ["workload_at_risk"], True), (LOSS, ["workload_at_risk"], False)],
 )
 def test_a_pod_lost_between_the_steps_is_named(loss, allow, passed):
-    result, _ = run(losses=[loss], allow=allow)
+    result, _steps = run(losses=[loss], allow=allow)
     assert result["passed"] is passed
     assert loss.pod in (result["findings"][0]["message"] if passed else result["msg"])
 
 
 @pytest.mark.parametrize(("drill", "code"), [(PASSED, "trial_not_ended"), (failure("not_evicted"), "not_evicted")])
 def test_a_trial_that_cannot_be_ended_fails_the_drill_and_says_when_it_expires(drill, code):
-    result, _ = run(drill=drill, end=failure("host_unreachable"))
+    result, _steps = run(drill=drill, end=failure("host_unreachable"))
     assert (result["passed"], result["code"]) == (False, code)
     assert "expire within 225 s: Because of host_unreachable" in result["msg"]
 
@@ -118,7 +118,7 @@ def test_the_story_tells_what_became_of_each_probe():
     control = {**hog, "name": "control", "outcome": "running", "seconds": None, "reason": ""}
     result = kept("memory", "n", "evicted", failure("oom_killed", evidence={"pods": [hog, control]}))
     assert story(result) == [
-        "FAILED: Because of oom_killed.",
+        "FAILED memory on n: Because of oom_killed.",
         "hog: oom killed after 3.5 s (OOM)",
         "control: still running",
     ]

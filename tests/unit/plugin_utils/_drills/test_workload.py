@@ -63,5 +63,5 @@ def test_a_hog_whose_memory_still_reads_zero_would_not_go_first(summary, ready):
 @pytest.mark.parametrize(("distance", "reclaim", "at_risk"), [(300, 0, False), (10, 0, True), (300, 500, True)])
 def test_next_round(distance, reclaim, at_risk):
     limit = Limit(MEMORY, "hard", "100Mi", 100 * MI, (100 + distance) * MI, reclaim=reclaim * MI)
-    assert named(workload.next_victim(limit, [pod()], using(50))) is at_risk
-    assert workload.next_victim(limit, [], {}) == []
+    assert named(workload.next_victim(limit, [pod()], using(50), 34)) is at_risk
+    assert workload.next_victim(limit, [], {}, 34) == []

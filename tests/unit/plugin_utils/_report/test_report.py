@@ -10,11 +10,10 @@ from xml.etree import ElementTree
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.files import write_files
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.junit import render_junit
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.audit import node_entry
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.page import render_page
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.table import render_table
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
-from support.sample_fleet import GI, POLICY, drill, facts, fleet, report
+from support.sample_fleet import GI, POLICY, drill, entry, facts, fleet, report
 
 MEMORY = "memory.available"
 
@@ -37,13 +36,13 @@ def codes(node):
 
 
 def with_finding(code, name="a", message="Something."):
-    return node_entry(name, {"findings": [{"code": code, "message": message}]}, {}, None)
+    return entry(name, {"findings": [{"code": code, "message": message}]}, {})
 
 
 def test_a_node_that_follows_the_policy_in_other_spellings_is_clean():
     wanted = {"evictionHard": {MEMORY: "1024Mi"}, "evictionSoftGracePeriod": {MEMORY: "1m30s"}}
 
-    node = node_entry("a", facts(), wanted, None)
+    node = entry("a", facts(), wanted)
 
     assert (node["status"], node["drift"]) == ("ok", [])
     assert node["signals"][MEMORY]["headroom"] == 13 * GI
@@ -54,48 +53,56 @@ def test_a_node_that_follows_the_policy_in_other_spellings_is_clean():
     assert sum(memory.values()) == 2 * memory["capacity"]
 
 
-def test_report_04_a_wanted_value_that_is_not_running_is_drift():
-    node = node_entry("a", facts(dropin={}), {"evictionHard": {MEMORY: "700Mi", "pid.available": "5%"}}, None)
+def test_a_wanted_value_that_is_not_running_is_drift():
+    node = entry("a", facts(dropin={}), {"evictionHard": {MEMORY: "700Mi", "pid.available": "5%"}})
 
     assert [(item["wanted"], item["running"]) for item in node["drift"]] == [("700Mi", "100Mi"), ("5%", None)]
     assert not report([node], fail_on="error")["summary"]["passed"]
 
 
-def test_report_12_the_audit_flags_unprotected_memory():
-    node = node_entry("a", facts(["--eviction-hard=nodefs.available<5%,imagefs.available<5%"], dropin={}), {}, None)
+def test_the_audit_flags_unprotected_memory():
+    node = entry("a", facts(["--eviction-hard=nodefs.available<5%,imagefs.available<5%"], dropin={}), {})
 
     assert (node["status"], codes(node)[0]) == ("error", "no_memory_threshold")
     assert [step["evictor"] for step in node["firing_order"]["memory"]] == ["kernel"]
 
 
 def test_a_breached_threshold_is_an_error():
-    node = node_entry("a", facts(free=1 / 16), POLICY, None)
+    node = entry("a", facts(free=1 / 16), POLICY)
 
     assert codes(node) == ["already_breached"]
     assert node["signals"][MEMORY]["headroom"] == -GI
 
 
 def test_a_node_whose_files_do_not_parse_still_shows_them():
-    node = node_entry("a", facts(["--eviction-hard=memory.available<lots"]), POLICY, None)
+    node = entry("a", facts(["--eviction-hard=memory.available<lots"]), POLICY)
 
     assert [item["running"] for item in node["drift"]] == ["lots"]
     assert "lots" in render_table(report([node]))
     assert "lots" in render_page(report([node]))
 
 
-def test_the_table_counts_nodes_by_value_source_and_firing_order():
+def test_the_table_counts_nodes_by_value_and_source():
     rows = [re.split(" {2,}", line) for line in render_table(report(fleet(10))).splitlines()]
 
     assert ["evictionHard[nodefs.available]", "10%", "9", "default"] in rows
     assert ["evictionHard[nodefs.available]", "5%", "1", "flag --eviction-hard"] in rows
-    assert ["memory", "soft, hard, kernel", "9"] in rows
+
+
+def test_the_firing_order_says_when_who_does_what():
+    assert (
+        "As memory fills on worker-000, worker-001 and 7 more:\n"
+        "  1. With under 3Gi free, the kubelet evicts pods after 1m30s (soft threshold on memory.available).\n"
+        "  2. With under 1Gi free, the kubelet evicts pods at once (hard threshold on memory.available).\n"
+        "  3. With no memory left, the kernel OOM-kills processes.\n"
+    ) in render_table(report(fleet(10)))
 
 
 def test_memory_left_is_the_lesser_of_the_nodes_and_the_pods():
     known = facts()
     known["headroom"]["allocatableMemory.available"] = {"available": 10 * GI, "capacity": 27 * GI}
 
-    row = render_table(report([node_entry("a", known, {}, None)])).splitlines()[-1]
+    row = render_table(report([entry("a", known, {})])).splitlines()[-1]
 
     assert row.split()[3] == "9Gi"
 
@@ -108,7 +115,7 @@ def test_koordlet_takes_its_place_among_the_evictors():
         "findings": [{"code": "kill_mode_ignores_pdb", "message": "It kills."}],
     }
 
-    node = node_entry("a", facts(), POLICY, koordlet)
+    node = entry("a", facts(), POLICY, koordlet)
 
     assert [step["evictor"] for step in node["firing_order"]["memory"]] == ["soft", "koordlet", "hard", "kernel"]
     assert codes(node) == ["kill_mode_ignores_pdb", "koordlet_preempted"]
@@ -161,11 +168,11 @@ def test_junit_of_an_audit(fail_on, failures):
 def test_500_nodes_stay_short_with_the_faulty_ones_first():
     result = report(fleet(500), fail_on="error")
     table, page = render_table(result), render_page(result)
-    rows = [attributes for _, attributes in Page(page).elements if "data-find" in attributes]
+    rows = [attributes for _tag, attributes in Page(page).elements if "data-find" in attributes]
 
     assert result["summary"]["findings"] == {"drift": 10, "defaults_lost": 10}
-    assert len(json.dumps(result["summary"])) < 1000
-    assert len(table.splitlines()) < 70
+    assert len(json.dumps(result["summary"])) < 4000
+    assert len(table.splitlines()) < 90
     assert "worker-457" in table
     assert [row["id"] for row in rows[:2]] == ["node-worker-007", "node-worker-057"]
     assert (len(rows), sum("open" in row for row in rows)) == (500, 0)
@@ -173,9 +180,9 @@ def test_500_nodes_stay_short_with_the_faulty_ones_first():
 
 
 def test_bars_are_drawn_to_scale():
-    elements = Page(render_page(report([node_entry("a", facts(free=0.25), {}, None)]))).elements
+    elements = Page(render_page(report([entry("a", facts(free=0.25), {})]))).elements
     first = {}
-    for _, attributes in elements:
+    for _tag, attributes in elements:
         if "style" in attributes:
             first.setdefault(attributes.get("class"), attributes["style"])
 
@@ -184,14 +191,14 @@ def test_bars_are_drawn_to_scale():
 
 def test_names_and_messages_stay_text_in_every_form():
     odd = "\"'><img src=x onerror=f()>]]>&{{7*7}}\x1b[2J\x00"
-    node = node_entry(odd, {**facts(), "findings": [{"code": odd, "message": odd}]}, {"kubeReservedCgroup": odd}, None)
+    node = entry(odd, {**facts(), "findings": [{"code": odd, "message": odd}]}, {"kubeReservedCgroup": odd})
     failed = drill(odd, passed=False, kind=odd, code=odd, msg=odd, timeline=[{"seconds": 0, "event": odd}])
     kept = odd.replace("\x1b", "\ufffd").replace("\x00", "\ufffd")
 
     for result in (report([node]), report([node], [failed])):
         page = Page(render_page(result))
         assert "img" not in dict(page.elements)
-        assert not any("onerror" in attributes for _, attributes in page.elements)
+        assert not any("onerror" in attributes for _tag, attributes in page.elements)
         assert kept in page.text
         assert ElementTree.fromstring(render_junit(result)).find(".//testcase").get("classname") == kept
         assert kept in render_table(result)
@@ -202,9 +209,9 @@ def test_the_page_loads_nothing_and_its_policy_admits_its_script():
     text = render_page(report(fleet(8), [drill()]))
     elements = Page(text).elements
     script = text.partition("<script>")[2].partition("</script>")[0]
-    (policy,) = (attributes["content"] for _, attributes in elements if "http-equiv" in attributes)
+    (policy,) = (attributes["content"] for _tag, attributes in elements if "http-equiv" in attributes)
 
-    assert not any("src" in attributes or attributes.get("href", "#")[0] != "#" for _, attributes in elements)
+    assert not any("src" in attributes or attributes.get("href", "#")[0] != "#" for _tag, attributes in elements)
     assert base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() in policy
 
 

@@ -1,0 +1,64 @@
+"""Role audit reads one host. Whatever happens there, the host stays in the report."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from ..plugin_utils._k8s.task import Task
+from ..plugin_utils._policy.host import kubelet_options, node_name
+from ..plugin_utils._policy.variables import HostVariables
+from ..plugin_utils._report.action import audit_seconds
+from ..plugin_utils._report.hosts import policy_options
+from ..plugin_utils._rollout.action import RoleAction
+from ..plugin_utils._values.errors import EvictionError
+
+#: The share of the audit's time that is kept for reading through the API what the hosts did not give.
+API_SHARE = 0.25
+#: One host holds a fork for no longer than this.
+HOST_SECONDS = 120
+
+
+class ActionModule(RoleAction):
+    module = "kubelet_eviction_info"
+
+    def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
+        try:
+            info = self._read(host)
+        except EvictionError as error:
+            info = error.as_result()
+        return {"info": info, "node_name": info.get("node_name"), "warnings": info.pop("warnings", ())}
+
+    def _read(self, host: HostVariables) -> dict[str, Any]:
+        whole, left = audit_seconds(host)
+        seconds = min(HOST_SECONDS, left - whole * API_SHARE)
+        if seconds < 1:
+            raise EvictionError("timeout", "The time for reading hosts was used up. Raise audit_timeout or --forks.")
+        given = kubelet_options(host)
+        options: dict[str, Any] = {
+            name: given[name] for name in ("service", "config_file", "config_dir") if name in given
+        }
+        with contextlib.suppress(EvictionError):  # The report says what is wrong with the policy.
+            options.update(policy_options(host))
+        with _cut_off_after(seconds):
+            return self.call(self.module, {**options, "node_name": node_name(host, "audit")})
+
+
+@contextlib.contextmanager
+def _cut_off_after(seconds: float) -> Iterator[None]:
+    """A connection has no deadline for a command. The task keyword `timeout` would lose the result."""
+
+    def interrupt(*_arguments: object) -> None:
+        raise EvictionError("timeout", f"The host gave no answer within {seconds:.0f} s.")
+
+    began, handler = time.monotonic(), signal.signal(signal.SIGALRM, interrupt)
+    # It repeats, as Ansible goes back to the same host to tidy up.
+    pending, _interval = signal.setitimer(signal.ITIMER_REAL, seconds, 2)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, max(0.1, pending - (time.monotonic() - began)) if pending else 0)
+        signal.signal(signal.SIGALRM, handler)

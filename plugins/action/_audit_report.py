@@ -1,0 +1,45 @@
+"""Role audit reports on all hosts of the play."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils._k8s.task import Task
+from ..plugin_utils._policy.variables import HostVariables
+from ..plugin_utils._report.action import ReportAction, audit_seconds
+from ..plugin_utils._report.build import ReportOptions, make_report
+from ..plugin_utils._report.hosts import subjects_of
+from ..plugin_utils._report.model.findings import FAIL_ON, UNREADABLE, fails
+from ..plugin_utils._values import lenient
+from ..plugin_utils._values.listing import some
+
+#: What the API is still given when the hosts have overrun.
+LEAST_SECONDS = 1
+
+
+class ActionModule(ReportAction):
+    def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
+        hosts = self.play_hosts()
+        subjects = subjects_of(hosts)
+        options = ReportOptions(
+            name="audit",
+            fail_on=lenient.choice(host.get("audit_fail_on"), "audit_fail_on", FAIL_ON),
+            koordlet_namespace=str(host.get("audit_koordlet_namespace") or "").strip(),
+            accept={code for subject in subjects for code in subject.accept},
+            seconds=max(LEAST_SECONDS, audit_seconds(host)[1]),
+        )
+        report = make_report(task, options, subjects)
+        result, summary = self.publish(task, host, report), report["summary"]
+        for node in report["nodes"]:
+            found = node["findings"]
+            fatal = [each["code"] for each in found if fails(each["code"], each["severity"], options.fail_on)]
+            if unread := [each["code"] for each in found if each["code"] in UNREADABLE]:
+                self.note(str(node["host"]), "not reached", ", ".join(dict.fromkeys(unread)))
+            elif fatal:
+                self.note(str(node["host"]), "failed", ", ".join(dict.fromkeys(fatal)))
+        where = some(summary["failed_nodes"], 10) or "the cluster"
+        message = (
+            f"The audit fails with audit_fail_on={options.fail_on}, on {where}. "
+            f"Findings: {', '.join(summary['findings'])}. See the table above."
+        )
+        return {**result, "failure": None if summary["passed"] else {"code": "audit_failed", "msg": message}}

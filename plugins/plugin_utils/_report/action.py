@@ -1,0 +1,64 @@
+"""The base of the actions with which the roles audit and verify report."""
+
+from __future__ import annotations
+
+import posixpath
+import tempfile
+import time
+from typing import Any
+
+from ansible import constants
+
+from .._ansible import WithoutConnection
+from .._k8s.task import Task
+from .._policy.variables import HostVariables
+from .._rollout.action import RoleAction
+from .._values import lenient
+from . import words
+from .build import deliver, read_timeout
+from .model.report import Report
+
+#: Where the files go on `eviction_report_host` unless a directory is given: under the login's home.
+DEFAULT_REMOTE_DIRECTORY = "~/eviction-reports"
+
+
+class ReportAction(WithoutConnection, RoleAction):
+    """Its result also has `transfer`, for the role's task that copies the files to another host."""
+
+    module = "eviction_report"
+
+    def publish(self, task: Task, host: HostVariables, report: Report) -> dict[str, Any]:
+        """Show the report, write its files, and give the run's summary its headline."""
+        directory = _text(host, f"{report['name']}_report_dir")
+        remote, copy = _text(host, "eviction_report_host"), None
+        if remote and not task.check_mode:
+            # The jobs of AWX, and the slices of one, must not overwrite each other's files.
+            job = host.get("awx_job_id") or host.get("tower_job_id")
+            dest = posixpath.join(directory or DEFAULT_REMOTE_DIRECTORY, f"job-{job}" if job else "", "")
+            # Ansible removes its own temporary directory when it exits.
+            directory = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]
+            copy = {"src": f"{directory}/", "host": remote, "dest": dest}
+        result = deliver(report, None if task.check_mode else directory, self.show)
+        self.say(f"Result: {words.headline(report)}.")
+        if report["kind"] == "audit" and report["findings"]:
+            self.say(f"Findings: {words.tally(report['summary']['findings'])}.")
+        for line in words.caveats(report):
+            self.say(line)
+        if copy:
+            result["files"] = {form: copy["dest"] + posixpath.basename(path) for form, path in result["files"].items()}
+        if result["files"]:
+            written = f"Files{f' for {remote}' if copy else ''}: {', '.join(result['files'].values())}"
+            (self.say if self.play.playbook else self.show)(written)
+        return {**result, "transfer": copy}
+
+
+def audit_seconds(host: HostVariables) -> tuple[float, float]:
+    """Return the time that the audit has in all, and how much of it is left."""
+    whole = read_timeout(host.get("audit_timeout") or "30m", "audit_timeout")
+    started = host.raw("_audit_started")
+    return whole, whole - (time.time() - float(started) if started else 0)
+
+
+def _text(host: HostVariables, name: str) -> str:
+    value = host.get(name)
+    return "" if lenient.is_blank(value) else lenient.text(value, name)

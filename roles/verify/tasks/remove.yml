@@ -1,0 +1,9 @@
+---
+- name: Join the batch
+  ansible.builtin.set_fact:
+    _eviction_joined: "{{ role_uuid }}"
+
+- name: Remove what drills left in the cluster  # noqa: run-once[task]
+  headroom.eviction._verify_cleanup:
+  run_once: true
+  register: verify_cleanup

@@ -89,7 +89,9 @@ def _source(settings: Mapping[str, Any], environ: Mapping[str, str]) -> Access:
 
 
 def _is_document(text: str) -> bool:
-    return "\n" in text or text.lstrip().startswith("{") or "users:" in text
+    """Tell a kubeconfig's content, also in base64, from its path, which messages repeat."""
+    too_long = any(len(path) > 1000 for path in text.split(os.pathsep))
+    return too_long or "\n" in text or "users:" in text or text.lstrip().startswith(("{", "YXBpVmVyc2lvb"))
 
 
 def _has_identity(settings: Mapping[str, Any]) -> bool:

@@ -7,6 +7,7 @@ import random
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
@@ -62,7 +63,7 @@ class Call:
         encoded = urlencode({key: value for key, value in (self.query or {}).items() if value is not None})
         return f"{self.path}?{encoded}" if encoded else self.path
 
-    @property
+    @cached_property
     def resource(self) -> str:
         return describe(self.method, self.path)[1]
 
@@ -155,9 +156,7 @@ class Exchange:
             delay = pause(attempt) + outcome.retry_after
             attempt += 1
             in_time = delay < window.remaining and window.elapsed + delay < RETRY_SECONDS
-            # The server could carry out both of two creations.
-            repeatable = not (read_back and outcome.lost and call.method == "POST")
-            if not (outcome.passing and repeatable and in_time and attempt < call.attempts):
+            if not (outcome.passing and in_time and attempt < call.attempts):
                 # After a lost answer, a conflict may be with our own write, which someone has edited since.
                 outcome.error.uncertain = lost and read_back is not None and outcome.error.status == 409
                 raise outcome.error

@@ -42,7 +42,8 @@ class _Section:
 
     def text(self, key: str) -> str:
         value = self.values.get(key)
-        return str(value if type(value) is int else self._typed(key, str, "text"))
+        is_number = isinstance(value, int) and not isinstance(value, bool)
+        return str(value if is_number else self._typed(key, str, "text"))
 
     def flag(self, key: str) -> bool:
         return bool(self._typed(key, bool, "true or false"))

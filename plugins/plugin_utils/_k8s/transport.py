@@ -6,7 +6,6 @@ Requests therefore go straight to urllib3, which the client brings, and which su
 
 from __future__ import annotations
 
-import queue
 import ssl
 import tempfile
 import threading
@@ -19,6 +18,7 @@ from urllib.parse import unquote, urlsplit
 
 from .._values.errors import EvictionError
 from .access import Access, Pem
+from .background import Background, Overdue
 from .credentials import Credentials, obtain
 from .parallel import MOST_THREADS
 from .waiting import Deadline
@@ -67,10 +67,11 @@ class Answer:
     def lines(self, deadline: Deadline) -> Iterator[bytes]:
         """Yield each complete line of a stream as it arrives, until it ends or the deadline passes."""
         chunks, pending, reading = self.response.stream(None if self.response.chunked else 1), b"", False
+        background = Background()
         try:
             while not deadline.expired:
                 reading = True
-                chunk = _by(deadline, partial(next, chunks, None))
+                chunk = _by(deadline, partial(next, chunks, None), background)
                 reading = False
                 if chunk is None:
                     return
@@ -87,6 +88,7 @@ class Transport:
     def __init__(self, access: Access, seconds: float) -> None:
         self.host = access.host
         self._access = access
+        self._background = Background()
         self._lock = threading.Lock()
         self.generation = 0
         self.renew(0, seconds)
@@ -99,20 +101,21 @@ class Transport:
             self.generation += 1
             credentials = obtain(self._access, seconds)
             self._pool = _pool(self._access, credentials)
-            self._headers = [("User-Agent", "headroom.eviction"), *self._access.impersonation.headers()]
+            fields = _urllib3().HTTPResponse().headers  # the one mapping that can repeat a header in urllib3 1 and 2
+            fields.extend([("User-Agent", "headroom.eviction"), *self._access.impersonation.headers()])
             if credentials.authorization:
-                self._headers.append(("Authorization", credentials.authorization))
+                fields["Authorization"] = credentials.authorization
+            self._headers = fields
 
     def send(
         self, method: str, target: str, body: bytes | None, headers: Mapping[str, str], deadline: Deadline, stream: bool
     ) -> Answer:
         """Return the answer by the deadline, read in full unless ``stream``. Redirects are never followed."""
-        urllib3 = _urllib3()
-        fields = urllib3.HTTPResponse().headers  # the one mapping that can repeat a header in urllib3 1 and 2
-        fields.extend([*self._headers, *headers.items()])
+        fields = self._headers.copy()
+        fields.update(headers)
         seconds = max(deadline.remaining, 0.01)
         # Connecting gives up first, so that a request that never left is known as such.
-        timeout = urllib3.Timeout(connect=min(CONNECT_SECONDS, seconds * 0.9), read=seconds + 1)
+        timeout = _urllib3().Timeout(connect=min(CONNECT_SECONDS, seconds * 0.9), read=seconds + 1)
 
         def exchange() -> Answer:
             response = self._pool.request_encode_url(
@@ -136,30 +139,16 @@ class Transport:
                     raise TransportError("its answer does not end", sent=True, lasting=True)
             return Answer(response, b"".join(chunks))
 
-        return _by(deadline, exchange)
+        return _by(deadline, exchange, self._background)
 
 
-def _by(deadline: Deadline, work: Callable[[], T]) -> T:
-    """Do network work on a thread that can be left behind.
-
-    A socket's timeout starts anew with every byte, and does not cover looking up a name.
-    """
-    outcome: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def run() -> None:
-        try:
-            outcome.put(work())
-        except Exception as error:
-            outcome.put(error)
-
-    threading.Thread(target=run, daemon=True).start()
+def _by(deadline: Deadline, work: Callable[[], T], background: Background) -> T:
     try:
-        value: T = outcome.get(timeout=deadline.remaining)
-    except queue.Empty:
+        return background.run(work, deadline)
+    except Overdue:
         raise TransportError(f"no complete answer came within {deadline.seconds:.0f} s", sent=True) from None
-    if isinstance(value, Exception):
-        raise _translated(value) from None
-    return value
+    except Exception as error:
+        raise _translated(error) from None
 
 
 def _translated(error: Exception) -> Exception:

@@ -34,7 +34,7 @@ def read_back(
     path = call.path
     if call.method == "POST":
         if not (name := (body.get("metadata") or {}).get("name")):
-            raise ApiError("invalid_name", "The server was to choose the object's name.")
+            raise ApiError("invalid_name", "The server was to choose the name, so a second try could make a twin.")
         path += f"/{name}"
     stored = find(path)
     if stored is None:

@@ -154,6 +154,7 @@ def test_a_proxy_is_used_unless_excepted(server, access, closed_port):
         ({"api_key": "hunter2"}, {}, "invalid_credentials"),
         ({}, {"KUBECONFIG": "/no/such/file"}, "invalid_kubeconfig"),
         ({"kubeconfig": "users:\n- token: hunter2"}, {}, "invalid_kubeconfig"),
+        ({}, {"KUBECONFIG": "hunter2/" * 200}, "invalid_kubeconfig"),
         ({"kubeconfig": {"users": [{"token": "hunter2"}]}}, {}, "invalid_kubeconfig"),
         ({"host": "https://me:hunter2@127.0.0.1"}, {}, "invalid_credentials"),
         ({"host": "127.0.0.1", "api_key": "hunter2\nmore"}, {}, "invalid_credentials"),

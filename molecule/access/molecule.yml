@@ -1,4 +1,4 @@
 ---
-# Puts the same kubeconfigs to kubectl and to the collection. It changes nothing outside a namespace of its own.
+# Compares the choice of cluster and user with kubectl, and loses answers on their way from the lab.
 scenario:
   name: access

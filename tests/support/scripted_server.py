@@ -67,7 +67,7 @@ class Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = answer
 
-    def log_message(self, *_):
+    def log_message(self, *_parts):
         pass
 
 

@@ -18,7 +18,7 @@ class Handler(BaseHTTPRequestHandler):
             while data := (source := select.select(list(peers), [], [])[0][0]).recv(65536):
                 peers[source].sendall(data)
 
-    def log_message(self, *_):
+    def log_message(self, *_parts):
         pass
 
 

@@ -194,7 +194,9 @@ def lay_out(folder, listed, files):
 
 def by_kubectl(lab, environ, *flags):
     command = [shutil.which("kubectl", path=lab.env["PATH"]), *flags, "create", "--raw", REVIEWS, "-f", "-"]
-    done = subprocess.run(command, input=json.dumps(REVIEW), env=environ, capture_output=True, text=True, timeout=60)
+    done = subprocess.run(
+        command, input=json.dumps(REVIEW), env=environ, capture_output=True, text=True, timeout=60, check=False
+    )
     return {"username": REFUSED} if done.returncode else json.loads(done.stdout)["status"]["userInfo"]
 
 

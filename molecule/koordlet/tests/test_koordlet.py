@@ -257,7 +257,7 @@ def test_the_drill_spares_real_be_pods(play, lab, koordinator, namespace):
     assert f"{namespace}/real" in result["msg"]
 
 
-def test_report_21_in_kill_mode_the_container_dies_despite_its_budget(play, koordinator):
+def test_in_kill_mode_the_container_dies_despite_its_budget(play, koordinator):
     policy = {f"koordlet_{name}": value for name, value in {**WHERE, "mode": "kill"}.items()}
     configured = play.playbook("headroom.eviction.configure", policy)
     assert configured.ok, configured.output

@@ -125,7 +125,7 @@ def _impersonation(found: Impersonation, settings: Mapping[str, Any]) -> Imperso
         # A group in a list may hold commas, as an LDAP name does.
         listed = lenient.string_list(groups, "impersonate_groups") if isinstance(groups, str) else groups
         found = replace(found, groups=[group.strip() for group in listed])
-    values = [value for _, value in found.headers()]
+    values = [value for _name, value in found.headers()]
     if (values or "impersonate_user" in settings) and not found.user:
         raise EvictionError("invalid_credentials", "Impersonation needs a user: set impersonate_user, or as.")
     if any(character < " " for value in values for character in value):

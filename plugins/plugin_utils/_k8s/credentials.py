@@ -44,7 +44,7 @@ def obtain(access: Access, seconds: float) -> Credentials:
 
 
 def _bearer(token: str) -> str:
-    token = token.strip().lstrip("\ufeff")
+    token = token.strip()
     hide(token)
     if not (token and token.isascii() and token.isprintable()):
         raise EvictionError(

@@ -39,7 +39,7 @@ class ApiError(EvictionError):
 
 def decode(data: bytes) -> str:
     """Return the text that a server or a program sent."""
-    return data.decode(errors="replace")
+    return data.decode("utf-8-sig", errors="replace")
 
 
 def json_object(data: bytes) -> dict[str, Any] | None:
@@ -59,7 +59,7 @@ def excerpt(data: bytes) -> str:
 
 def has_shape(method: str, path: str, answer: dict[str, Any], *, signed: bool) -> bool:
     """Tell whether a successful answer is what the API server gives at this path. See ``Answer.signed``."""
-    verb, resource, _ = describe(method, path)
+    verb, resource, _namespace = describe(method, path)
     metadata = answer.get("metadata")
     if verb == "list":
         items = answer.get("items") or []

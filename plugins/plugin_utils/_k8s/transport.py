@@ -187,7 +187,7 @@ def _pool(access: Access, credentials: Credentials) -> Any:
     if not access.proxy:
         return urllib3.PoolManager(**settings)
     proxy = urlsplit(access.proxy)
-    login, _, address = proxy.netloc.rpartition("@")
+    login, _at, address = proxy.netloc.rpartition("@")
     if proxy.scheme in ("http", "https"):
         headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
         return urllib3.ProxyManager(f"{proxy.scheme}://{address}", proxy_headers=headers, **settings)
@@ -195,7 +195,7 @@ def _pool(access: Access, credentials: Credentials) -> Any:
         from urllib3.contrib.socks import SOCKSProxyManager
     except ImportError:
         raise EvictionError("missing_library", "A SOCKS proxy needs the Python package PySocks.") from None
-    user, _, password = map(unquote, login.partition(":"))
+    user, _colon, password = map(unquote, login.partition(":"))
     # Like kubectl, let the proxy look up the server's name.
     return SOCKSProxyManager(f"socks5h://{address}", user or None, password or None, **settings)
 

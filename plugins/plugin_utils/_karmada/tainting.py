@@ -155,7 +155,7 @@ def _wait(api: Api, leaving: Sequence[Fate], deadline: Deadline) -> dict[str, An
     began = deadline.elapsed
 
     def all_left() -> bool:
-        placed = {(each["metadata"]["uid"], name) for _, each in all_bindings(api) for name in targets(each)}
+        placed = {(each["metadata"]["uid"], name) for _kind, each in all_bindings(api) for name in targets(each)}
         for each in leaving:
             if (each.uid, each.cluster) not in placed:
                 left.setdefault(each, round(deadline.elapsed - began, 1))

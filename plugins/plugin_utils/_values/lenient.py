@@ -118,7 +118,7 @@ def _exact_seconds(value: object, option: str) -> Fraction:
     if re.fullmatch(_NUMBER, written):
         written += "s"
     terms = _TIME_TERM.findall(written)
-    if not terms or _TIME_TERM.sub("", written) or any(unit not in _TIME_UNITS for _, unit in terms):
+    if not terms or _TIME_TERM.sub("", written) or any(unit not in _TIME_UNITS for _number, unit in terms):
         raise invalid(option, value, "is not a time; write seconds, or a number and a unit, such as 90, 90s or 1m30s")
     total = sum((Fraction(_number(n, value, option)) * _TIME_UNITS[unit] for n, unit in terms), Fraction(0))
     if total * 10**9 > INT64_MAX:

@@ -50,7 +50,7 @@ def test_an_unexpected_exception_has_a_code_and_tells_of_the_write_before_it(ser
 
 @pytest.mark.parametrize(("reply", "changed"), [(node("a"), False), (HANG_UP, True)])
 def test_a_failure_may_say_it_changed_nothing_unless_a_write_is_in_doubt(server, access, reply, changed):
-    def work(_, task):
+    def work(_action, task):
         try:
             task.api.patch(NODE, {})
         finally:
@@ -66,7 +66,7 @@ def plugin(script, **more):
 
 def source(name, server, folder):
     """Options and an environment that give the secret in one way."""
-    (folder / "token").write_text(SECRET + "\n")
+    (folder / "token").write_bytes(f"\ufeff{SECRET}\r\n".encode())
     address = {"host": server.url, "ca_cert": server.ca_cert}
     users = {
         "kubeconfig": {"token": SECRET},

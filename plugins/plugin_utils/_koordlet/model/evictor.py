@@ -64,7 +64,7 @@ class EvictorOptions:
             enabled = lenient.boolean(value, f"feature_gates.{gate}")
             if settings.setdefault(gate, enabled) != enabled:
                 raise lenient.invalid("feature_gates", gate, "is given as both true and false; keep one")
-        for option, (flag, _) in INTERVALS.items():
+        for option, (flag, _default) in INTERVALS.items():
             if not lenient.is_blank(params.get(option)):
                 settings[flag] = lenient.whole_seconds(params[option], option)
         absent = params.get("state") == "absent"
@@ -86,7 +86,7 @@ class Koordlet:
     def settings(self) -> dict[str, Any]:
         """What is in effect, defaults included."""
         gates = {gate: self._effective(gate) for gate, since in GATES.items() if releases.has(self.release, since)}
-        intervals = {option: self._effective(flag) for option, (flag, _) in INTERVALS.items()}
+        intervals = {option: self._effective(flag) for option, (flag, _default) in INTERVALS.items()}
         return {"mode": self.mode, "feature_gates": gates, **intervals}
 
     def apply(self, options: EvictorOptions, ledger: Ledger) -> None:

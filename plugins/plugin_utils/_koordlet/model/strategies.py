@@ -94,7 +94,7 @@ class Strategies:
         for block in (None, *self.per_node):
             where = "clusterStrategy" if block is None else f"strategy {_get(block, 'name') or '(unnamed)'}"
             rejected = [each for each in koordlet_problems(self.merged(block or {})) if each not in inherited]
-            for _, problem in inherited if block is None else rejected:
+            for _field, problem in inherited if block is None else rejected:
                 found.append(Finding("koordlet_rule", f"In {where}, {problem}, or koordlet silently evicts nothing."))
             refused = list(webhook_problems(known_fields(self.cluster if block is None else block)))
             if block is not None and (selector_problem := _selector_problem(_get(block, SELECTOR))):
@@ -152,7 +152,7 @@ def _put(block: Block, name: str, value: Any) -> None:
 
 
 def _expect(value: object, kind: type, name: str) -> None:
-    if value is not None and type(value) is not kind:
+    if value is not None and (not isinstance(value, kind) or (kind is int and isinstance(value, bool))):
         words = {dict: "an object", list: "a list", str: "a string", int: "a whole number", bool: "true or false"}
         raise ValueError(f"{name} must be {words[kind]}, not {json.dumps(value):.60}")
 

@@ -72,5 +72,5 @@ def planned(config_map: dict[str, Any], options: ThresholdOptions, release: Rele
 
 
 def _split(key: str) -> tuple[str | None, str]:
-    strategy, _, field = key.rpartition("/")
+    strategy, _slash, field = key.rpartition("/")
     return strategy or None, field

@@ -96,7 +96,7 @@ def test_a_tasks_kubeconfig_does_not_mix_with_the_jobs_credential(server, closed
 def test_an_embedded_key_is_used_and_left_in_no_file(server, tmp_path, monkeypatch):
     (tmp_path / "temp").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temp"))
-    for _ in range(2):
+    for _run in range(2):
         assert presented(server, {"kubeconfig": with_certificate(server)}).certificate
     assert list((tmp_path / "temp").iterdir()) == []
 

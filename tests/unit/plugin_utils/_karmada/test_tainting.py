@@ -24,4 +24,4 @@ def test_a_taint_whose_answer_is_lost_is_a_change(server, access):
 
 def test_only_the_api_servers_own_404_means_that_it_is_not_karmada(server, access):
     server.script = [(404, "404 page not found", {"Audit-Id": "1"}), (404, "404 page not found")]
-    assert [run_action(ActionModule, access | OPTIONS)["code"] for _ in range(2)] == ["not_karmada", "api_error"]
+    assert [run_action(ActionModule, access | OPTIONS)["code"] for _run in range(2)] == ["not_karmada", "api_error"]

@@ -41,7 +41,7 @@ def codes(result):
 )
 def test_a_change_whose_answer_is_lost_is_reported_once(server, access, module, options):
     server.script = cluster(DAEMONSET, lose_answers=True)
-    results = [run_action(module.ActionModule, access | options) for _ in range(2)]
+    results = [run_action(module.ActionModule, access | options) for _run in range(2)]
     assert [(result["changed"], result.get("failed")) for result in results] == [(True, None), (False, None)]
 
 

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from xml.etree import ElementTree
 
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.quantity import whole_units
+from support import drills
+from support.lab import eventually
 from support.workloads import identity
 
 CONFIG = "/var/lib/kubelet/config.yaml"
@@ -118,3 +120,47 @@ def test_an_unreachable_api_server_fails_the_audit_with_the_cause(play):
     assert not run.ok
     assert "node_unreadable" in run.output
     assert "127.0.0.1:1" in run.output
+
+
+def test_drift_is_what_configure_would_change(lab, play, tmp_path):
+    worker = lab.workers[0]
+    kept = {"eviction_hosts": worker, "kubelet_max_pod_grace_period": 30}
+    with drills.trial(play, worker, max_pod_grace_period=30, kube_reserved={"memory": "3Gi"}):
+        assert lab.configz(worker)["kubeReserved"] == {"memory": "3Gi"}
+        for exclusive, drift in ((False, []), (True, ["kubeReserved[memory]"])):
+            assert play.playbook(AUDIT, {**kept, "kubelet_exclusive": exclusive, "audit_report_dir": str(tmp_path)}).ok
+            assert [item["setting"] for item in nodes_in(tmp_path)[worker]["drift"]] == drift
+            # During a trial, configure refuses whatever would be a change.
+            checked = play.playbook(
+                "headroom.eviction.configure", {**kept, "kubelet_exclusive": exclusive}, ["--check"]
+            )
+            assert checked.results[-1].get("code") == ("trial_in_progress" if drift else None)
+
+
+def test_pressure_is_explained_and_the_files_reach_the_named_host(lab, play):
+    worker, folder = lab.workers[0], "/run/audit-test"
+    soft = {"soft": {"pid.available": "99.99%"}, "soft_grace_period": {"pid.available": "1h"}}
+    variables = {
+        "eviction_hosts": worker,
+        "eviction_accept": "defaults_lost",
+        "eviction_report_host": worker,
+        "audit_report_dir": folder,
+        "audit_fail_on": "error",
+        "awx_job_id": 12,
+    }
+    try:
+        with drills.trial(play, worker, **soft, allow=["already_breached"]):
+            eventually(lambda: lab.condition(worker, "PIDPressure") == "True")
+            run = play.playbook(AUDIT, variables)
+        report = json.loads(lab.shell(worker, f"cat {folder}/job-12/audit.json"))
+    finally:
+        lab.shell(worker, f"rm -rf {folder}")
+    eventually(lambda: drills.leftovers(lab, worker) == [])
+
+    assert (run.ok, run.results[-1]["code"]) == (False, "audit_failed")
+    messages = {finding["code"]: finding["message"] for finding in report["nodes"][0]["findings"]}
+    assert "below evictionSoft[pid.available] (99.99%)" in messages["under_pressure"]
+    assert report["summary"]["accepted"] == {"defaults_lost": 1}
+    others = {node["metadata"]["name"] for node in lab.items("nodes")} - {worker}
+    assert set(report["coverage"]["not_chosen"]["nodes"]) == others
+    assert f"Summary of audit on {report['summary']['cluster']['server']}" in run.output

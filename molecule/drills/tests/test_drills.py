@@ -231,3 +231,46 @@ def test_an_unreachable_host_stays_in_the_report_and_check_mode_stages_nothing(l
     assert run.ok, run.output
     assert lab.configz(node) == configured
     assert drills.leftovers(lab, node) == []
+
+
+@lanes.test()
+def test_staging_is_refused_where_a_restart_would_cost_a_pod(lab, play, node):
+    started = lab.shell(node, "systemctl show -p MainPID kubelet")
+    with lab.namespace() as namespace:
+        lab.kubectl("label", "node", node, "example.com/disk=ssd")
+        try:
+            lab.start(lab.pod(namespace, "pinned", node, nodeSelector={"example.com/disk": "ssd"}))
+        finally:
+            lab.kubectl("label", "node", node, "example.com/disk-")
+        run = drills.start_verify(play, node, verify_kinds="memory")
+        result = drills.results_of(run)["memory"]
+        audit = play.playbook("headroom.eviction.audit", {"eviction_hosts": node, "audit_read_hosts": False})
+        assert lab.get("pods", "pinned", namespace)["status"]["phase"] == "Running"
+    assert (run.ok, result["code"]) == (False, "node_affinity_mismatch")
+    assert f"{namespace}/pinned" in result["msg"]
+    assert f"{namespace}/pinned" in audit.output
+    assert lab.shell(node, "systemctl show -p MainPID kubelet") == started
+
+
+@lanes.test()
+def test_a_real_pod_that_is_killed_during_a_drill_fails_it_and_one_that_is_deleted_does_not(lab, play, node):
+    with lab.namespace() as namespace, drills.restricted_namespace(lab) as probes:
+        lab.start(*(lab.pod(namespace, name, node) for name in ("killed", "deleted")))
+        options = {"kind": "api", "node": node, "namespace": probes, "expect": "survives", "timeout": 12}
+        run = play.start_module("eviction_check", options)
+        drills.running_probe(lab, probes, "control")
+        container = lab.get("pods", "killed", namespace)["status"]["containerStatuses"][0]["containerID"]
+        lab.shell(node, f"ctr -n k8s.io tasks kill -s KILL {container.partition('://')[2]}")
+        lab.kubectl("-n", namespace, "delete", "pod", "deleted", "--grace-period=1")
+        result = run.results[-1]
+    assert result["code"] == "workload_disturbed"
+    assert [each["pod"] for each in result["lost_pods"]] == [f"{namespace}/killed"]
+
+
+@lanes.test()
+def test_a_run_that_drills_nothing_fails_unless_it_is_a_slice(lab, play, node):
+    run = drills.start_verify(play, lab.control_plane)
+    assert (run.ok, run.results[-1]["code"]) == (False, "nothing_drilled")
+    run = drills.start_verify(play, lab.control_plane, awx_workflow_job_id=7)
+    assert run.ok, run.output
+    assert "nothing is proved" in run.output

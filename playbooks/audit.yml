@@ -17,8 +17,11 @@
   strategy: linear
   gather_facts: false
   vars: *run
-  roles:
-    - headroom.eviction.audit
+  tasks:
+    - name: Audit
+      ansible.builtin.import_role:
+        name: headroom.eviction.audit
+        rolespec_validate: false
 
 - name: Sum up
   hosts: "{{ query('headroom.eviction._hosts', 'summary') }}"

@@ -26,6 +26,7 @@
           ansible.builtin.import_role:
             name: headroom.eviction.verify
             tasks_from: drills
+            rolespec_validate: false
       rescue:
         - name: Keep the host for the summary
           ansible.builtin.meta: clear_host_errors

@@ -8,9 +8,8 @@ from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._report.action import ReportAction, audit_seconds
 from ..plugin_utils._report.build import ReportOptions, make_report
-from ..plugin_utils._report.hosts import subjects_of
-from ..plugin_utils._report.model.findings import FAIL_ON, UNREADABLE, fails
-from ..plugin_utils._values import lenient
+from ..plugin_utils._report.hosts import fail_on, subjects_of
+from ..plugin_utils._report.model.findings import UNREADABLE, fails
 from ..plugin_utils._values.listing import some
 
 #: What the API is still given when the hosts have overrun.
@@ -23,13 +22,15 @@ class ActionModule(ReportAction):
         subjects = subjects_of(hosts)
         options = ReportOptions(
             name="audit",
-            fail_on=lenient.choice(host.get("audit_fail_on"), "audit_fail_on", FAIL_ON),
+            fail_on=fail_on(host),
             koordlet_namespace=str(host.get("audit_koordlet_namespace") or "").strip(),
             accept={code for subject in subjects for code in subject.accept},
             seconds=max(LEAST_SECONDS, audit_seconds(host)[1]),
         )
         report = make_report(task, options, subjects)
         result, summary = self.publish(task, host, report), report["summary"]
+        for name in {each.name for each in hosts} - {subject.host for subject in subjects}:
+            self.note(name, "not reached", "duplicate_node")
         for node in report["nodes"]:
             found = node["findings"]
             fatal = [each["code"] for each in found if fails(each["code"], each["severity"], options.fail_on)]

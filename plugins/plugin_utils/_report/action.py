@@ -55,7 +55,7 @@ class ReportAction(WithoutConnection, RoleAction):
 def audit_seconds(host: HostVariables) -> tuple[float, float]:
     """Return the time that the audit has in all, and how much of it is left."""
     whole = read_timeout(host.get("audit_timeout") or "30m", "audit_timeout")
-    started = host.raw("_audit_started")
+    started = (host.raw("_audit_start") or {}).get("started")
     return whole, whole - (time.time() - float(started) if started else 0)
 
 

@@ -14,7 +14,7 @@ from .._values.errors import EvictionError, Finding
 from .._yaml.reader import load_document
 from .build import read_policy
 from .model.audit import Subject, TaintPolicy
-from .model.findings import POLICY_INVALID, accepted_codes
+from .model.findings import FAIL_ON, POLICY_INVALID, accepted_codes
 
 
 class PolicyOptions(TypedDict):
@@ -45,6 +45,11 @@ def policy_options(host: HostVariables) -> PolicyOptions:
 def accepted_by(host: HostVariables) -> list[str]:
     """Return the codes of the warnings that are accepted for a host."""
     return accepted_codes(host.get("eviction_accept"), "eviction_accept")
+
+
+def fail_on(host: HostVariables) -> str:
+    """Return the mildest finding that fails the audit."""
+    return lenient.choice(host.get("audit_fail_on"), "audit_fail_on", FAIL_ON)
 
 
 def subjects_of(hosts: Sequence[HostVariables]) -> list[Subject]:

@@ -74,7 +74,7 @@ def _node_rows(nodes: Sequence[NodeEntry]) -> list[str]:
             node["status"],
             node["version"] or "unknown",
             *(words.headroom(node, signal) for signal in words.GLANCE),
-            "unknown" if not node["values"] else str(len(node["drift"])) if node["has_policy"] else "no policy",
+            words.drift(node),
             words.restart(node),
             words.state(node),
         ]

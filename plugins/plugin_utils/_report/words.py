@@ -12,6 +12,7 @@ from .._kubelet.model.firing_order import Step
 from .._values.listing import count, some
 from .model.audit import NodeEntry
 from .model.conditions import PRESSURES
+from .model.findings import POLICY_INVALID
 from .model.report import Names, Report
 
 #: The signals shown for every node at a glance, with their column titles.
@@ -84,6 +85,13 @@ def _first(names: Names, shown: int = 4) -> str:
 def tally(nodes_by_code: Mapping[str, int]) -> str:
     """List codes with the number of nodes that have each."""
     return ", ".join(f"{code} ({nodes or 'the cluster'})" for code, nodes in nodes_by_code.items())
+
+
+def drift(node: NodeEntry) -> str:
+    """Count the differences from the policy, or say why there is no count."""
+    if not node["values"] or any(finding["code"] == POLICY_INVALID for finding in node["findings"]):
+        return "unknown"
+    return str(len(node["drift"])) if node["has_policy"] else "no policy"
 
 
 def restart(node: NodeEntry) -> str:

@@ -1,11 +1,8 @@
 ---
-# Later batches take the clock over from the first.
-- name: Start the clock  # noqa: run-once[task]
-  ansible.builtin.set_fact:
-    _audit_started: >-
-      {{ now().timestamp() if ansible_play_hosts[0] in ansible_play_batch
-         else hostvars[ansible_play_hosts[0]]._audit_started | default(now().timestamp()) }}
+- name: Check the variables and start the clock  # noqa: run-once[task]
+  headroom.eviction._audit_start:
   run_once: true
+  register: _audit_start
 
 - name: Read the kubelet's files and signals
   headroom.eviction._audit_host:

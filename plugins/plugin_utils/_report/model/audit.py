@@ -19,7 +19,7 @@ from ..._kubelet.model.signals import Observation
 from ..._kubelet.model.version import minor_of
 from ..._values.errors import Finding
 from .conditions import NodeState, state_findings, state_of
-from .findings import AT_RESTART, Rated, rated
+from .findings import AT_RESTART, POLICY_INVALID, Rated, rated
 
 
 @dataclass(frozen=True)
@@ -82,12 +82,13 @@ def node_entry(
 ) -> NodeEntry:
     """Judge a node from facts shaped like kubelet_eviction_info's result. Without ``settings`` it has only findings."""
     from_host = "sources" in facts
+    invalid = any(finding.code == POLICY_INVALID for finding in subject.findings)
     entry: NodeEntry = {
         "name": subject.name,
         "host": subject.host,
         "version": facts.get("version"),
         "read_from": [source for source, read in (("host", from_host), ("api", node is not None)) if read],
-        "has_policy": bool(subject.wanted or subject.exclusive or subject.taints or facts.get("drift")),
+        "has_policy": bool(subject.wanted or subject.exclusive or subject.taints or invalid or facts.get("drift")),
         "pending_restart": facts.get("pending_restart"),
         "survives_restart": None,
         "state": state_of(node) if node else None,

@@ -132,7 +132,8 @@ drift:
   description:
     - Where the node differs from O(policy), as C(setting), C(wanted) and C(running).
     - It is empty exactly when M(headroom.eviction.kubelet_eviction) would change nothing for that policy.
-    - An entry has the C(cause) V(unlisted) if O(exclusive) would remove it, and V(files) if only the files differ.
+    - An entry has the C(cause) V(unlisted) if O(exclusive) would remove it, V(files) if only the files differ, and
+      V(trial) if it is in force only as a trial.
   returned: success
   type: list
   elements: dict

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from .._k8s.options import OPTIONS as CLUSTER_OPTIONS
@@ -23,7 +24,7 @@ _RESTART_OPTIONS = (
 def kinds(host: HostVariables) -> list[str]:
     """Return the kinds to drill, in order. Spaces separate them as commas do."""
     given = host.get("verify_kinds")
-    words = [word for item in lenient.string_list(given, "verify_kinds") for word in item.replace(",", " ").split()]
+    words = re.findall(r"[\w-]+", " ".join(lenient.string_list(given, "verify_kinds")))
     if not words:
         raise lenient.invalid("verify_kinds", given, "is empty. Name at least one kind, such as api or memory")
     return [lenient.choice(word, "verify_kinds", KINDS) for word in words]

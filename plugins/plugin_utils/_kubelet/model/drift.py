@@ -20,6 +20,7 @@ class Drift(_Difference, total=False):
     """A ``cause`` is given where it is not simply that a listed value is not in force."""
 
     #: ``unlisted``: ours, and no longer in an exclusive policy. ``files``: in force, but not as the files have it.
+    #: ``trial``: in force only until a trial ends.
     cause: str
 
 
@@ -34,6 +35,8 @@ def drift_finding(item: Drift) -> Finding:
     start, wanted = f"{item['setting']} is {shown(item['running'])}", shown(item["wanted"])
     if item.get("cause") == "unlisted":
         return Finding("drift", f"{start} from an earlier run. The exclusive policy lacks it, so it would be {wanted}.")
+    if item.get("cause") == "trial":
+        return Finding("drift", f"{start} only until its trial ends.")
     if item.get("cause") == "files":
         return Finding("drift", f"{item['setting']} is not on disk as the policy has it, so it would be written again.")
     return Finding("drift", f"{start}, but {'it is not' if item['wanted'] is None else f'{wanted} is'} wanted.")

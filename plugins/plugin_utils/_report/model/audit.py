@@ -130,6 +130,9 @@ def node_entry(
         findings[:0] = state_findings(node, settings, seen)
         entry["drift"] += _taint_drift(node, subject.taints) if subject.taints else ()
     findings += map(drift_finding, entry["drift"])
+    if facts.get("trial_seconds_left"):
+        text = f"Some of the values are those of a trial, which ends in {facts['trial_seconds_left']:.0f} s."
+        findings.append(Finding("trial_in_force", text))
     findings += _restart_findings(facts.get("next_restart") or {}, node)
     if any(finding.code in AT_RESTART for finding in findings):
         entry["survives_restart"] = False

@@ -36,6 +36,7 @@ WARNINGS = (
     *("nothing_allocatable", "ignored_setting", "unknown_field", "shadowed_by_flag", "wrong_kind", "newer_version"),
     # The next start.
     *("pending_restart", "unapplied_changes", "stale_exec_start", "will_not_survive", "stops_after_upgrade"),
+    "trial_in_force",
     # koordlet.
     *("koordlet_preempted", "koordlet_not_running", "kill_mode_ignores_pdb", "evictor_idle", "rollout_pending"),
     *("nodeslo_missing", "nodeslo_stale", "koordlet_rule", "webhook_rule", "helm_managed", "unparsable_config"),

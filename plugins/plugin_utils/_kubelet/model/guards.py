@@ -182,12 +182,12 @@ def with_driver(settings: Settings, host: Mapping[str, Any] | None) -> Settings:
 
 
 def cgroups_to_lift(old: Settings, new: Settings, host: Mapping[str, Any] | None = None) -> list[str]:
-    """Those with a limit that the old settings set and the new ones do not overwrite."""
+    """Those with a limit that the new settings drop or change. A kubelet cannot start inside a cgroup that is full."""
     staying = enforced_cgroups(with_driver(new, host))
     return [
         path
         for path, (_, limits) in enforced_cgroups(with_driver(old, host)).items()
-        if path not in staying or limits.keys() - staying[path][1].keys()
+        if path not in staying or limits.items() - staying[path][1].items()
     ]
 
 

@@ -162,7 +162,10 @@ next_restart:
       type: list
       elements: dict
 findings:
-  description: What is wrong or unwise, gravest first, each with C(code) and C(message).
+  description:
+    - What is wrong or unwise, gravest first, each with C(code) and C(message).
+    - What a restart would cost appears under the code of its guard, such as V(node_affinity_mismatch).
+    - A way back that the node has not completed appears as V(trial_overdue), V(undo_stopped) or V(undo_unfinished).
   returned: success
   type: list
   elements: dict

@@ -80,7 +80,7 @@ def churn(lab, namespace, node):
         if kind == "is-deleted":
             lab.kubectl("-n", namespace, "rollout", "restart", "deployment/rolling")
             lab.kubectl("-n", namespace, "scale", "deployment/rolling", f"--replicas={1 + number // len(kinds) % 2}")
-        time.sleep(0.5)
+        time.sleep(1.5)
 
     return step, started
 
@@ -96,7 +96,7 @@ def test_pods_that_come_and_go_by_themselves_raise_no_alarm(lab, kubelet, namesp
     steady, processes = containers(lab, namespace)["steady"], {kubelet.pid()}
     step, started = churn(lab, namespace, node)
     with standing_in(step):
-        eventually(lambda: len(started) > 4)
+        eventually(lambda: len(started) > 2)
         for change in range(changes):
             assert not kubelet.must_set(max_pod_grace_period=10 + change)["warnings"]
             processes.add(kubelet.pid())

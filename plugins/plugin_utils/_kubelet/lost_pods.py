@@ -73,16 +73,17 @@ def after_restart(api: Api, noted: Noted, restarted_at: float, timeout: float) -
 
 
 def look(api: Api, noted: Noted, since: float | None = None, api_evictions: bool = False) -> list[Loss]:
-    """Return the pods lost so far. Events from before ``since`` do not count."""
+    """Return the pods lost so far. What happened before ``since``, or else before they were noted, does not count."""
+    began = noted.at if since is None else since
 
     def compare() -> list[Loss]:
         after = {kubelet_uid(pod): pod for pod in nodes.pods_on(api, noted.node)}
         disturbed = [pod for pod in noted.pods if pod_losses.disturbed(pod, after.get(kubelet_uid(pod)))]
         if any(kubelet_uid(pod) not in after for pod in noted.pods):
             after = {**_deleted(api, noted), **after}
-        events = _events(api, noted.pods, disturbed, noted.at if since is None else since)
+        events = _events(api, noted.pods, disturbed, began)
         taints = nodes.get_node(api, noted.node)["spec"].get("taints") or () if disturbed else ()
-        return pod_losses.lost(noted.pods, after.values(), events, taints, api_evictions)
+        return pod_losses.lost(noted.pods, after.values(), events, taints, api_evictions, began)
 
     losses = compare() if noted.pods else []
     if suspects := {loss.uid for loss in losses if loss.reason == pod_losses.KILLING}:

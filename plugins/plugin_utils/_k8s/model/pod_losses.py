@@ -69,22 +69,25 @@ def lost(
     events: Iterable[Fields] = (),
     taints: Sequence[Fields] = (),
     api_evictions: bool = False,
+    since: float = 0,
 ) -> list[Loss]:
     """Compare two looks at a node's pods, and return one loss for each pod that it cost.
 
     ``after`` may also hold the last state of pods that have been deleted. ``events`` are those that the
     kubelet wrote in between, and ``taints`` are the node's at the second look. With ``api_evictions``,
-    a pod that went through the Eviction API counts too; otherwise that is someone's drain.
+    a pod that went through the Eviction API counts too; otherwise that is someone's drain. A container
+    that ended before the time ``since`` was dead already, and only its status was stale.
     """
     latest = {kubelet_uid(pod): pod for pod in after}
     said: dict[str, list[Fields]] = {}
     for event in events:
         said.setdefault(event["involvedObject"].get("uid", ""), []).append(event)
-    found = (
-        _loss(pod, latest.get(kubelet_uid(pod)), said.get(kubelet_uid(pod), []), taints, api_evictions)
-        for pod in at_stake(before)
-    )
-    return sorted((loss for loss in found if loss), key=lambda loss: loss.pod)
+    losses = []
+    for pod in at_stake(before):
+        uid = kubelet_uid(pod)
+        if loss := _loss(pod, latest.get(uid), said.get(uid, []), _disruptions(pod, taints, api_evictions), since):
+            losses.append(loss)
+    return sorted(losses, key=lambda each: each.pod)
 
 
 def disturbed(before: Pod, after: Pod | None) -> bool:
@@ -99,8 +102,17 @@ def describe(losses: Sequence[Loss]) -> str:
     return f"{count(len(losses), 'pod')}: {some(losses)}"
 
 
+def _disruptions(pod: Pod, taints: Sequence[Fields], api_evictions: bool) -> list[str]:
+    """Return the reasons of a DisruptionTarget condition that are not someone else's doing."""
+    reasons = ["TerminationByKubelet", *(["EvictionByEvictionAPI"] if api_evictions else [])]
+    foreign = [taint for taint in taints if taint["key"] not in _OUTAGE_TAINTS]
+    return (
+        [*reasons, "DeletionByTaintManager"] if fate(pod["spec"].get("tolerations"), foreign).when == NEVER else reasons
+    )
+
+
 def _loss(
-    before: Pod, after: Pod | None, events: Sequence[Fields], taints: Sequence[Fields], api_evictions: bool
+    before: Pod, after: Pod | None, events: Sequence[Fields], disruptions: list[str], since: float
 ) -> Loss | None:
     def loss(reason: str, message: str | None, container: str | None = None) -> Loss:
         return Loss(facts.name(before), before["metadata"]["uid"], container, reason, message or "")
@@ -111,21 +123,14 @@ def _loss(
     for verdict in verdicts:
         own = verdict["reason"] == "DeadlineExceeded" or _OWN_STORAGE_LIMIT.search(verdict.get("message", ""))
         return None if own else loss(verdict["reason"], verdict.get("message"))
-    counted = ["TerminationByKubelet", *(["EvictionByEvictionAPI"] if api_evictions else [])]
-    if (
-        fate(before["spec"].get("tolerations"), (each for each in taints if each["key"] not in _OUTAGE_TAINTS)).when
-        == NEVER
-    ):
-        counted.append("DeletionByTaintManager")  # Nobody else's taint explains it.
     for condition in status.get("conditions") or ():
-        if (condition["type"], condition["status"]) == ("DisruptionTarget", "True") and condition.get(
-            "reason"
-        ) in counted:
+        disrupted = condition["type"] == "DisruptionTarget" and condition["status"] == "True"
+        if disrupted and condition.get("reason") in disruptions:
             return loss(condition["reason"], condition.get("message"))
     if after is None or facts.is_terminating(after):
         return None
     for name in _running(before):
-        if killed := _killed(before, after, name, events):
+        if killed := _killed(before, after, name, events, since):
             return loss(*killed, name)
     return None
 
@@ -141,7 +146,7 @@ def _container(pod: Pod, name: str) -> Fields:
     return next(each for each in facts.containers(pod) if each["name"] == name)
 
 
-def _killed(before: Pod, after: Pod, name: str, events: Sequence[Fields]) -> tuple[str, str] | None:
+def _killed(before: Pod, after: Pod, name: str, events: Sequence[Fields], since: float) -> tuple[str, str] | None:
     """Say why a container that was running has been or is being killed; None if it runs on, or ended by itself."""
     if _is_meant_to_stop(before, after, name):
         return None
@@ -151,10 +156,12 @@ def _killed(before: Pod, after: Pod, name: str, events: Sequence[Fields]) -> tup
         return KILLING, uncalled_for[-1]
     if _running(after).get(name, "") == _running(before)[name]:
         return None
-    if changed := [each for each in events if each.get("reason") == "SandboxChanged"]:
-        return "SandboxChanged", changed[-1].get("message", "")
     now = container_statuses(after).get(name, {})
     end = now.get("state", {}).get("terminated") or now.get("lastState", {}).get("terminated") or {}
+    if end.get("finishedAt") and 0 < epoch_seconds(end["finishedAt"]) < int(since):
+        return None
+    if changed := [each for each in events if each.get("reason") == "SandboxChanged"]:
+        return "SandboxChanged", changed[-1].get("message", "")
     if not _is_untimely(before, name, end, failed_its_probe=bool(kills)):
         return None
     return end.get("reason") or "Error", f"exit code {end.get('exitCode')}"

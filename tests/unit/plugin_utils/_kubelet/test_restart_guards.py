@@ -1,4 +1,4 @@
-"""A change and kubelet_eviction_info judge a restart alike. The node is data; a scripted server stands in for the API."""
+"""A change and kubelet_eviction_info judge a restart alike. A scripted server stands in for the API."""
 
 import base64
 import json

@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.pod_losses import describe, lost
 from support.objects import pod
-from support.running_pods import deleting, ended, event, rejected, running, with_status
+from support.running_pods import STARTED, deleting, ended, event, rejected, running, with_status
 
 SERVER, JOB, LOOPING = running(), running(restartPolicy="Never"), running(restarts=4)
 LIMITED = running(container={"resources": {"limits": {"memory": "1Gi"}}})
@@ -98,3 +98,8 @@ def test_a_pending_resize_may_restart_its_container():
     before = running(container={"resources": {"requests": {"memory": "2Gi"}}})
     before["status"]["containerStatuses"][0]["allocatedResources"] = {"memory": "1Gi"}
     assert not lost([before], [before], [event("Killing", "Container main resize requires restart")])
+
+
+def test_a_container_that_died_while_the_kubelet_was_down_is_not_blamed_on_its_repair():
+    after, events = [ended(SERVER, 255, 900, "Unknown")], [event("SandboxChanged")]
+    assert [bool(lost([SERVER], after, events, since=STARTED + second)) for second in (900.9, 901)] == [True, False]

@@ -6,6 +6,7 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model i
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.review import Inputs, review
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.signals import Observation
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError, Finding, enforce
+from support.objects import pod
 
 MI, GI = 2**20, 2**30
 
@@ -123,3 +124,23 @@ def test_less_grace_for_a_breached_soft_threshold_is_refused():
     short, ample = ({"memory.available": Observation(size * GI, 8 * GI)} for size in (1, 3))
     assert [each.code for each in guards.breaches(patient, hasty, short)] == ["already_breached"]
     assert not [*guards.breaches(hasty, patient, short), *guards.breaches(patient, hasty, ample)]
+
+
+def test_the_memory_checkpoint_is_stale_once_reserved_memory_changes():
+    def static(size):
+        reserved = [{"numaNode": 0, "limits": {"memory": size}}]
+        return kubelet(memoryManagerPolicy="Static", reservedMemory=reserved).settings
+
+    def problem(before, after):
+        return guards.checkpoint_problems(
+            "memory", "/state", {"machineState": {"0": {}}}, static(before), static(after)
+        )
+
+    assert "made with 2Gi reserved and does not fit the new reservation of 3Gi" in problem("2Gi", "3Gi").message
+    assert problem("2Gi", "2048Mi") is None
+
+
+def test_only_guaranteed_pods_lose_what_a_checkpoint_pins():
+    found = [pod("pinned", status={"qosClass": "Guaranteed"}), pod("loose", status={"qosClass": "Burstable"})]
+    assert [(each.code, each.pods) for each in guards.undrained(found)] == [("not_drained", {"pinned"})]
+    assert not list(guards.undrained(found[1:]))

@@ -9,6 +9,7 @@ short_description: Set a kubelet's eviction thresholds, reservations and enforce
 description:
   - Checks the new settings against a model of the kubelet and against the live node, writes them where they take
     effect, restarts the kubelet once, and verifies it.
+  - It then looks at the pods. If the restart has cost one, the task fails with C(pods_lost) and the change stays.
   - The node undoes the change by itself unless it is confirmed, so a lost controller or a reboot ends in a working
     kubelet.
   - An omitted option or key keeps its effective value, implicit defaults included.
@@ -50,8 +51,9 @@ options:
     type: raw
   enforce_node_allocatable:
     description:
-      - What is held to its share. Any of V(pods), V(kube-reserved) and V(system-reserved), from kubelet 1.32 also
-        V(kube-reserved-compressible) and V(system-reserved-compressible); or only V(none).
+      - Whose use the kubelet limits. V(pods) holds the pods to allocatable, and V(kube-reserved) and V(system-reserved)
+        hold the daemons to their reservation. V(none) stands alone.
+      - From kubelet 1.32, V(kube-reserved-compressible) and V(system-reserved-compressible) limit only the CPU.
     type: raw
   kube_reserved:
     description: What is set aside for Kubernetes' daemons, by C(cpu), C(memory), C(ephemeral-storage) and C(pid).
@@ -77,8 +79,10 @@ options:
   state:
     description:
       - V(present) applies the settings.
-      - V(absent) removes all that this collection has set, and ignores the settings.
+      - V(absent) removes all that this collection has set, a trial included, and ignores the settings.
       - V(no_trial) ends a trial now, if there is one, and ignores the settings.
+      - Each restarts the kubelet once at most, under the same guards. Each also finishes an undo that the node could
+        not finish alone.
     type: str
     choices: [present, absent, no_trial]
     default: present
@@ -88,7 +92,8 @@ options:
     default: false
   revert_after:
     description:
-      - Makes the change a trial, which the node undoes after this time or at its next boot.
+      - Makes the change a trial, which the node undoes after this time or at its next boot. If the node sees that
+        a restart would do harm by then, it restores its files and leaves the kubelet running.
       - To keep the settings, repeat the task without this option. Other changes are refused during a trial.
     type: raw
   allow:
@@ -109,7 +114,7 @@ options:
     choices: [auto, drop_in, config_file]
     default: auto
   timeout:
-    description: How long the kubelet may take to come up, and then to be verified.
+    description: How long the kubelet may take to come up, then to be verified, and then to take up its pods.
     type: raw
     default: 90
   max_concurrent_restarts:
@@ -228,6 +233,12 @@ allowed:
   returned: success
   type: list
   elements: dict
+lost_pods:
+  description: The pods that the restart cost, each with C(pod), C(uid), C(container), C(reason) and C(message).
+  returned: after a restart or a rollback, with cluster access
+  type: list
+  elements: dict
+  version_added: 0.2.0
 code:
   description: The stable name of the failure.
   returned: failure
@@ -242,7 +253,7 @@ rolled_back:
   returned: when a change failed after it began
   type: bool
 recovered:
-  description: Whether the kubelet stays up on the previous files.
+  description: Whether the kubelet runs on the previous files.
   returned: when this task rolled a change back
   type: bool
 """

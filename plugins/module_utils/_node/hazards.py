@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from . import cgroups, files, health, host, outline, processes, systemd
+from . import cgroups, files, health, host, outline, processes, readmission, systemd
 from .errors import EvictionError
 from .journal import Baseline, Conditions, Entry
 
@@ -46,6 +46,10 @@ class Lookout:
                 yield f"The kubelet would exit, as the cgroup {path} is gone."
         if conditions["shrinks"] and (arrived := sorted({*_pods(conditions)} - {*self._baseline["pods"]})):
             yield f"Allocatable would shrink, and pods that may not fit have arrived (UID {', '.join(arrived[:5])})."
+        if (kubeconfig := conditions["kubeconfig"]) and (
+            pods := readmission.rejected(kubeconfig, conditions["node"], conditions["extended_resources"])
+        ):
+            yield f"A restarted kubelet would reject {', '.join(pods[:10])}."
 
 
 def _paths(conditions: Conditions) -> list[str]:

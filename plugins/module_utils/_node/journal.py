@@ -61,6 +61,9 @@ class Conditions(TypedDict):
     cgroups: list[str]
     shrinks: bool  # whether allocatable is smaller on the previous files
     pods_folder: str
+    node: str
+    kubeconfig: str | None  # the kubelet's
+    extended_resources: dict[str, str]
 
 
 class Baseline(TypedDict):

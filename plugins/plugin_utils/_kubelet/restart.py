@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from ...module_utils._node.kubelet_facts import OWN_CONFIG_DIR, RECORD, own_unit_file
+from ...module_utils._node.kubelet_facts import OWN_CONFIG_DIR, RECORD, flag_value, own_unit_file
 from .._k8s import nodes
 from .._k8s.model.pod_losses import Loss
 from .._k8s.task import Task
@@ -15,6 +15,7 @@ from .._values.errors import EvictionError
 from . import lost_pods, managed_files
 from .change_options import ChangeOptions
 from .guards import Assessment, assess, start_needs
+from .model.admission import is_extended
 from .model.guards import cgroups_to_lift, enforced_cgroups, with_driver
 from .plan import Plan
 from .sources import digests_of
@@ -191,6 +192,7 @@ class Restart:
     def _conditions(self) -> Conditions:
         seen, facts = self.route.seen, self.route.seen.facts
         old, new = seen.running, self.route.plan.review
+        offered = (seen.node or {}).get("status", {}).get("allocatable", {})
         return {
             "paths": [path for path in digests_of(facts) if "headroom-eviction" not in path],
             "folders": [f"/etc/systemd/system/{facts.unit}.d", *filter(None, [facts.config_dir])],
@@ -200,6 +202,9 @@ class Restart:
             "cgroups": list(enforced_cgroups(with_driver(old.settings, facts.host))) if old.starts else [],
             "shrinks": any(amount < new.allocatable.get(name, 0) for name, amount in old.allocatable.items()),
             "pods_folder": f"{facts.root_dir}/pods",
+            "node": seen.name,
+            "kubeconfig": flag_value(seen.sources.flags(), "--kubeconfig"),
+            "extended_resources": {name: amount for name, amount in offered.items() if is_extended(name)},
         }
 
     def _warn(self, message: str) -> None:

@@ -16,6 +16,7 @@ from .._k8s.waiting import Deadline, poll
 from .._values.errors import EvictionError, Finding, enforce
 from . import marks
 from .manifests import Probe
+from .model.results import Tested, TimelineEntry
 from .model.verdicts import Cause, Fate, Judgement, judge
 from .namespace import ProbeNamespace
 from .probes import START_SECONDS, Probes
@@ -36,13 +37,13 @@ class Drill:
         self.id = secrets.token_hex(4)
         self.timeout: float = 0
         self.staged = False
-        self.threshold: dict[str, Any] | None = None
+        self.threshold: Tested | None = None
         #: The result's ``seconds``; by default the time of the last target's end.
         self.seconds: float | None = None
         self.evidence: dict[str, Any] = {}
         self.findings: list[Finding] = []
         self.lost_pods: list[Loss] = []
-        self.timeline: list[dict[str, Any]] = []
+        self.timeline: list[TimelineEntry] = []
         self._created = self._began = time.monotonic()
         self._undo: list[Callable[[], object]] = []
 

@@ -9,7 +9,7 @@ from typing import Any
 from .._k8s.access import Cluster
 from .._kubelet.model import signals
 from .._kubelet.model.firing_order import Step
-from .._values.listing import count, some
+from .._values.listing import count
 from .model.audit import NodeEntry
 from .model.conditions import PRESSURES
 from .model.findings import POLICY_INVALID
@@ -51,7 +51,7 @@ def cluster(report: Report) -> str:
     if total is None:
         return f"{start}. Its Nodes could not be listed, so there may be others."
     left = coverage["not_chosen"]
-    others = f" No host was chosen for {some(left['nodes'])}." if left["count"] else ""
+    others = f" No host was chosen for {_first(left)}." if left["count"] else ""
     return f"{start}. This covers {total - left['count']} of its {count(total, 'Node')}.{others}"
 
 

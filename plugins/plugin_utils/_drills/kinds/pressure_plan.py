@@ -80,8 +80,14 @@ class PressurePlan(Kind):
         drill.staged = pressure.is_staged(self.config)
         if limit is None:
             return None
-        shown = {"signal": limit.signal, "type": limit.type, "value": limit.value, "available": limit.available}
-        drill.threshold = {**shown, "amount": limit.amount, "grace_period": limit.grace}
+        drill.threshold = {
+            "signal": limit.signal,
+            "type": limit.type,
+            "value": limit.value,
+            "available": limit.available,
+            "amount": limit.amount,
+            "grace_period": limit.grace,
+        }
         return pressure.size_hog(limit, self.limits, self.cap)
 
     def risks(self, limit: Limit | None) -> list[Finding]:

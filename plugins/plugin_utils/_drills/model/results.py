@@ -6,6 +6,22 @@ from collections.abc import Mapping
 from typing import Any, TypedDict, cast
 
 
+class Tested(TypedDict):
+    """The threshold that a drill tested. ``type`` is ``hard``, ``soft``, ``unenforced`` or ``koordlet``."""
+
+    signal: str
+    type: str
+    value: str
+    amount: int
+    available: int
+    grace_period: float
+
+
+class TimelineEntry(TypedDict):
+    seconds: float
+    event: str
+
+
 class _Outcome(TypedDict):
     kind: str
     node: str
@@ -15,9 +31,9 @@ class _Outcome(TypedDict):
     verdict: str
     seconds: float | None
     staged: bool
-    threshold: dict[str, Any] | None
+    threshold: Tested | None
     evidence: dict[str, Any]
-    timeline: list[dict[str, Any]]
+    timeline: list[TimelineEntry]
     findings: list[dict[str, str]]
     msg: str
 

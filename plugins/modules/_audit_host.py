@@ -7,8 +7,8 @@ DOCUMENTATION = r"""
 module: _audit_host
 short_description: Read one host for an audit (internal)
 description:
-  - A task of role C(audit).
-  - It is no public interface; do not call it from a playbook.
+  - It is a task of role C(audit) and no public interface; do not call it from a playbook.
+  - Calls M(headroom.eviction.kubelet_eviction_info) with the host's policy, and returns even a failure as C(info).
 author: Headroom contributors (@headroom)
 version_added: 0.2.0
 """

@@ -7,8 +7,8 @@ DOCUMENTATION = r"""
 module: _audit_report
 short_description: Report on the audited hosts (internal)
 description:
-  - A task of role C(audit).
-  - It is no public interface; do not call it from a playbook.
+  - It is a task of role C(audit) and no public interface; do not call it from a playbook.
+  - Reads what the hosts did not give through the API, prints the table and writes the files.
 author: Headroom contributors (@headroom)
 version_added: 0.2.0
 """

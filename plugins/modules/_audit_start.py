@@ -7,8 +7,8 @@ DOCUMENTATION = r"""
 module: _audit_start
 short_description: Start an audit (internal)
 description:
-  - A task of role C(audit).
-  - It is no public interface; do not call it from a playbook.
+  - It is a task of role C(audit) and no public interface; do not call it from a playbook.
+  - Refuses a wrong C(audit_*) variable or C(eviction_accept), and returns when C(audit_timeout) began.
 author: Headroom contributors (@headroom)
 version_added: 0.2.0
 """

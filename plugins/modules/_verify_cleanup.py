@@ -7,15 +7,15 @@ DOCUMENTATION = r"""
 module: _verify_cleanup
 short_description: Remove what drills left in the cluster (internal)
 description:
-  - A task of role C(verify).
-  - It is no public interface; do not call it from a playbook.
+  - It is a task of role C(verify) and no public interface; do not call it from a playbook.
+  - Calls M(headroom.eviction.eviction_cleanup) once for the Nodes of a batch.
 author: Headroom contributors (@headroom)
 version_added: 0.2.0
 """
 
 EXAMPLES = r"""
 - name: The playbooks call this for you
-  ansible.builtin.import_playbook: headroom.eviction.verify
+  ansible.builtin.import_playbook: headroom.eviction.cleanup
 """
 
 RETURN = r""

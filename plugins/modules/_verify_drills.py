@@ -7,8 +7,8 @@ DOCUMENTATION = r"""
 module: _verify_drills
 short_description: Run one host's drills (internal)
 description:
-  - A task of role C(verify).
-  - It is no public interface; do not call it from a playbook.
+  - It is a task of role C(verify) and no public interface; do not call it from a playbook.
+  - For each of C(verify_kinds) it stages a threshold if need be, drills, and ends the trial.
 author: Headroom contributors (@headroom)
 version_added: 0.2.0
 """

@@ -7,8 +7,8 @@ DOCUMENTATION = r"""
 module: _verify_report
 short_description: Report on the drills (internal)
 description:
-  - A task of role C(verify).
-  - It is no public interface; do not call it from a playbook.
+  - It is a task of role C(verify) and no public interface; do not call it from a playbook.
+  - Reports on each host's C(verify_results), and returns the hosts to fail as C(failures).
 author: Headroom contributors (@headroom)
 version_added: 0.2.0
 """

@@ -1,5 +1,5 @@
 ---
-- name: Join the batch
+- name: Join the batch  # noqa: var-naming[no-role-prefix]
   ansible.builtin.set_fact:
     _eviction_joined: "{{ role_uuid }}"
 

@@ -30,6 +30,12 @@ def kubelet(lab, play):
         yield node
 
 
+@pytest.fixture
+def host(kubelet):
+    """The first worker as testinfra reads it."""
+    return kubelet.host
+
+
 def pytest_sessionfinish(session):
     """A verify step in which no test passed has proved nothing."""
     passed = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("passed")

@@ -3,6 +3,7 @@
 import shlex
 from contextlib import contextmanager
 
+import testinfra
 from support.lab import eventually
 
 CONFIG = "/var/lib/kubelet/config.yaml"
@@ -11,7 +12,7 @@ JOURNAL = "/var/lib/headroom-eviction/kubelet.pending.json"
 TEST_UNIT_FILE = "/etc/systemd/system/kubelet.service.d/50-test.conf"
 WATCHED = (
     "/etc/default /etc/headroom-eviction /etc/kubernetes /etc/rancher /etc/sysconfig /etc/systemd/system "
-    f"/var/lib/headroom-eviction /var/snap {CONFIG}"
+    f"/var/lib/headroom-eviction /var/snap {CONFIG} /var/lib/kubelet/.*.headroom-*"
 )
 #: Holds a restart at either end for as long as the test keeps a file in place.
 GATES = """[Service]
@@ -23,14 +24,15 @@ ExecStartPre=/bin/sh -c 'while [ -e /run/hold-start-pre ]; do sleep 0.1; done'
 class Node:
     def __init__(self, lab, play, name):
         self.lab, self.play, self.name = lab, play, name
+        self.host = testinfra.get_host(f"{lab.engine}://{name}")
 
     def shell(self, script, **options):
         return self.lab.shell(self.name, script, **options)
 
     def read(self, path):
         """The file's text with its line endings, or None."""
-        digits = self.shell(f"od -An -v -tx1 {shlex.quote(path)} && echo", check=False)
-        return bytes.fromhex(digits).decode() if digits else None
+        found = self.host.run("cat -- %s", path)
+        return found.stdout_bytes.decode() if found.succeeded else None
 
     def write(self, path, text):
         self.shell(f"install -D -m 644 /dev/stdin {shlex.quote(path)}", stdin=text)
@@ -56,6 +58,10 @@ class Node:
         return not self.shell(f"ls {JOURNAL} /var/lib/headroom-eviction/*.pyz", check=False)
 
     def await_ready(self):
+        self.configz()
+        self.await_heartbeat()
+
+    def await_heartbeat(self):
         """Wait for a Ready condition that the present kubelet process has reported."""
 
         def is_ready():
@@ -64,7 +70,6 @@ class Node:
             ready = next(each for each in conditions if each["type"] == "Ready")
             return ready["status"] == "True" and ready["lastHeartbeatTime"] >= started.strip()
 
-        self.configz()
         eventually(is_ready, what=f"{self.name} is Ready")
 
     def restart(self, unit="kubelet"):

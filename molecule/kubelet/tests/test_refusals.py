@@ -15,9 +15,9 @@ CHANGE = {"hard": {"memory.available": "900Mi"}}
     ("options", "code", "named"),
     [
         pytest.param({"hard": {"memory.available": "500m"}}, "invalid_value", "500Mi", id="half_a_byte"),
-        pytest.param({"hard_control_plane": {}}, "invalid_option", "hard_control_plane", id="report_04"),
+        pytest.param({"hard_control_plane": {}}, "invalid_option", "hard_control_plane", id="unknown_option"),
         pytest.param(
-            {"soft": {"memory.available": "2Gi"}}, "soft_without_grace_period", "memory.available", id="report_05"
+            {"soft": {"memory.available": "2Gi"}}, "soft_without_grace_period", "memory.available", id="no_grace_period"
         ),
         pytest.param(
             {"kube_reserved": {"memory": "64Ti"}}, "reserved_above_capacity", "kubeReserved", id="over_capacity"
@@ -47,7 +47,7 @@ def test_a_missing_permission(kubelet, lab, namespace):
     assert token not in message
 
 
-def test_report_02_a_flag_that_would_shadow_the_value(kubelet):
+def test_a_flag_that_would_shadow_the_value(kubelet):
     kubelet.write(
         "/etc/default/kubelet", 'KUBELET_EXTRA_ARGS="--eviction-hard=imagefs.available<5%,nodefs.available<5%"\n'
     )
@@ -69,7 +69,7 @@ def test_a_file_over_one_mebibyte(kubelet):
     assert CONFIG in kubelet.refuse("file_too_large", **CHANGE)
 
 
-def test_report_11_allocatable_below_what_the_pods_request_or_use(kubelet, lab, namespace):
+def test_allocatable_below_what_the_pods_request_or_use(kubelet, lab, namespace):
     hog = "/bin/busybox dd if=/dev/zero bs=200M count=1 | /bin/busybox sleep 3600"
     lab.start(
         lab.pod(namespace, "asks", kubelet.name, resources={"requests": {"memory": "1Gi"}}),
@@ -95,7 +95,7 @@ def test_a_threshold_that_is_already_breached(kubelet):
     assert "evictionSoft[nodefs.available]" in message
 
 
-def test_report_09_a_cgroup_that_the_driver_resolves_elsewhere(kubelet):
+def test_a_cgroup_that_the_driver_resolves_elsewhere(kubelet):
     message = kubelet.refuse(
         "cgroup_missing",
         enforce_node_allocatable=["pods", "kube-reserved"],
@@ -105,7 +105,7 @@ def test_report_09_a_cgroup_that_the_driver_resolves_elsewhere(kubelet):
     assert "is /kubelet.service.slice to the systemd driver" in message
 
 
-def test_report_10_enforcement_below_use_is_refused_and_undoing_it_lifts_the_cap(kubelet):
+def test_enforcement_below_use_is_refused_and_undoing_it_lifts_the_cap(kubelet):
     kubelet.shell(
         "systemd-run --quiet --unit=daemon --slice=daemons.slice -p RuntimeMaxSec=600 -p CPUWeight=100 "
         "sh -c 'dd if=/dev/zero bs=90M count=1 | sleep 600'; cd /sys/fs/cgroup; "
@@ -138,7 +138,7 @@ def test_report_10_enforcement_below_use_is_refused_and_undoing_it_lifts_the_cap
         kubelet.shell("systemctl stop daemons.slice; rmdir /sys/fs/cgroup/*/daemons.slice", check=False)
 
 
-def test_report_08_the_static_memory_managers_checkpoint(kubelet, lab, namespace):
+def test_the_static_memory_managers_checkpoint(kubelet, lab, namespace):
     checkpoint = "/var/lib/kubelet/memory_manager_state"
 
     def reserved():

@@ -29,30 +29,31 @@ def test_equal_values_and_check_mode_touch_nothing(kubelet):
     assert kubelet.state() == before
 
 
-def test_report_03_settings_survive_a_kubeadm_upgrade(kubelet):
+def test_settings_survive_a_kubeadm_upgrade(kubelet, host):
     kubelet.shell(f"echo '# will be lost' >> {CONFIG}; kubeadm upgrade node phase kubelet-config")
-    assert "will be lost" not in kubelet.read(CONFIG)
+    assert not host.file(CONFIG).contains("will be lost")
     kubelet.restart()
     assert kubelet.hard()["memory.available"] == "1024Mi"
 
 
-def test_exclusive_prunes_only_ours_and_absent_leaves_no_trace(kubelet):
+def test_exclusive_prunes_only_ours_and_absent_leaves_no_trace(kubelet, host):
     main_file = kubelet.read(CONFIG)
     kubelet.shell(f"chown 1:2 {DROP_IN}; chmod 640 {DROP_IN}")
     kubelet.must_set(hard={"memory.available": "300Mi"}, exclusive=True)
     running = kubelet.configz()
     assert running["evictionHard"] == {**yaml.safe_load(main_file)["evictionHard"], "memory.available": "300Mi"}
     assert not {"evictionSoft", "systemReserved"} & running.keys()
-    assert kubelet.shell(f"stat -c '%u:%g %a' {DROP_IN}").strip() == "1:2 640"
+    drop_in = host.file(DROP_IN)
+    assert (drop_in.uid, drop_in.gid, drop_in.mode) == (1, 2, 0o640)
 
     kubelet.must_set(state="absent")
     assert "memory.available" not in kubelet.hard()
     assert kubelet.read(CONFIG) == main_file
     eventually(lambda: not [line for line in kubelet.files() if "headroom" in line])
-    assert "config-dir" not in kubelet.shell(f"cat /proc/{kubelet.pid()}/cmdline")
+    assert "config-dir" not in host.process.get(comm="kubelet").args
 
 
-def test_report_04_a_kubelet_that_lags_behind_its_files_is_reported_and_restarted(kubelet):
+def test_a_kubelet_that_lags_behind_its_files_is_reported_and_restarted(kubelet):
     kubelet.shell(f"sed -i s/1024Mi/700Mi/ {DROP_IN}")
     info = kubelet.info(policy={"hard": "memory.available<700Mi"})
     assert info["pending_restart"]
@@ -66,11 +67,12 @@ def test_report_04_a_kubelet_that_lags_behind_its_files_is_reported_and_restarte
     assert kubelet.hard()["memory.available"] == "700Mi"
 
 
-def test_a_kubelet_that_a_hand_edit_stopped_is_repaired(kubelet):
+def test_a_kubelet_that_a_hand_edit_stopped_is_repaired(kubelet, host):
     kubelet.shell(f"sed -i '/^evictionSoftGracePeriod/d' {DROP_IN}; systemctl restart kubelet")
     assert "will_not_start" in [finding["code"] for finding in kubelet.info()["findings"]]
     assert kubelet.must_set(soft_grace_period={"nodefs.available": "2m"})["verified"] == "api"
     assert kubelet.configz()["evictionSoftGracePeriod"] == {"nodefs.available": "2m"}
+    assert host.service("kubelet").is_running
 
 
 def test_without_cluster_access_only_a_shrink_is_refused(kubelet, tmp_path):

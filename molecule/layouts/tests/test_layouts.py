@@ -12,8 +12,11 @@ import yaml
 from support.lab import eventually
 from support.node import CONFIG, TEST_UNIT_FILE
 
-STAND_IN = (Path(__file__).parents[1] / "files/stand_in_launcher.py").read_text()
+STAND_IN = "#!/usr/bin/python3\n" + (Path(__file__).parents[1] / "files/stand_in_launcher.py").read_text()
 BASE = "/etc/kubernetes/base.json"
+ARGUMENTS = "/var/snap/microk8s/current/args/kubelet"
+COPIED = "/etc/rancher/kubelet.yaml"
+HEAD = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n"
 DEFAULTS = {
     "nodefs.available": "10%",
     "nodefs.inodesFree": "5%",
@@ -32,11 +35,11 @@ def own_unit(node, *lines):
     return "kubelet"
 
 
-def launcher(node, unit, command):
+def launcher(node, unit, command, more=""):
     program = f"/usr/local/bin/{command.split()[0]}"
     node.shell(f"install /dev/stdin {program}; systemctl stop kubelet", stdin=STAND_IN)
     node.write(
-        f"/etc/systemd/system/{unit}.service", f"[Service]\nExecStart=/usr/local/bin/{command}\nRestart=always\n"
+        f"/etc/systemd/system/{unit}.service", f"[Service]\nExecStart=/usr/local/bin/{command}\nRestart=always\n{more}"
     )
     return unit
 
@@ -71,20 +74,33 @@ def eks(node):
 
 
 def k3s_with_flags(node):
-    node.write("/etc/rancher/k3s/config.yaml", 'token: not-for-output\nkubelet-arg: ["max-pods=100"]\n')
-    return launcher(node, "k3s-agent", "k3s agent"), RANCHER
+    node.write("/etc/kubernetes/old-release", "")
+    arguments = json.dumps(["max-pods=100", "eviction-hard+=pid.available<9"])
+    node.write("/etc/rancher/k3s/config.yaml", f"token: not-for-output\nkubelet-arg: {arguments}\n")
+    return launcher(node, "k3s-agent", "k3s agent"), {**RANCHER, "pid.available": "9"}
 
 
-def rke2_with_drop_ins(node):
+def k3s_hardened(node):
+    """Its own folders, the hardening guide's flag, and a config file that is copied at each start."""
+    node.write(COPIED, HEAD + "evictionHard: {nodefs.available: 15%, pid.available: '9'}\n")
+    arguments = ["streaming-connection-idle-timeout=5m", f"config={COPIED}"]
+    settings = {"token": "not-for-output", "data-dir": "/var/lib/rancher/elsewhere", "kubelet-arg": arguments}
+    node.write("/etc/rancher/own.yaml", json.dumps(settings, indent=2))
+    unit = launcher(node, "k3s-agent", "k3s agent", "Environment=K3S_CONFIG_FILE=/etc/rancher/own.yaml\n")
+    return unit, {**RANCHER, "nodefs.available": "15%", "pid.available": "9"}
+
+
+def rke2(node):
+    """As the real one does, the unit takes containerd down with it."""
     node.write("/etc/rancher/rke2/config.yaml", "token: not-for-output\n")
-    node.shell("mkdir -p /var/lib/rancher/rke2/agent/etc/kubelet.conf.d")
-    return launcher(node, "rke2-agent", "rke2 agent"), RANCHER
+    return launcher(node, "rke2-agent", "rke2 agent", "ExecStopPost=/bin/systemctl restart containerd\n"), RANCHER
 
 
 def microk8s(node):
     node.write("/snap/microk8s/current/meta/snap.yaml", "version: " + node.shell("kubelet --version").split()[1])
     hard = '--eviction-hard="memory.available<100Mi,nodefs.available<1Gi,imagefs.available<1Gi"'
-    node.write("/var/snap/microk8s/current/args/kubelet", f"# ours\n--fail-swap-on=false\n{hard}\n--read-only-port=0\n")
+    node.write("/var/snap/microk8s/current/args/base.json", node.read(BASE))
+    node.write(ARGUMENTS, f"# ours\n--config=${{SNAP_DATA}}/args/base.json\n{hard}\n--read-only-port 0\n")
     return launcher(node, "snap.microk8s.daemon-kubelite", "kubelite"), dict.fromkeys(RANCHER, "1Gi")
 
 
@@ -93,26 +109,28 @@ def k0s(node):
 
 
 def wrapper(node):
-    """A site's own unit and script, with a config file in YAML as an editor on Windows saves it."""
+    """An operator's own unit and script, with a config file in YAML as an editor on Windows saves it."""
     text = "\ufeff# ours\n" + yaml.safe_dump(json.loads(node.read(BASE))) + "maxPods:   100  # few\n"
     node.write(BASE, text.replace("\n", "\r\n"))
     return launcher(node, "node-agent", "start-node"), DEFAULTS
 
 
+#: Each with a file of the operator's, and a line that the running kubelet would not have read there.
 LAYOUTS = [
-    pytest.param(kubeadm_rpm, "kubeadm", id="kubeadm_rpm"),
-    pytest.param(kubespray, "kubespray", id="kubespray"),
-    pytest.param(eks, "eks", id="eks"),
-    pytest.param(k3s_with_flags, "k3s", id="k3s_report_02"),
-    pytest.param(rke2_with_drop_ins, "rke2", id="rke2"),
-    pytest.param(microk8s, "microk8s", id="microk8s_report_06"),
-    pytest.param(k0s, "k0s", id="k0s"),
-    pytest.param(wrapper, "wrapper", id="wrapper_report_01"),
+    (kubeadm_rpm, "kubeadm", "/etc/kubernetes/kubelet.conf.d/10-site.conf", "maxPods: 7"),
+    (kubespray, "kubespray", "/etc/kubernetes/kubelet.env", "KUBE_LOG_LEVEL=--max-pods=7"),
+    (eks, "eks", "/etc/eks/kubelet/environment", "\nGOMAXPROCS=7"),
+    (k3s_with_flags, "k3s", "/etc/rancher/k3s/config.yaml", "snapshotter: native"),
+    (k3s_hardened, "k3s", COPIED, "maxPods: 7"),
+    (rke2, "rke2", "/etc/rancher/rke2/config.yaml", 'kubelet-arg: ["max-pods=7"]'),
+    (microk8s, "microk8s", ARGUMENTS, "--max-pods=7"),
+    (k0s, "k0s", "/etc/systemd/system/k0sworker.service", "Environment=GOMAXPROCS=7"),
+    (wrapper, "wrapper", BASE, "podPidsLimit: 7000"),
 ]
 
 
-@pytest.mark.parametrize(("build", "layout"), LAYOUTS)
-def test_a_setting_takes_effect_survives_a_restart_and_goes_without_trace(kubelet, build, layout):
+@pytest.mark.parametrize(("build", "layout", "path", "edit"), LAYOUTS, ids=[row[0].__name__ for row in LAYOUTS])
+def test_a_setting_takes_effect_survives_a_restart_and_goes_without_trace(kubelet, host, build, layout, path, edit):
     stock = yaml.safe_load(kubelet.read(CONFIG))
     kubelet.write(
         BASE, json.dumps({key: item for key, item in stock.items() if not key.startswith(("evict", "imageGC"))})
@@ -126,12 +144,18 @@ def test_a_setting_takes_effect_survives_a_restart_and_goes_without_trace(kubele
         result = kubelet.must_set(hard="memory.available<400Mi", **where)
         assert result["layout"] == layout
         assert "not-for-output" not in json.dumps(result)
+        text = host.file(path).content_string
+        kubelet.write(path, f"{text}{edit}\n")
+        assert "whatever" not in kubelet.refuse("unapplied_changes", hard="memory.available<500Mi", **where)
+        kubelet.write(path, text)
+
         kubelet.restart(unit)
         assert kubelet.configz() == {**before[0], "evictionHard": {**others, "memory.available": "400Mi"}}
         assert not kubelet.must_set(hard="memory.available<400Mi", **where)["changed"]
 
         kubelet.must_set(state="absent", **where)
         assert kubelet.configz() == before[0]
+        assert host.service(unit).is_running
         eventually(lambda: kubelet.files() == before[1])
     finally:
         kubelet.shell(f"systemctl stop {unit}; rm -rf /snap /var/lib/rancher /run/k0s /etc/eks")

@@ -1,4 +1,7 @@
-"""Finds the node's kubelet and reads all that it is configured from. Nothing is written, and no YAML is parsed."""
+"""Finds the node's kubelet and reads what the controller asks about. Nothing is written, and no YAML is parsed.
+
+No distribution is known here. Each one sends a `Search`, and makes sense of the `Survey` on the controller.
+"""
 
 from __future__ import annotations
 
@@ -7,77 +10,69 @@ import os
 import re
 import socket
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-from . import files, host, pending, processes, systemd, units, usage
+from . import files, host, pending, processes, startup, systemd, units, usage
 from .errors import EvictionError
-from .kubelet_facts import (
-    CHECKPOINTS,
-    MICROK8S_ARGUMENTS,
-    OWN_CONFIG_DIR,
-    OWN_DROP_IN,
-    RECORD,
-    KubeletFacts,
-    flag_value,
-    own_rancher_file,
-    own_unit_file,
-)
+from .kubelet_facts import CHECKPOINTS, OWN_CONFIG_DIR, RECORD, Process, Search, Survey, own_unit_file
 
 SUBJECT = "kubelet"
-_UNITS = (
-    "kubelet",
-    "k3s",
-    "k3s-agent",
-    "rke2-server",
-    "rke2-agent",
-    "k0sworker",
-    "k0scontroller",
-    "snap.microk8s.daemon-kubelite",
-)
+#: A bound on following leads, which come from the text of the node's files.
+_MOST_LEADS = 200
 
 
-def survey(timeout: float, service: str | None, config_file: str | None, config_dir: str | None) -> dict[str, Any]:
-    """The node as a `KubeletFacts`, once no other run's change is in flight."""
+def survey(
+    timeout: float, services: Sequence[str], searches: Sequence[Search], paths: Sequence[str], root_dir: str | None
+) -> dict[str, Any]:
+    """The node as a `Survey`, once no other run's change is in flight. `paths` are read whatever the searches find."""
     trial = pending.survey(SUBJECT, timeout)
-    unit = _find_unit(service)
-    command = units.command([path for path in units.unit_files(unit) if path != own_unit_file(unit["Id"])])
+    unit = _find_unit(services)
+    command = units.next_start(unit, startup.changed_at)
     if not command.words:
         raise EvictionError("kubelet_not_found", f"{unit['Id']} has no ExecStart.")
-    facts = KubeletFacts(
+    searches = [each for each in searches if re.search(each["applies_to"], f"{unit['Id']} {command.program}")]
+    wanted = {name for each in searches for name in each["variables"]}
+    found = Survey(
         unit=unit["Id"],
         exec_start=command.line,
-        needs_reload=unit["NeedDaemonReload"] == "yes",
+        command=[list(each) for each in command.words],
+        directory=command.directory,
+        variables={name: value for name, (value, _) in command.environment.items() if name in wanted},
+        needs_reload=unit["NeedDaemonReload"] == "yes" or command.unloaded,
         hostname=socket.gethostname().lower(),
         machine_id=files.read_text("/etc/machine-id").strip(),
         trial=dict(trial) if trial else None,
         unfinished=dict(unfinished) if (unfinished := pending.unfinished(SUBJECT)) else None,
         host=dict(host.facts()),
+        has_api_server=any(glob.glob("/etc/kubernetes/manifests/kube-apiserver.*")),
+        # Environment files may hold tokens, so only their digests leave the node.
+        digests={path: files.digest(files.read(path)) for path in command.read},
     )
-    main = int(unit["MainPID"])
-    facts.started_at = processes.started_at(main) if main else None
-    program = os.path.basename(command.words[0][0])
-    if program in ("k3s", "rke2"):
-        _rancher(facts, program, command)
-    elif "microk8s" in facts.unit:
-        _microk8s(facts)
-    elif program == "kubelet":
-        _plain(facts, command, main)
-    else:
-        _launched(facts, "k0s" if program == "k0s" else "wrapper", command, main)
-    facts.hosts_control_plane = facts.launcher_arguments[:1] in (["server"], ["controller"]) or any(
-        glob.glob("/etc/kubernetes/manifests/kube-apiserver.*")
-    )
-    facts.uptime = time.time() - facts.started_at if facts.started_at else 0
-    facts.config_file = config_file or facts.config_file
-    facts.config_dir = config_dir or facts.config_dir
-    _read_files(facts, command)
-    return asdict(facts)
+    if main := int(unit["MainPID"]):
+        _examine_processes(found, unit, command, main)
+    if any(each["asks_version"] for each in searches):
+        found.version = systemd.run(command.program, "--version")
+    elif found.kubelet:
+        found.version = systemd.run(f"/proc/{found.kubelet['pid']}/exe", "--version")
+
+    named_root = _follow_leads(found, searches)
+    found.root_dir = root_dir or named_root or [each["root_dir"] for each in searches][-1]
+    checkpoints = (f"{found.root_dir}/{name}" for name in CHECKPOINTS.values())
+    for path in (*paths, RECORD, own_unit_file(found.unit), OWN_CONFIG_DIR, *checkpoints):
+        _read(found, path)
+    found.aliases = {path: list(_aliases(found, path)) for path in paths}
+    found.serving_since = startup.changed_at(f"{found.root_dir}/pod-resources/kubelet.sock")
+    measured = usage.measure(found.root_dir)
+    found.capacity, found.signals = measured["capacity"], measured["signals"]
+    found.memory_limit, found.time = measured["memory_limit"], time.time()
+    return asdict(found)
 
 
-def _find_unit(service: str | None) -> dict[str, str]:
-    names = [name.removesuffix(".service") + ".service" for name in ([service] if service else _UNITS)]
+def _find_unit(services: Sequence[str]) -> dict[str, str]:
+    names = [name.removesuffix(".service") + ".service" for name in services]
     loaded = [unit for unit in systemd.show(*names) if unit["LoadState"] == "loaded"]
     candidates = [unit for unit in loaded if unit["ActiveState"] == "active"] or loaded
     if not candidates:
@@ -90,102 +85,65 @@ def _find_unit(service: str | None) -> dict[str, str]:
     return candidates[0]
 
 
-def _version(program: str) -> str:
-    return _version_in(systemd.run(program, "--version"), f"{program} --version")
+def _process(pid: int | None) -> Process | None:
+    started_at = processes.started_at(pid) if pid else None
+    if pid is None or started_at is None:
+        return None
+    return Process(pid=pid, started_at=started_at, command_line=processes.command_line(pid))
 
 
-def _version_in(text: str, where: str) -> str:
-    match = re.search(r"\bv(1\.\d+\.\d+)", text)
-    if match is None:
-        raise EvictionError("kubelet_not_found", f"Cannot tell the kubelet's version from {where}.")
-    return match[1]
+def _examine_processes(found: Survey, unit: dict[str, str], command: units.Command, main: int) -> None:
+    found.main, found.kubelet = _process(main), _process(processes.kubelet_of(main))
+    found.remembered = startup.recall(main)
+    found.presumed_changes = startup.presumed_changes(command, unit, main, found.remembered)
+    if not startup.is_script(command.program):
+        found.seen_changes = startup.seen_changes(command, main)
+    if found.kubelet and (found.kubelet["pid"] != main or found.seen_changes is None):
+        pid, started_as = found.kubelet["pid"], "".join(found.kubelet["command_line"][:1])
+        path = started_as if os.path.isabs(started_as) else processes.executable(pid)
+        found.replaced_kubelet = path if startup.is_replaced(pid, processes.seen_by(pid, path)) else None
 
 
-def _take_arguments(facts: KubeletFacts, arguments: list[tuple[str, str]]) -> None:
-    facts.arguments = [list(each) for each in arguments]
-    words = [word for word, _ in arguments]
-    facts.config_file, facts.config_dir = flag_value(words, "--config"), flag_value(words, "--config-dir")
+def _follow_leads(found: Survey, searches: Sequence[Search]) -> str | None:
+    """Read the files that the command lines and those files seem to name, and return any root folder so named.
+
+    This only saves round trips: the controller asks for whatever it then misses, and hears of any error.
+    """
+    lines = [
+        *(found.kubelet["command_line"] if found.kubelet else ()),
+        *(word for word, _ in found.command),
+        *(f"{name}={value}" for name, value in found.variables.items()),
+    ]
+    leads = [lead for each in searches for lead in each["leads"]]
+    texts, waiting = ["\n".join(lines)], [path for each in searches for path in each["paths"]]
+    for text in texts:
+        for pattern, places in leads:
+            waiting += [place.format(hit) for hit in re.findall(pattern, text, re.MULTILINE) for place in places]
+        while waiting and len(texts) < _MOST_LEADS:
+            with suppress(EvictionError, OSError, ValueError):
+                path = os.path.normpath(os.path.join(found.directory, waiting.pop()))
+                texts += [files.read_text(each) for each in _read(found, path)]
+    return [None, *re.findall(r"""\broot[-_]dir[=\s]["']?(/[^\s"']*)""", "\n".join(texts))][-1]
 
 
-def _without_ours(words: list[str]) -> list[str]:
-    return [word for word in words if word != f"--config-dir={OWN_CONFIG_DIR}"]
+def _read(found: Survey, path: str) -> list[str]:
+    """Add a file, or a folder with its configuration files, and return the files that are new to the survey."""
+    if path in found.files or path in found.folders:
+        return []
+    is_folder = os.path.isdir(path)
+    paths = list(startup.listing(path)) if is_folder else [path]
+    new = {each: files.snapshot(each) for each in paths if each not in found.files}
+    found.files.update(new)
+    if is_folder:
+        found.folders[path] = paths
+    found.changed_at.update({each: startup.changed_at(each) for each in new})
+    found.changed_at[path] = max(map(startup.changed_at, startup.subfolders(path) if is_folder else [path]))
+    return list(new)
 
 
-def _plain(facts: KubeletFacts, command: units.Command, main: int) -> None:
-    """systemd starts the kubelet itself: kubeadm, kubespray, EKS and most others."""
-    _take_arguments(facts, command.words[1:])
-    facts.version = _version(command.words[0][0])
-    if running := processes.command_line(main):
-        facts.running_arguments = _without_ours(running[1:])
-    marks = {"kubeadm-flags.env": "kubeadm", "/etc/kubernetes/kubelet.env": "kubespray", "/etc/eks/": "eks"}
-    facts.layout = next((name for mark, name in marks.items() if any(mark in path for path in command.read)), "systemd")
-
-
-def _launched(facts: KubeletFacts, layout: str, command: units.Command, main: int) -> None:
-    """Another program composes the command line, so only the running kubelet can show it."""
-    pid = (processes.kubelet_below(main) if main else None) or main
-    running = processes.command_line(pid)
-    if not running or "kubelet" not in os.path.basename(running[0]):
-        raise EvictionError(
-            "kubelet_not_running",
-            f"{facts.unit} starts the kubelet through {command.words[0][0]}, and none is running.",
-        )
-    facts.layout, facts.supervised, facts.started_at = layout, pid != main, processes.started_at(pid)
-    facts.version = _version(f"/proc/{pid}/exe")
-    facts.launcher_arguments = [word for word, _ in command.words[1:]]
-    _take_arguments(facts, [(word, command.words[0][1]) for word in _without_ours(running[1:])])
-
-
-def _rancher(facts: KubeletFacts, layout: str, command: units.Command) -> None:
-    facts.layout, facts.supervised = layout, layout == "rke2"
-    facts.version = _version(command.words[0][0])
-    words = facts.launcher_arguments = [word for word, _ in command.words[1:]]
-    main_file = flag_value(words, "--config") or flag_value(words, "-c") or f"/etc/rancher/{layout}/config.yaml"
-    extra = sorted(path for path in glob.glob(glob.escape(main_file) + ".d/*") if path.endswith((".yaml", ".yml")))
-    facts.launcher_files = list(dict.fromkeys([main_file, *sorted({*extra, own_rancher_file(main_file)})]))
-    named = re.findall(
-        r"""^["']?data-dir["']?:\s*["']?([^\s"']+)""", "\n".join(map(files.read_text, facts.launcher_files)), re.M
-    )
-    data_dir = flag_value(words, "--data-dir") or (named[-1] if named else f"/var/lib/rancher/{layout}")
-    folder = f"{data_dir}/agent/etc/kubelet.conf.d"
-    facts.config_dir = folder if os.path.exists(f"{folder}/00-{layout}-defaults.conf") else None
-    facts.launcher_origin = command.words[0][1]
-
-
-def _microk8s(facts: KubeletFacts) -> None:
-    facts.layout = "microk8s"
-    manifest = "/snap/microk8s/current/meta/snap.yaml"
-    facts.version = _version_in("".join(re.findall(r"^version:.*", files.read_text(manifest), re.M)), manifest)
-    facts.launcher_files = [MICROK8S_ARGUMENTS]
-    arguments = units.split_lines(files.read_text(MICROK8S_ARGUMENTS))
-    words = [re.sub(r"\$\{?SNAP_DATA\}?", "/var/snap/microk8s/current", word) for word in arguments]
-    facts.config_file, facts.config_dir = flag_value(words, "--config"), flag_value(words, "--config-dir")
-    facts.root_dir = "/var/snap/microk8s/common/var/lib/kubelet"
-
-
-def _drop_ins(folder: str) -> Iterator[str]:
-    """In the kubelet's order: by name, entering each subfolder where it sorts."""
-    if os.path.isdir(folder):
-        for entry in sorted(os.scandir(folder), key=lambda each: os.fsencode(each.name)):
-            if entry.is_dir(follow_symlinks=False):
-                yield from _drop_ins(entry.path)
-            elif entry.name.endswith(".conf"):
-                yield entry.path
-
-
-def _read_files(facts: KubeletFacts, command: units.Command) -> None:
-    folder = facts.config_dir or OWN_CONFIG_DIR
-    facts.drop_ins = list(_drop_ins(folder))
-    facts.root_dir = flag_value([word for word, _ in facts.arguments], "--root-dir") or facts.root_dir
-    ours = (RECORD, own_unit_file(facts.unit), f"{folder}/{OWN_DROP_IN}", f"{OWN_CONFIG_DIR}/{OWN_DROP_IN}")
-    checkpoints = (f"{facts.root_dir}/{name}" for name in CHECKPOINTS.values())
-    wanted = [facts.config_file, *facts.drop_ins, *facts.launcher_files, *ours, *checkpoints]
-    facts.files = {path: files.snapshot(path) for path in wanted if path}
-    # Environment files may hold tokens, so only their digests leave the node.
-    facts.digests = {path: files.digest(files.read(path)) for path in command.read}
-    measured: Mapping[str, Any] = usage.measure(facts.root_dir)
-    facts.capacity, facts.signals, facts.memory_limit = (
-        measured["capacity"],
-        measured["signals"],
-        measured["memory_limit"],
-    )
+def _aliases(found: Survey, path: str) -> Iterator[str]:
+    """The surveyed paths by which the kubelet, which may be in a container, would reach this very file or folder."""
+    for other in (*found.files, *found.folders):
+        with suppress(OSError):
+            if os.path.samefile(path, processes.seen_by(found.kubelet["pid"], other) if found.kubelet else other):
+                yield other

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 import glob
 import os
 import time
@@ -17,6 +18,33 @@ def _read(path: str) -> str:
 
 def command_line(pid: int) -> list[str]:
     return _read(f"/proc/{pid}/cmdline").split("\0")[:-1]
+
+
+def environment(pid: int) -> dict[str, str]:
+    return dict(entry.partition("=")[::2] for entry in _read(f"/proc/{pid}/environ").split("\0") if entry)
+
+
+def executable(pid: int) -> str:
+    """The path from which the process was started, whatever lies there now. Empty once it has ended."""
+    try:
+        return os.readlink(f"/proc/{pid}/exe").removesuffix(" (deleted)")
+    except (FileNotFoundError, ProcessLookupError):
+        return ""
+
+
+def runs(pid: int, program: str) -> bool:
+    """Whether the file has the content of the process's binary. A process that has ended differs from nothing."""
+    running = f"/proc/{pid}/exe"
+    try:
+        return os.path.samefile(running, program) or filecmp.cmp(running, program, shallow=False)
+    except (FileNotFoundError, ProcessLookupError):
+        return not executable(pid)
+
+
+def seen_by(pid: int, path: str) -> str:
+    """Where the host finds what a process, perhaps in a container, knows by this path."""
+    root = f"/proc/{pid}/root"
+    return root + path if os.path.exists(root) and not os.path.samefile(root, "/") else path
 
 
 def _status(pid: int) -> list[str]:
@@ -42,3 +70,14 @@ def kubelet_below(ancestor: int) -> int | None:
                 if parent == ancestor:
                     return pid
     return None
+
+
+def kubelet_of(main: int) -> int | None:
+    """A unit's kubelet: its main process, or one below that. None where the kubelet is built into another program."""
+    name = os.path.basename("".join(command_line(main)[:1]))
+    return main if name == "kubelet" else kubelet_below(main) or (main if "kubelet" in name else None)
+
+
+def identity(main: int) -> list[str]:
+    """What tells a unit's present processes from all others since the boot: their IDs and start times."""
+    return [f"{pid} {_status(pid)[19:20]}" for pid in (main, kubelet_of(main)) if pid]

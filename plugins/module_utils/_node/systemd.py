@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 import subprocess
+import time
 
 from .errors import EvictionError
+
+_PROPERTIES = (
+    "Id,LoadState,ActiveState,MainPID,FragmentPath,DropInPaths,NeedDaemonReload,ControlGroup,"
+    "ExecStart,Environment,EnvironmentFiles,UnsetEnvironment"
+)
 
 
 def run(*command: str, timeout: float = 60, check: bool = True) -> str:
@@ -23,10 +29,25 @@ def run(*command: str, timeout: float = 60, check: bool = True) -> str:
 
 
 def show(*units: str) -> list[dict[str, str]]:
-    """The state of each unit, in the order given."""
-    properties = "Id,LoadState,ActiveState,MainPID,FragmentPath,DropInPaths,NeedDaemonReload,ControlGroup"
-    blocks = run("systemctl", "show", f"--property={properties}", "--", *units).strip().split("\n\n")
-    return [dict(line.partition("=")[::2] for line in block.splitlines()) for block in blocks]
+    """The state of each unit, in the order given. A property with several values has one a line."""
+    shown = []
+    for block in run("systemctl", "show", f"--property={_PROPERTIES}", "--", *units).strip().split("\n\n"):
+        unit: dict[str, str] = {}
+        for name, _, value in (line.partition("=") for line in block.splitlines()):
+            unit[name] = f"{unit[name]}\n{value}" if name in unit else value
+        shown.append(unit)
+    return shown
+
+
+def environment() -> str:
+    """The variables that every service inherits, one a line."""
+    return run("systemctl", "show-environment", check=False)
+
+
+def loaded_at() -> float:
+    """When systemd last read the unit files, on the clock that dates files; 0 before systemd 251, which cannot say."""
+    shown = run("systemctl", "show", "--property=UnitsLoadTimestampMonotonic", check=False).partition("=")[2].strip()
+    return time.time() - time.monotonic() + int(shown) / 1e6 if shown.isdigit() else 0.0
 
 
 def reload() -> None:

@@ -10,9 +10,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypedDict
 
-from . import cgroups, files, hazards, health, systemd, undo, watchdog
+from . import cgroups, files, hazards, health, startup, systemd, undo, watchdog
 from .errors import EvictionError
 from .journal import Conditions, Entry, FileChange, Journal, ServiceFields, backup
+from .kubelet_facts import Watched
 
 LOCK_WAIT = 10
 
@@ -59,6 +60,7 @@ def apply(
     lift_on_undo: Sequence[str] = (),
     prune: Sequence[str] = (),
     note: Any = None,
+    watched: Watched | None = None,
 ) -> Applied:
     """Make the change and leave it armed: unless `confirm` follows in time, the node undoes it.
 
@@ -102,6 +104,8 @@ def apply(
                 systemd.reload()
             cgroups.lift(lift)
             processes = health.Service(**service).restart(timeout) if service else []
+            if service and watched:
+                startup.remember(watched)
             journal.undo_in(confirm_within)
         except (EvictionError, OSError) as error:
             failure, undone = _failure(error), _undo(journal, entry)

@@ -104,7 +104,7 @@ class _Change:
     def _judge(self, route: Route) -> tuple[Assessment, list[Finding]]:
         """Refuse a restart that a guard speaks against. Also returns the guards that were lifted."""
         seen = route.seen
-        if seen.api and not seen.configz and seen.facts.uptime > CRASH_LOOP:
+        if seen.api and not seen.reachable and seen.facts.uptime > CRASH_LOOP:
             raise EvictionError(
                 "kubelet_unreachable",
                 "The kubelet is running, but the API server cannot reach it, so no change could be verified.",

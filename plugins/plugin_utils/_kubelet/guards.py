@@ -58,7 +58,7 @@ def assess(seen: Observed, plan: Plan, step: Step) -> Assessment:
         if found := rules.checkpoint_problems(manager, path, _checkpoint(seen, path), old.settings, new.settings):
             stale.append(path)
             guards += [found, *rules.undrained(seen.pods if seen.api else None)]
-    guards += unapplied_changes(seen)
+    guards += unapplied_changes(seen, plan)
     return Assessment(list(dict.fromkeys(guards)), stale)
 
 

@@ -55,7 +55,7 @@ def describe(seen: Observed, wanted: Settings, exclusive: bool = False, write_to
         "allocatable": running.allocatable,
         "capacity_split": running.capacity_split,
         "headroom": {name: _in_amounts(row) for name, row in rows.items()},
-        "pending_restart": bool(pending or any(unapplied_changes(seen)) if seen.configz else seen.edited_since_start),
+        "pending_restart": bool(pending or any(unapplied_changes(seen))),
         "pending_changes": pending,
         "drift": drift,
         "next_restart": next_restart,
@@ -105,7 +105,7 @@ def _findings(
 ) -> Iterator[Finding]:
     if seen.facts.started_at is None:
         yield Finding("kubelet_not_running", f"{seen.facts.unit} is not running.")
-    elif seen.api and not seen.configz:
+    elif seen.api and not seen.reachable:
         yield Finding(
             "kubelet_unreachable", "The API server cannot reach the kubelet; the values are those of its files."
         )

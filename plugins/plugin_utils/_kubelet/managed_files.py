@@ -13,26 +13,15 @@ from contextlib import suppress
 from typing import Any, TypedDict, cast
 
 from ...module_utils._node import outline
-from ...module_utils._node.kubelet_facts import (
-    MICROK8S_ARGUMENTS,
-    OWN_CONFIG_DIR,
-    OWN_DROP_IN,
-    RECORD,
-    KubeletFacts,
-    flag_value,
-    own_rancher_file,
-    own_unit_file,
-)
+from ...module_utils._node.kubelet_facts import OWN_CONFIG_DIR, OWN_DROP_IN, OWN_FLAG, RECORD, own_unit_file
 from .._values.errors import EvictionError
 from .._yaml.reader import load_document
 from .model.fields import FIELDS, OPTIONS, render_flag, same_value
 from .model.schema import API_VERSION, KIND
-from .model.version import minor_of
-from .sources import RANCHER, Sources, own_drop_in
+from .sources import Sources, own_drop_in
 from .writers import EDITORS, Editor
 
 FORMAT = 1
-FIRST_WITH_DROP_INS = 30
 Settings = dict[str, Any]
 
 _HEADER = f"# headroom.eviction format {FORMAT}. Change it with kubelet_eviction; remove it with state: absent.\n"
@@ -57,25 +46,6 @@ def overlay(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings
     for name, value in changes.items():
         merged[name] = {**(merged.get(name) or {}), **value} if FIELDS[name].is_map else value
     return merged
-
-
-def method_for(facts: KubeletFacts, write_to: str) -> str:
-    """Where settings take effect on this node, and last the longest."""
-    if write_to == "auto" and facts.layout == "microk8s":
-        return "arguments_file"
-    if write_to == "auto" and facts.layout in RANCHER and not facts.config_dir:
-        return "kubelet_arg"
-    can_add_flag = facts.layout not in (*RANCHER, "wrapper", "microk8s") and not facts.exec_start.startswith("@")
-    has_drop_ins = bool(facts.config_dir) or (can_add_flag and minor_of(facts.version) >= FIRST_WITH_DROP_INS)
-    if write_to != "config_file" and has_drop_ins:
-        return "drop_in"
-    if write_to != "drop_in" and facts.config_file and facts.layout != "k0s":
-        return "config_file"
-    raise EvictionError(
-        "unsupported_layout",
-        f"The kubelet {facts.version} of {facts.unit} has no place for settings that write_to: {write_to} allows. "
-        "It needs a --config-dir, or a config file that is not generated at each start.",
-    )
 
 
 def remove(present: Sources) -> tuple[Sources, Settings]:
@@ -108,19 +78,19 @@ def lay_down(bare: Sources, owned: Settings, method: str) -> Sources:
         body = "".join(f"{key}: {json.dumps(value, sort_keys=True)}\n" for key, value in lines.items())
         files[own_drop_in(facts)] = (_HEADER + body).encode()
         if not facts.config_dir:
-            files[own_unit_file(facts.unit)] = _unit_drop_in(facts).encode()
+            files[own_unit_file(facts.unit)] = _unit_drop_in(bare).encode()
         return Sources(facts, files)
 
     # Here a mapping replaces the whole of the one in force, so the keys that were not mentioned go with it.
     in_force = bare.review().settings
     record: Record = {"format": FORMAT, "method": method, "settings": owned}
     if method == "kubelet_arg":
-        path = own_rancher_file(facts.launcher_files[0])
+        path = str(bare.layout.flags_file(facts))
         whole = overlay({name: in_force[name] for name in owned}, owned)
         arguments = [render_flag(name, value).removeprefix("--") for name, value in sorted(whole.items())]
         text = f"{_HEADER}kubelet-arg+: {json.dumps(arguments)}\n"
     else:
-        path = MICROK8S_ARGUMENTS if method == "arguments_file" else str(facts.config_file)
+        path = str(bare.layout.flags_file(facts) if method == "arguments_file" else facts.config_file)
         before = exact_text(bare, path)
         written = EDITORS[method].read(before, path)
         replaced = {name: written.get(name) or in_force[name] for name in owned}
@@ -133,7 +103,7 @@ def lay_down(bare: Sources, owned: Settings, method: str) -> Sources:
 def hides_exec_start(present: Sources) -> bool:
     """Whether the unit's ExecStart has changed beneath our copy of it."""
     held = present.files.get(own_unit_file(present.facts.unit))
-    return held is not None and held != _unit_drop_in(present.facts).encode()
+    return held is not None and held != _unit_drop_in(present).encode()
 
 
 def exact_text(sources: Sources, path: str) -> str:
@@ -212,14 +182,7 @@ def _settable(document: Mapping[str, Any]) -> Settings:
     return {name: document[name] for name in _SETTABLE if document.get(name) is not None}
 
 
-def _unit_drop_in(facts: KubeletFacts) -> str:
-    """The unit's own ExecStart with --config-dir added, so placed that a later one of the operator's wins."""
-    flag = f"--config-dir={OWN_CONFIG_DIR}"
-    if facts.layout == "k0s":
-        extra = f"{flag} {flag_value(facts.launcher_arguments, '--kubelet-extra-args') or ''}".strip()
-        escaped = re.sub(r'[\\"]', r"\\\g<0>", extra).replace("%", "%%").replace("$", "$$")
-        line = f'{facts.exec_start} "--kubelet-extra-args={escaped}"'
-    else:
-        line = re.sub(r"""^("[^"]*"|'[^']*'|\S+)""", rf"\1 {flag}", facts.exec_start)
+def _unit_drop_in(sources: Sources) -> str:
+    line = sources.layout.exec_start_with(sources.facts, OWN_FLAG)
     folder = OWN_CONFIG_DIR.removeprefix("/etc/")
     return f"{_HEADER}[Service]\nConfigurationDirectory={folder}\nExecStart=\nExecStart={line}\n"

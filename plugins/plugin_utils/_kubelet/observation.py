@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import math
+import posixpath
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ...module_utils._node.kubelet_facts import KubeletFacts, flag_value
+from ...module_utils._node.kubelet_facts import KubeletFacts
 from .._k8s import nodes
 from .._k8s.api import Api, ApiError, Object
 from .._k8s.model.nodes import is_control_plane
@@ -17,6 +17,7 @@ from .._k8s.task import Task
 from .._node_action import Step
 from .._values import lenient
 from .._values.errors import EvictionError
+from .distributions import discover
 from .model import signals
 from .model.review import Review, review_configz
 from .sources import Sources, files_of
@@ -24,13 +25,19 @@ from .sources import Sources, files_of
 
 @dataclass
 class Observed:
-    """`api` and `node` are None without cluster access; `configz` also while the kubelet does not answer."""
+    """`api` and `node` are None without cluster access; `configz` also if the kubelet does not answer, or has none."""
 
     sources: Sources
     name: str
     api: Api | None
     node: Object | None
     configz: Object | None
+    answers_without_configz: bool = False
+
+    @property
+    def reachable(self) -> bool:
+        """Whether the API server reaches the kubelet."""
+        return bool(self.configz) or self.answers_without_configz
 
     @property
     def facts(self) -> KubeletFacts:
@@ -38,18 +45,24 @@ class Observed:
 
     @property
     def capacity(self) -> Mapping[str, Any]:
-        return {**self.facts.capacity, **(self.node or {}).get("status", {}).get("capacity", {})}
+        """The Node's, except for huge pages, which each start counts anew."""
+        pages = {name: amount for name, amount in self.facts.capacity.items() if name.startswith("hugepages-")}
+        return {**self.facts.capacity, **(self.node or {}).get("status", {}).get("capacity", {}), **pages}
 
     @property
     def is_control_plane(self) -> bool:
         return is_control_plane(self.node or {}) or self.facts.hosts_control_plane
 
-    @cached_property
+    @property
     def edited_since_start(self) -> list[str]:
-        """The config file and drop-ins that are newer than the running kubelet."""
-        facts = self.facts
-        stored = {path: facts.files[path] for path in (facts.config_file, *facts.drop_ins) if path}
-        return [path for path, file in stored.items() if file and file["modified"] > (facts.started_at or math.inf)]
+        """The files and folders that were written after the running kubelet read them."""
+        return self.facts.edited
+
+    @cached_property
+    def sources_at_start(self) -> Sources | None:
+        """The files as the running kubelet read them, where they have changed since and the node remembers."""
+        then = self.facts.at_start
+        return Sources(then, files_of(then)) if then else None
 
     @cached_property
     def on_disk(self) -> Review:
@@ -59,11 +72,13 @@ class Observed:
     @cached_property
     def running(self) -> Review:
         """What is in force, as far as that can be known."""
-        return review_configz(self.facts.version, self.configz, self.capacity) if self.configz else self.on_disk
+        if self.configz:
+            return review_configz(self.facts.version, self.configz, self.capacity)
+        return self.sources_at_start.review(self.capacity) if self.sources_at_start else self.on_disk
 
     @cached_property
     def summary(self) -> Object:
-        return nodes.stats_summary(self.api, self.name) if self.api and self.configz else {}
+        return nodes.stats_summary(self.api, self.name) if self.api and self.reachable else {}
 
     @cached_property
     def pods(self) -> list[Object]:
@@ -77,45 +92,37 @@ class Observed:
 
 
 def observe(task: Task, step: Step, inventory_name: str, timeout: float) -> Observed:
-    where = {name: _text(task.params[name], name) for name in ("service", "config_file", "config_dir")}
-    for name in ("config_file", "config_dir"):
-        if not (where[name] or "/").startswith("/"):
-            raise lenient.invalid(name, where[name], "must be an absolute path")
+    given = {}
+    for option in ("config_file", "config_dir"):
+        if path := _text(task.params[option], option):
+            if not path.startswith("/"):
+                raise lenient.invalid(option, path, "must be an absolute path")
+            given[option] = posixpath.normpath(path)
     # Loading the Kubernetes client takes as long as the round trip to the node, so they overlap.
     with ThreadPoolExecutor(1) as background:
         connecting = background.submit(_connect, task)
-        sources = _survey(step, timeout, where)
-    api, facts = connecting.result(), sources.facts
+        facts = discover(step, timeout, _text(task.params["service"], "service"), given)
+    api, sources = connecting.result(), Sources(facts, files_of(facts))
 
-    given = _text(task.params["node_name"], "node_name")
-    launcher = flag_value(facts.launcher_arguments, "--node-name")
-    own = (flag_value(sources.flags(), "--hostname-override") or launcher or facts.hostname).lower()
+    named = _text(task.params["node_name"], "node_name")
+    own = (sources.layout.node_name(facts, sources.files) or facts.hostname).lower()
     if api is None:
-        return Observed(sources, given or own, None, None, None)
-    node = _find_node(api, [given] if given else list(dict.fromkeys((own, inventory_name))))
+        return Observed(sources, named or own, None, None, None)
+    node = _find_node(api, [named] if named else list(dict.fromkeys((own, inventory_name))))
     name = node["metadata"]["name"]
-    configz = _configz(api, name) if facts.started_at is not None else None
+    configz, answers = _configz(api, name) if facts.started_at is not None else (None, False)
     reported = node["status"].get("nodeInfo", {}).get("machineID")
-    if configz and reported and facts.machine_id and reported != facts.machine_id:
+    if answers and reported and facts.machine_id and reported != facts.machine_id:
         raise EvictionError(
             "wrong_node",
             f"Node {name} of {api.host} is another machine than {inventory_name}: their machine IDs differ. "
             "Check node_name and which cluster the credentials are for.",
         )
-    return Observed(sources, name, api, node, configz)
+    return Observed(sources, name, api, node, configz, answers and not configz)
 
 
 def _text(value: object, option: str) -> str | None:
     return None if lenient.is_blank(value) else lenient.text(value, option)
-
-
-def _survey(step: Step, timeout: float, where: Mapping[str, str | None]) -> Sources:
-    facts = KubeletFacts(**step("survey", timeout=timeout, **where))
-    sources = Sources(facts, files_of(facts))
-    # k3s and RKE2 name a config file in YAML, which the node cannot read.
-    if facts.config_file is None and (named := flag_value(sources.flags(), "--config")):
-        return _survey(step, timeout, {**where, "config_file": named})
-    return sources
 
 
 def _connect(task: Task) -> Api | None:
@@ -138,11 +145,15 @@ def _find_node(api: Api, names: list[str]) -> Object:
         raise EvictionError(error.code, f"{error.message} Give this host's name in the cluster as node_name.") from None
 
 
-def _configz(api: Api, name: str) -> Object | None:
-    """None if the API server answers but cannot reach the kubelet: a broken kubelet may still be repaired."""
+def _configz(api: Api, name: str) -> tuple[Object | None, bool]:
+    """The kubelet's configuration, and whether it answers at all. One that does not may still be repaired."""
     try:
-        return nodes.configz(api, name)
+        return nodes.configz(api, name), True
     except ApiError as error:
-        if (error.status or 0) >= 500:
-            return None
-        raise
+        if error.status in (401, 403):
+            raise
+        if error.status >= 500 or error.code == "api_unreachable":
+            return None, False
+    # With enableDebuggingHandlers: false, the kubelet has no /configz but still serves its statistics.
+    nodes.stats_summary(api, name)
+    return None, True

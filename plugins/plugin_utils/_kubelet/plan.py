@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from .._values.errors import EvictionError, Finding
 from . import managed_files
 from .managed_files import Settings
-from .model.fields import FIELDS, differences, same_value
+from .model.fields import differences
 from .model.review import Review
 from .model.values import entries, label, lookup, unmet
 from .observation import Observed
 from .sources import Sources
-
-#: Who writes the kubelet's config file anew, and when.
-_REGENERATED = {"kubeadm": "kubeadm upgrade", "kubespray": "the next kubespray run", "eks": "the next boot"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +22,7 @@ class Plan:
     writes: dict[str, bytes | None]
     restart: bool
     warnings: list[Finding]
+    wanted: Settings = field(default_factory=dict)
 
     @property
     def changed(self) -> bool:
@@ -42,7 +38,9 @@ def plan(seen: Observed, wanted: Settings, exclusive: bool, write_to: str) -> Pl
 
     after = seen.sources
     if releases or unmet(wanted, seen.on_disk.settings) or managed_files.hides_exec_start(seen.sources):
-        after = managed_files.lay_down(bare, target, managed_files.method_for(seen.facts, write_to)) if target else bare
+        after = (
+            managed_files.lay_down(bare, target, seen.sources.layout.method(seen.facts, write_to)) if target else bare
+        )
     review = after.review(seen.capacity)
     _refuse_shadowed(after, review, wanted)
     writes = {path: content for path, content in after.files.items() if content != seen.sources.files.get(path)}
@@ -54,7 +52,7 @@ def plan(seen: Observed, wanted: Settings, exclusive: bool, write_to: str) -> Pl
     restart = (
         (differs or is_down) if writes else bool(wanted) and (is_down or bool(unmet(wanted, seen.running.settings)))
     )
-    return Plan(after, review, writes, restart, list(_impermanent(after, review, wanted)))
+    return Plan(after, review, writes, restart, list(_impermanent(after, review, wanted)), wanted)
 
 
 def _refuse_shadowed(after: Sources, review: Review, wanted: Settings) -> None:
@@ -77,53 +75,27 @@ def _refuse_shadowed(after: Sources, review: Review, wanted: Settings) -> None:
 
 
 def _impermanent(after: Sources, review: Review, wanted: Settings) -> Iterator[Finding]:
-    event = _REGENERATED.get(after.facts.layout)
-    exposed = [label(name, key) for name, key, _ in entries(wanted) if lookup(review.sources, name, key) == "file"]
-    if event and exposed:
+    path = after.layout.rewritten_file(after.facts)
+    sources = {label(name, key): lookup(review.sources, name, key) for name, key, _ in entries(wanted)}
+    if exposed := [setting for setting, source in sources.items() if path and source and after.origin(source) == path]:
         yield Finding(
             "will_not_survive",
-            f"{', '.join(exposed)}: set in {after.facts.config_file}, which {event} writes anew. "
+            f"{', '.join(exposed)}: set in {path}, which {after.layout.rewritten_by} writes anew. "
             "Run this task again afterwards, or put the values into that file's source too.",
         )
 
 
-def unapplied_changes(seen: Observed) -> Iterator[Finding]:
-    """Others' edits that wait for the next start and that the model cannot vouch for.
+def unapplied_changes(seen: Observed, planned: Plan | None = None) -> Iterator[Finding]:
+    """What a restart, on the plan or else on the present files, would change without having been asked to.
 
-    A rollback restores the files, not the running state. So if such an edit is fatal, no rollback helps.
+    A rollback restores our files, not others' edits. So if such an edit is fatal, no rollback helps.
     """
-    facts = seen.facts
-    if facts.started_at is None:
-        return
-    waiting = []
-    reported = (seen.node or {}).get("status", {}).get("nodeInfo", {}).get("kubeletVersion", "")
-    if seen.configz and facts.version not in re.findall(r"\d+\.\d+\.\d+", reported)[:1]:
-        waiting.append(f"the upgrade from {reported} to the installed {facts.version}")
-    if facts.running_arguments is not None:
-        running = set(facts.running_arguments)
-        new = [(word.partition("=")[0], origin) for word, origin in facts.arguments if word not in running]
-        modelled = {field.flag for field in FIELDS.values() if field.option}
-        waiting += [f"{flag} in {origin}" for flag, origin in new if flag.startswith("-") and flag not in modelled]
-    latest = {key: (path, value) for path, document in seen.sources.documents() for key, value in document.items()}
-    for key, (path, value) in latest.items():
-        unmodelled = key not in ("apiVersion", "kind", *FIELDS)
-        if seen.configz and path in seen.edited_since_start and unmodelled and not _shown(value, seen.configz.get(key)):
-            waiting.append(f"{key} in {path}")
-    if waiting:
+    # Imported here, as Ansible compiles what it imports on every run and most runs change nothing.
+    from .unapplied import unasked
+
+    if seen.facts.started_at is not None and (waiting := unasked(seen, planned)):
         yield Finding(
             "unapplied_changes",
             f"A restart would also bring in edits that the running kubelet has never read: {', '.join(waiting)}. "
             "If they stop it, no rollback can help. Undo them, or restart the kubelet on them first.",
         )
-
-
-def _shown(written: Any, running: Any) -> bool:
-    """Whether /configz agrees with a file's value, given that it fills in zeros and respells times and sizes."""
-    if isinstance(written, Mapping):
-        held = running if isinstance(running, Mapping) else {}
-        return all(_shown(item, held.get(key)) for key, item in written.items())
-    if written in (None, "", 0, "0", "0s", []) or written == running:
-        return True
-    if isinstance(written, str) and re.match(r"[\d.]+[a-zµ]", written):
-        return same_value("evictionPressureTransitionPeriod", written, running)
-    return False

@@ -6,12 +6,13 @@ import os
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from ...module_utils._node.kubelet_facts import OWN_CONFIG_DIR, RECORD, flag_value, own_unit_file
+from ...module_utils._node.kubelet_facts import OWN_CONFIG_DIR, RECORD, own_unit_file
 from .._k8s import nodes
 from .._k8s.model.pod_losses import Loss
 from .._k8s.task import Task
 from .._node_action import Step, file_change, transact
 from .._values.errors import EvictionError
+from .._values.go_flags import flag_value
 from . import lost_pods, managed_files
 from .change_options import ChangeOptions
 from .guards import Assessment, assess, start_needs
@@ -168,6 +169,7 @@ class Restart:
             "lift": cgroups_to_lift(old.settings, new.settings, facts.host) if planned.restart else [],
             "lift_on_undo": cgroups_to_lift(new.settings, old.settings, facts.host) if planned.restart else [],
             "prune": [OWN_CONFIG_DIR, os.path.dirname(OWN_CONFIG_DIR), os.path.dirname(unit_file)],
+            "watched": self.route.plan.after.startup(),
             "note": {"wanted": self.options.wanted},
         }
 

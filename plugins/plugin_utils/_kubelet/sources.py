@@ -2,40 +2,23 @@
 
 from __future__ import annotations
 
-import base64
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._node.files import digest
-from ...module_utils._node.kubelet_facts import (
-    MICROK8S_ARGUMENTS,
-    OWN_CONFIG_DIR,
-    OWN_DROP_IN,
-    KubeletFacts,
-    flag_value,
-    flag_values,
-    own_unit_file,
-)
-from ...module_utils._node.units import split_lines
+from ...module_utils._node.kubelet_facts import OWN_CONFIG_DIR, OWN_DROP_IN, KubeletFacts, Watched
 from .._values.errors import EvictionError
+from .._values.go_flags import flag_value, go_boolean
 from .._yaml.reader import decode_text, load_document
+from .distributions import contents, layouts, read_paths
+from .layouts.base import Files, Layout
+from .model.flags import by_name
 from .model.review import Inputs, Review, review
-
-#: Content by path; None for a file that does not exist.
-Files = Mapping[str, "bytes | None"]
-
-RANCHER = ("k3s", "rke2")
-#: What k3s and RKE2 pass as flags in the releases that have no kubelet.conf.d.
-_RANCHER_DEFAULTS = {
-    "eviction-hard": "imagefs.available<5%,nodefs.available<5%",
-    "eviction-minimum-reclaim": "imagefs.available=10%,nodefs.available=10%",
-}
 
 
 def files_of(facts: KubeletFacts) -> dict[str, bytes | None]:
-    return {path: base64.b64decode(file["content"]) if file else None for path, file in facts.files.items()}
+    return contents(facts.files)
 
 
 def digests_of(facts: KubeletFacts) -> dict[str, str | None]:
@@ -55,15 +38,13 @@ class Sources:
     facts: KubeletFacts
     files: Files
 
+    @property
+    def layout(self) -> Layout:
+        return layouts()[self.facts.layout]
+
     def arguments(self) -> list[tuple[str, str]]:
         """The kubelet's command line, with the file that each argument comes from."""
-        if self.facts.layout in RANCHER:
-            return self._rancher_arguments()
-        if self.facts.layout == "microk8s":
-            return [(word, MICROK8S_ARGUMENTS) for word in split_lines(self.text(MICROK8S_ARGUMENTS))]
-        unit_file = own_unit_file(self.facts.unit)
-        added = [(f"--config-dir={OWN_CONFIG_DIR}", unit_file)] if self.files.get(unit_file) else []
-        return [*added, *((word, origin) for word, origin in self.facts.arguments)]
+        return self.layout.arguments(self.facts, self.files)
 
     def flags(self) -> list[str]:
         return [word for word, _ in self.arguments()]
@@ -72,57 +53,59 @@ class Sources:
         return decode_text(self.files.get(path) or b"", path)
 
     def documents(self) -> list[tuple[str, dict[str, Any]]]:
-        """The config file, if there is one, then the drop-ins in their order."""
+        """The config file, if there is one, then the drop-ins in their order. An original stands for its copy."""
         facts, found = self.facts, []
-        if facts.config_file:
-            content = self.files.get(facts.config_file)
-            if content is None:
+        for path in filter(None, (facts.config_file, *facts.originals.values())):
+            if self.files.get(path) is None:
                 raise EvictionError(
                     "config_not_found",
-                    f"The kubelet's config file {facts.config_file} does not exist. "
+                    f"The kubelet's config file {path} does not exist. "
                     "If the host knows it by another path, name that in config_file.",
                 )
-            found.append((facts.config_file, load_document(content, facts.config_file)))
+        if facts.config_file:
+            found.append((facts.config_file, load_document(self.files[facts.config_file] or b"", facts.config_file)))
         if facts.config_dir or flag_value(self.flags(), "--config-dir"):
-            for path in sorted({*facts.drop_ins, own_drop_in(facts)}, key=lambda each: each.encode().split(b"/")):
+            places = {*facts.drop_ins, *facts.originals, own_drop_in(facts)}
+            for place in sorted(places, key=lambda each: each.encode().split(b"/")):
+                path = facts.originals.get(place, place)
                 if (content := self.files.get(path)) is not None:
                     found.append((path, load_document(content, path, unique_keys=True)))
         return found
 
-    def review(self, capacity: Mapping[str, Any] | None = None) -> Review:
+    def inputs(self) -> Inputs:
         documents = self.documents()
         config = documents.pop(0)[1] if self.facts.config_file else None
-        return review(Inputs(self.facts.version, config, documents, self.flags()), capacity)
+        return Inputs(self.facts.version, config, documents, self.flags())
+
+    def review(self, capacity: Mapping[str, Any] | None = None) -> Review:
+        return review(self.inputs(), capacity)
 
     def setting(self, field: str, flag: str, default: Any) -> Any:
         """A plain value that the model does not cover."""
         written = [document[field] for _, document in self.documents() if document.get(field) not in (None, "")]
-        return flag_value(self.flags(), flag) or [default, *written][-1]
+        given = [each.value for each in by_name(self.flags()).get(flag, ()) if each.value]
+        return [default, *written, *given][-1]
+
+    def serves_configz(self) -> bool:
+        """/configz is one of the kubelet's debugging handlers."""
+        return (
+            go_boolean(str(self.setting("enableDebuggingHandlers", "--enable-debugging-handlers", True))) is not False
+        )
+
+    def startup(self) -> Watched:
+        """All that a start reads, as the node's `startup` takes it."""
+        facts = self.facts
+        return Watched(unit=facts.unit, paths=read_paths(facts), folders=facts.folders, generated=facts.generated)
+
+    def origin(self, source: str) -> str | None:
+        """The file behind a source of the model."""
+        if source == "file":
+            return self.facts.config_file
+        arguments = self.arguments()
+        found = by_name([word for word, _ in arguments]).get(source.removeprefix("flag "))
+        return arguments[found[-1].start][1] if found else None
 
     def name_source(self, source: str) -> str:
         """Add the file to a source of the model: `file /path`, `flag --name in /path`."""
-        if source == "file":
-            return f"file {self.facts.config_file}"
-        flag = source.removeprefix("flag ")
-        origins = [origin for word, origin in self.arguments() if word.partition("=")[0].replace("_", "-") == flag]
-        return f"{source} in {origins[-1]}" if origins else source
-
-    def _rancher_arguments(self) -> list[tuple[str, str]]:
-        """`kubelet-arg` replaces that of earlier files, `kubelet-arg+` adds to it, and the last of a name wins."""
-        facts = self.facts
-        listed: list[tuple[str, str]] = []
-        for path in facts.launcher_files:
-            if re.search(r"(?m)^\s*[^#\s-]", self.text(path)):
-                for key, value in load_document(self.text(path), path).items():
-                    if key in ("kubelet-arg", "kubelet-arg+"):
-                        items = [(str(item), path) for item in (value if isinstance(value, list) else [value]) if item]
-                        listed = [*listed, *items] if key.endswith("+") else items
-        listed += [(item, facts.launcher_origin) for item in flag_values(facts.launcher_arguments, "--kubelet-arg")]
-        built_in = {} if facts.config_dir else _RANCHER_DEFAULTS
-        named = {name: (f"--{name}={value}", f"{facts.layout} itself") for name, value in built_in.items()}
-        for item, origin in listed:
-            name, equals, value = item.lstrip("-").partition("=")
-            named[name] = (f"--{name}={value if equals else 'true'}", origin)
-        if facts.config_dir:  # The launcher copies these two into its own folder, which is read instead.
-            named = {name: entry for name, entry in named.items() if name not in ("config", "config-dir")}
-        return list(named.values())
+        origin = self.origin(source)
+        return source if origin is None else f"file {origin}" if source == "file" else f"{source} in {origin}"

@@ -6,7 +6,6 @@ import re
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from ...module_utils._node.units import split_lines
 from .._values.errors import EvictionError
 from .._yaml.editor import set_keys
 from .._yaml.reader import load_document
@@ -32,10 +31,16 @@ class ConfigFile:
 
 
 class ArgumentsFile:
-    """MicroK8s' file of one flag a line. A shell may read it, so values are quoted."""
+    """A file of flags, as kubelite reads it. Shell scripts read it too, so values are quoted."""
+
+    @staticmethod
+    def words(text: str) -> list[str]:
+        """Each line loses all its quotes, and is then cut at every space."""
+        lines = [line.strip() for line in text.removeprefix("\ufeff").splitlines()]
+        return [word for line in lines if line and line[0] != "#" for word in re.sub("[\"']", "", line).split()]
 
     def read(self, text: str, path: str) -> dict[str, Any]:
-        return parse_flags(split_lines(text)).values
+        return parse_flags(self.words(text)).values
 
     def write(self, text: str, fields: Mapping[str, Any], path: str) -> str:
         ending = "\r\n" if "\r\n" in text else "\n"
@@ -43,7 +48,7 @@ class ArgumentsFile:
         for field, value in fields.items():
             flag = FIELDS[field].flag
             places = [n for n, line in enumerate(lines) if re.match(rf"\s*{flag}(=|\s|$)", line)]
-            if any(len(split_lines(lines[n])) != (1 if f"{flag}=" in lines[n] else 2) for n in places):
+            if any(len(self.words(lines[n])) != (1 if f"{flag}=" in lines[n] else 2) for n in places):
                 raise EvictionError("unsupported_layout", f"{flag} in {path} must stand on a line of its own.")
             new = [] if value is None else ['{}="{}"'.format(*render_flag(field, value).split("=", 1)) + ending]
             if new and not places and lines and not lines[-1].endswith("\n"):

@@ -4,28 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from .errors import EvictionError
+from .go_flags import Flag, go_boolean, go_integer, is_flag, scan
 
 GATES = "feature-gates"
-_FLAG = re.compile(r"(--?)([^-=][^=]*)(?:=(.*))?", re.DOTALL)
-_BOOLEANS = {
-    **dict.fromkeys(("1", "t", "T", "true", "TRUE", "True"), True),
-    **dict.fromkeys(("0", "f", "F", "false", "FALSE", "False"), False),
-}
-
-
-@dataclass(frozen=True)
-class _Flag:
-    """One occurrence, covering the words from `start` up to `end`."""
-
-    dashes: str
-    name: str
-    value: str
-    start: int
-    end: int
 
 
 class CommandLine:
@@ -61,10 +46,10 @@ class CommandLine:
         value = self.value(name)
         if value is None:
             return default
-        try:
-            return int(value, 8 if re.fullmatch(r"[+-]?0[0-9]+", value) else 0)
-        except ValueError:
-            raise self._unreadable(f"gives {name} the value {value!r}, which is not a whole number") from None
+        number = go_integer(value)
+        if number is None:
+            raise self._unreadable(f"gives {name} the value {value!r}, which is not a whole number")
+        return number
 
     def gates(self) -> dict[str, bool]:
         """The feature gates that are spelled out. Repeated flags merge."""
@@ -100,26 +85,17 @@ class CommandLine:
             elif new != old:
                 self._rewrite(flag, ",".join(new))
 
-    def _named(self, name: str) -> list[_Flag]:
+    def _named(self, name: str) -> list[Flag]:
         return [flag for flag in self._flags() if flag.name == name]
 
-    def _flags(self) -> Iterator[_Flag]:
-        words = words_of(self._container)
-        index = self._first
-        while index < len(words) and words[index] != "--":
-            start, match = index, _FLAG.fullmatch(words[index])
-            index += 1
-            if match is None:
-                if self._stops_at_operand:
-                    return
-                continue
-            dashes, name, value = match.groups()
-            if value is None and name not in self._switches and index < len(words) and _is_value(words[index]):
-                value = words[index]
-                index += 1
-            yield _Flag(dashes, name, "true" if value is None else value, start, index)
+    def _flags(self) -> Iterator[Flag]:
+        for flag in scan(words_of(self._container)[self._first :], self._switches):
+            if flag.name:
+                yield replace(flag, start=flag.start + self._first, end=flag.end + self._first)
+            elif self._stops_at_operand or flag.value == "--":
+                return
 
-    def _rewrite(self, flag: _Flag, value: str) -> None:
+    def _rewrite(self, flag: Flag, value: str) -> None:
         if flag.end - flag.start == 2:
             self._splice(flag.end - 1, flag.end, [value])
         else:
@@ -140,7 +116,7 @@ class CommandLine:
             else:
                 self._container.pop(key, None)
 
-    def _expanded(self, flag: _Flag) -> str:
+    def _expanded(self, flag: Flag) -> str:
         """The value with `$(NAME)` filled in, as the kubelet will."""
         known = {entry["name"]: entry.get("value") for entry in self._container.get("env") or ()}
 
@@ -153,9 +129,10 @@ class CommandLine:
         return re.sub(r"\$\(([^)]+)\)", lookup, flag.value)
 
     def _boolean(self, name: str, value: str) -> bool:
-        if value not in _BOOLEANS:
+        meant = go_boolean(value)
+        if meant is None:
             raise self._unreadable(f"gives {name} the value {value!r}, which is neither true nor false")
-        return _BOOLEANS[value]
+        return meant
 
     def _unreadable(self, problem: str) -> EvictionError:
         return EvictionError("unreadable_command", f"The command line of {self._program} {problem}. Correct it first.")
@@ -170,7 +147,7 @@ def _first_argument(container: Mapping[str, Any], program: str) -> int:
     """Where the program's own arguments start: after its name, or at once if the image's entrypoint names it."""
     words = words_of(container)
     for index, word in enumerate(words):
-        if _FLAG.fullmatch(word):
+        if is_flag(word):
             if re.fullmatch(r"-[a-z]*c", word) and index and words[index - 1].endswith("sh"):
                 raise EvictionError(
                     "unreadable_command",
@@ -183,10 +160,6 @@ def _first_argument(container: Mapping[str, Any], program: str) -> int:
     if "--" in words[:-1] and words[words.index("--") + 1].rpartition("/")[2] == program:
         return words.index("--") + 2
     return 1 if container.get("command") else 0
-
-
-def _is_value(word: str) -> bool:
-    return not word.startswith("-") or word[1:2].isdigit()
 
 
 def _gate_name(entry: str) -> str:

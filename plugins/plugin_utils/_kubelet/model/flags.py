@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._values.duration import parse_duration
 from ..._values.errors import EvictionError, Finding
-from ..._values.go_flags import go_integer
+from ..._values.go_flags import Flag, go_boolean, go_integer, scan
 from ..._values.quantity import parse_quantity
 from .fields import FLAGS, Field, Kind
 
@@ -40,16 +40,14 @@ _KNOWN = {
         )
     },
 }
-_BOOLEANS = {
-    **dict.fromkeys(("1", "t", "T", "true", "TRUE", "True"), True),
-    **dict.fromkeys(("0", "f", "F", "false", "FALSE", "False"), False),
-}
-# Unrelated flags that take no separate value, so that a word after one is a stray argument.
-_SWITCHES = """
-    --anonymous-auth --authentication-token-webhook --contention-profiling --cpu-cfs-quota
-    --enable-controller-attach-detach --enable-debugging-handlers --enable-server --exit-on-lock-contention
-    --fail-cgroupv1 --make-iptables-util-chains --protect-kernel-defaults --register-node --register-schedulable
-    --rotate-certificates --rotate-server-certificates --seccomp-default"""
+# Flags that take no separate value, so that a word after one is a stray argument.
+_OTHER_SWITCHES = """
+    anonymous-auth authentication-token-webhook contention-profiling cpu-cfs-quota enable-controller-attach-detach
+    enable-debugging-handlers enable-server exit-on-lock-contention fail-cgroupv1 make-iptables-util-chains
+    protect-kernel-defaults register-node register-schedulable rotate-certificates rotate-server-certificates
+    seccomp-default"""
+_SWITCHES = {*_OTHER_SWITCHES.split(), *(flag[2:] for flag, spec in _KNOWN.items() if spec.kind is Kind.BOOLEAN)}
+_VALUED = {flag[2:] for flag in _KNOWN} - _SWITCHES
 # Every real flag with one of these beginnings is in the table, so any other is a misspelling.
 _CLOSED_FAMILIES = ("--eviction-", "--enforce-", "--kube-reserved", "--system-reserved", "--image-gc-", "--reserved-")
 
@@ -64,39 +62,41 @@ class CommandLine:
     errors: list[Finding] = field(default_factory=list)
 
 
+def by_name(arguments: Sequence[str]) -> dict[str, list[Flag]]:
+    """The occurrences of each flag, such as ``--v``. Words that are no flag are under the empty name."""
+    found: dict[str, list[Flag]] = {}
+    for flag in scan(arguments, _SWITCHES, _VALUED):
+        found.setdefault("--v" if flag.spelling == "-v" else flag.spelling, []).append(flag)
+    return found
+
+
 def parse_flags(arguments: Sequence[str]) -> CommandLine:
     """Read ``--a=b`` and ``--a b``. Flags that have nothing to do with the model are passed over."""
     line = CommandLine()
-    pending = list(reversed(arguments))
-    while pending:
-        argument = pending.pop()
+    for flag in scan(arguments, _SWITCHES, _VALUED):
         try:
-            _take(line, argument, pending)
+            _take(line, flag)
         except EvictionError as error:
+            argument = arguments[flag.start]
             line.errors.append(Finding("invalid_flag", f"The argument {argument!r:.120}: {error.message}."))
     return line
 
 
-def _take(line: CommandLine, argument: str, pending: list[str]) -> None:
-    name, equals, value = argument.partition("=")
-    name = name.replace("_", "-")
-    if not name.startswith("-"):
+def _take(line: CommandLine, flag: Flag) -> None:
+    name, value = flag.spelling, flag.value
+    if not name and value != "--":
         raise _refusal("the kubelet takes only flags, and a boolean flag takes its value after =")
     if "-" + name in _KNOWN:
         raise _refusal("kubelet flags need two dashes")
     spec = _KNOWN.get(name)
     if spec is None:
-        if not equals and pending and not pending[-1].startswith("-") and name not in _SWITCHES.split():
-            value = pending.pop()
         if name == "--config-dir":
-            line.has_config_dir = bool(value)
+            line.has_config_dir = bool(flag.given)
         if name.lower().startswith(_CLOSED_FAMILIES):
             raise _refusal("the kubelet has no such flag")
         return
-    if not equals:
-        if spec.kind is not Kind.BOOLEAN and not pending:
-            raise _refusal("it needs a value")
-        value = "true" if spec.kind is Kind.BOOLEAN else pending.pop()
+    if flag.given is None and spec.kind is not Kind.BOOLEAN:
+        raise _refusal("it needs a value")
     if spec.kind is Kind.NUMA and not value:
         return  # Unlike the other empty flags, this one leaves the files' value alone.
     line.values[spec.name] = _read(spec, value, line.values.get(spec.name, spec.zero()))
@@ -117,9 +117,9 @@ def _read(spec: Field, value: str, earlier: Any) -> Any:
             raise _refusal(f"{spec.name} takes a 32-bit whole number with no unit")
         return number
     if spec.kind is Kind.BOOLEAN:
-        if value not in _BOOLEANS:
+        if go_boolean(value) is None:
             raise _refusal(f"{spec.name} takes true or false")
-        return _BOOLEANS[value]
+        return go_boolean(value)
     if not value and spec.name in ("hairpinMode", "topologyManagerPolicy", "topologyManagerScope"):
         raise _refusal("an empty flag, unlike an empty field, does not mean the default")
     if spec.kind is Kind.DURATION:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..._values.duration import parse_duration
 from ..._values.errors import EvictionError, Finding
+from ..._values.go_flags import go_boolean
 from ..._values.quantity import parse_quantity
 from .flags import GATE_FLAG
 
@@ -98,7 +99,7 @@ def _by_release(values: Mapping[str, Any], minor: int) -> Iterator[str]:
         ("imageMaximumGCAge", parse_duration(values.get("imageMaximumGCAge", "0s")), "ImageMaximumGCAge"),
     ):
         # Both gates are on by default from 1.30.
-        if is_set and str(gates.get(gate, minor >= 30)).lower() not in ("true", "t", "1"):
+        if is_set and not go_boolean(str(gates.get(gate, minor >= 30))):
             yield f"{name} needs the feature gate {gate}"
     if minor >= 36 and parse_duration(values.get("imageMinimumGCAge", "0s")) < 0:
         yield "imageMinimumGCAge must not be negative"

@@ -180,7 +180,9 @@ def _inspect_dropin(merged: Merged, name: str, dropin: Mapping[str, Any]) -> Non
 
 def _labelled(value: Any, source: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: _Leaf(item, source[key]) for key, item in value.items()}
+        return {
+            key: _labelled(item, source[key] if isinstance(source, Mapping) else source) for key, item in value.items()
+        }
     return _Leaf(value, source)
 
 
@@ -216,9 +218,15 @@ def _read_back(merged: Merged, key: str, item: Any) -> None:
         for old, new in zip(earlier, merged.values[name]) if name == "reservedMemory" else ():
             new["limits"] = {**old["limits"], **new["limits"]}
         return
-    merged.values[name] = {**merged.values.get(name, {}), **schema.decoded(name, value)}
+    merged.values[name] = _overlaid(merged.values.get(name), schema.decoded(name, value))
     sources = {entry: leaf.source if isinstance(leaf, _Leaf) else FILE for entry, leaf in item.items()}
     merged.sources[name] = {**merged.sources.get(name, {}), **sources}
+
+
+def _overlaid(old: Any, new: Any) -> Any:
+    if not isinstance(old, Mapping) or not isinstance(new, Mapping):
+        return new
+    return {**old, **{key: _overlaid(old.get(key), value) for key, value in new.items()}}
 
 
 def _apply_flags(merged: Merged, line: CommandLine) -> None:

@@ -15,6 +15,8 @@ COMPRESSIBLE_ENFORCEMENT = 32
 #: Drop-ins patch the public form of the configuration, which is then defaulted again.
 VERSIONED_DROPINS = 32
 MERGE_DEFAULTS = 33
+FAILS_ON_CGROUP_V1 = 35
+NO_MEMORY_THROTTLING = 37
 ROUNDED_CPU_RESERVATION = 37
 
 

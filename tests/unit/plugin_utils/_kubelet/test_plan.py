@@ -7,15 +7,15 @@ from dataclasses import replace
 import pytest
 import yaml
 from ansible_collections.headroom.eviction.plugins.module_utils._node.kubelet_facts import (
-    MICROK8S_ARGUMENTS,
     OWN_CONFIG_DIR,
     OWN_DROP_IN,
     RECORD,
     KubeletFacts,
     own_unit_file,
 )
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.layouts import microk8s
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.observation import Observed
-from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.plan import plan, unapplied_changes
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.plan import plan
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.sources import Sources, files_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from hypothesis import given, settings
@@ -29,7 +29,7 @@ COMMENTED = (
 MEMORY = {"evictionHard": {"memory.available": "400Mi"}}
 
 
-def node(files, version="1.34.3", configz=None, **facts):
+def node(files, version="1.34.3", **facts):
     stored = {
         path: {"content": base64.b64encode(text if isinstance(text, bytes) else text.encode()), "modified": 2}
         for path, text in files.items()
@@ -40,8 +40,7 @@ def node(files, version="1.34.3", configz=None, **facts):
         "kubelet.service", "/usr/bin/kubelet $ARGS", False, "n", "id", None, version=version, files=stored
     )
     found = replace(found, **fields)
-    in_cluster = {"status": {"nodeInfo": {"kubeletVersion": "v1.34.3+k3s1"}}} if configz else None
-    return Observed(Sources(found, files_of(found)), "n", None, in_cluster, configz)
+    return Observed(Sources(found, files_of(found)), "n", None, None, None)
 
 
 def change(seen, wanted, exclusive=False):
@@ -50,7 +49,7 @@ def change(seen, wanted, exclusive=False):
     return {path: content.decode() for path, content in after.items() if content is not None}
 
 
-def test_report_01_on_1_29_the_implicit_defaults_are_written_out_with_a_warning():
+def test_on_1_29_the_implicit_defaults_are_written_out_with_a_warning():
     planned = plan(node({CONFIG: HEAD}, "1.29.4"), MEMORY, False, "auto")
     assert yaml.safe_load(planned.writes[CONFIG])["evictionHard"] == {
         "memory.available": "400Mi",
@@ -62,7 +61,7 @@ def test_report_01_on_1_29_the_implicit_defaults_are_written_out_with_a_warning(
     assert [finding.code for finding in planned.warnings] == ["will_not_survive"]
 
 
-def test_report_03_a_value_that_only_the_kubeadm_file_holds_is_no_change_but_a_warning():
+def test_a_value_that_only_the_kubeadm_file_holds_is_no_change_but_a_warning():
     planned = plan(node({CONFIG: COMMENTED}), {"evictionHard": {"memory.available": "1024Mi"}}, False, "auto")
     assert not planned.changed
     assert "kubeadm upgrade" in planned.warnings[0].message
@@ -136,11 +135,11 @@ def test_k0s_extra_arguments_stay_text_in_the_unit():
     assert change(seen, MEMORY)[UNIT].endswith(f'--config-dir={OWN_CONFIG_DIR} --a=\\"5%%\\" --b=$$X"\n')
 
 
-def test_report_06_a_flag_is_written_as_one_quoted_argument():
+def test_a_flag_is_written_as_one_quoted_argument():
     text = "--v=2\n--eviction-hard 'nodefs.available<8%'\n--eviction-hard=pid.available<9\n--a=b"
-    files = change(node({MICROK8S_ARGUMENTS: text}, layout="microk8s", config_file=None), MEMORY)
+    files = change(node({microk8s.ARGUMENTS: text}, layout="microk8s", config_file=None), MEMORY)
     flag = '--eviction-hard="memory.available<400Mi,nodefs.available<8%,pid.available<9"'
-    assert files[MICROK8S_ARGUMENTS] == f"--v=2\n{flag}\n--a=b"
+    assert files[microk8s.ARGUMENTS] == f"--v=2\n{flag}\n--a=b"
 
 
 STORED_BY_FORMAT_1 = [
@@ -175,22 +174,3 @@ def test_format_1_opens_and_a_newer_one_is_left_alone(files):
     }
     with pytest.raises(EvictionError, match="newer release"):
         change(node(newer), {}, exclusive=True)
-
-
-@pytest.mark.parametrize(
-    ("written", "running", "waits"),
-    [
-        ("syncFrequency: 60s", {"syncFrequency": "1m0s"}, False),
-        ("syncFrequency: 0s\nlogging: {verbosity: 0}", {"syncFrequency": "1m0s"}, False),
-        ("syncFrequency: 30s", {"syncFrequency": "1m0s"}, True),
-        ("featureGates: {Unknown: true}", {"maxPods": 110}, True),
-        ("evictionMaxPodGracePeriod: 5", {"maxPods": 110}, False),
-    ],
-)
-def test_edits_that_the_running_kubelet_has_not_read(written, running, waits):
-    assert bool(list(unapplied_changes(node({CONFIG: HEAD + written}, configz=running)))) == waits
-
-
-def test_a_restart_does_not_slip_in_a_kubelet_upgrade():
-    (finding,) = unapplied_changes(node({CONFIG: HEAD}, "1.35.0", configz={"maxPods": 110}))
-    assert "from v1.34.3+k3s1 to the installed 1.35.0" in finding.message

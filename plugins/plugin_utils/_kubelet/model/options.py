@@ -28,7 +28,10 @@ def settings_from_options(params: Mapping[str, Any]) -> dict[str, Any]:
             continue
         if field.kind is Kind.DURATIONS and _is_one_time(value):
             value = _for_each_soft_signal(value, settings.get("evictionSoft", {}), option)
-        result = _read_map(field, value, option) if field.is_map else _READERS[option](value, option)
+        if field.is_map:
+            result = _read_map(field, value, option)
+        else:
+            result = (_STRICTER.get(option) or _BY_KIND[field.kind])(value, option)
         if result != {}:
             settings[field.name] = result
     return settings
@@ -186,14 +189,21 @@ def _numa_entries(value: object, option: str) -> list[tuple[object, object]]:
     raise lenient.invalid(option, value, "must look like [{numaNode: 0, limits: {memory: 1Gi}}] or 0:memory=1Gi")
 
 
-_READERS: dict[str, Callable[[object, str], Any]] = {
+_BY_KIND: dict[Kind, Callable[[object, str], Any]] = {
+    Kind.BOOLEAN: lenient.boolean,
+    Kind.DURATION: lenient.duration,
+    Kind.INTEGER: lenient.integer,
+    Kind.LIST: lenient.string_list,
+    Kind.NUMA: _reserved_memory,
+    Kind.STRING: lenient.text,
+}
+#: The options that take less than their kind does, or other spellings.
+_STRICTER: dict[str, Callable[[object, str], Any]] = {
     "max_pod_grace_period": _pod_grace,
     "pressure_transition_period": _transition_period,
-    "kernel_memcg_notification": lenient.boolean,
     "enforce_node_allocatable": _enforcement,
     "kube_reserved_cgroup": _cgroup,
     "system_reserved_cgroup": _cgroup,
-    "reserved_memory": _reserved_memory,
     "image_gc_high_threshold": _gc_percent,
     "image_gc_low_threshold": _gc_percent,
 }

@@ -172,7 +172,7 @@ class Exchange:
             deadline.note(call.peer, answered=False)
             whom = f"the API server at {host}"
             if call.peer == KUBELET and error.sent:
-                whom = f"the kubelet behind {host}{call.path}"
+                whom = f"the kubelet behind {host}{call.path}, or the API server on the way"
             failure = ApiError("api_unreachable", f"Cannot reach {whom}: {mask_foreign(str(error)).rstrip('.')}.")
             return _Fault(failure, passing=not error.lasting, lost=error.sent)
         deadline.note(call.peer, answered=True)

@@ -79,3 +79,11 @@ def test_each_part_still_works(tmp_path):
 
 def test_ansible_still_asks_an_action_whether_it_needs_a_connection():
     assert ActionBase._requires_connection is True
+
+
+def test_no_other_file_reaches_into_an_action():
+    private = re.compile(
+        r"\._(connection|play_context|execute_module|shared_loader_obj|inventory|task\.(args|no_log))\b"
+    )
+    plugins = Path(__file__).resolve().parents[3] / "plugins"
+    assert [path.name for path in plugins.rglob("*.py") if private.search(path.read_text())] == ["_ansible.py"]

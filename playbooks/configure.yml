@@ -5,6 +5,7 @@
   hosts: "{{ eviction_hosts | default('all', true) }}"
   strategy: linear
   gather_facts: false
+  any_errors_fatal: false
   check_mode: true
   vars: &run
     _eviction_playbook: configure
@@ -43,6 +44,7 @@
   serial: "{{ query('headroom.eviction._hosts', 'serial') }}"
   strategy: linear
   gather_facts: false
+  any_errors_fatal: false
   vars: *run
   tasks:
     - name: Change a batch

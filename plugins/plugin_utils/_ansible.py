@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 
 
@@ -63,7 +65,12 @@ class AnsibleAction(ActionBase):
             templar=self._templar,
             shared_loader_obj=self._shared_loader_obj,
         )
-        return action.run(task_vars=task_vars)
+        try:
+            return action.run(task_vars=task_vars)
+        finally:
+            # Only the action that made a temporary directory on the host removes it.
+            with suppress(AnsibleConnectionFailure):
+                action.cleanup()
 
     @property
     def runs_once(self) -> bool:

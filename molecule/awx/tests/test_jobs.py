@@ -39,7 +39,7 @@ def launch(lab, node, tmp_path_factory, monkeypatch):
         assert set(answers) <= set(questions(template))
         own = {"awx_job_id": 7, "awx_job_template_name": template["name"]}
         if part[1] > 1:
-            own["awx_workflow_job_name"] = template["name"]
+            own |= {"awx_workflow_job_id": 6, "awx_workflow_job_name": template["name"]}
         for name in ("env", "inventory"):
             (folder / name).mkdir()
         (folder / "env/extravars").write_text(extra_variables({**answers, **(variables or {}), **own}))
@@ -88,6 +88,14 @@ def launch(lab, node, tmp_path_factory, monkeypatch):
     return run
 
 
+@pytest.fixture
+def project(lab, tmp_path):
+    """The example of a user's own repository, with the lab's nodes in place of its own."""
+    copy = shutil.copytree(ROOT / "awx/project", tmp_path / "project")
+    shutil.copy(lab.dir / "inventory.yml", copy / "inventory/hosts.yml")
+    return copy
+
+
 def taints(lab, node):
     return lab.get("nodes", node)["spec"].get("taints", [])
 
@@ -127,9 +135,7 @@ def test_configure_with_the_readers_token_changes_nothing(lab, node, launch):
     assert lab.configz(node) == before
 
 
-def test_the_plan_shows_the_policy_of_the_users_own_project_and_changes_nothing(lab, node, launch, tmp_path):
-    project = shutil.copytree(ROOT / "awx/project", tmp_path / "project")
-    shutil.copy(lab.dir / "inventory.yml", project / "inventory/hosts.yml")
+def test_the_plan_shows_the_policy_of_the_users_own_project_and_changes_nothing(lab, node, launch, project):
     before = lab.configz(node), taints(lab, node)
     job = launch("configure", {"taints_list": "planned=yes:NoSchedule"}, "--check", project=project)
     assert job.ok, job.failures
@@ -155,6 +161,12 @@ def test_a_slice_without_a_chosen_host_passes_and_says_so(lab, launch, job):
 def test_a_slice_of_control_planes_passes_the_drills_that_leave_them_out(lab, launch):
     job = launch("verify", {"eviction_hosts": "", "verify_kinds": ["api"]}, part=(1, len(lab.workers) + 1))
     assert job.ok, job.failures
+
+
+def test_a_slice_of_hosts_without_a_policy_passes_if_another_slices_hosts_have_one(lab, launch, project):
+    job = launch("configure", {"eviction_hosts": ""}, project=project, part=(1, len(lab.workers) + 1))
+    assert job.ok, job.failures
+    assert f"unchanged: {lab.control_plane} (nothing is asked of it)" in job.output
 
 
 def test_a_misspelt_group_fails_a_slice_too(launch):

@@ -11,7 +11,16 @@ from .._policy.host import node_name
 from .._policy.variables import HostVariables
 from .._values.errors import EvictionError
 from .._values.listing import some
-from .model.summary import HALTED, Outcome, combined, coverage_line, is_failure, outcome_of, summary_lines
+from .model.summary import (
+    NOT_BEGUN,
+    Outcome,
+    accounted_for,
+    combined,
+    coverage_line,
+    is_failure,
+    outcome_of,
+    summary_lines,
+)
 from .opening import ROLES
 from .patterns import parts_of
 from .play import Play
@@ -34,7 +43,7 @@ def close(task: Task, play: Play, failure: Result | None) -> dict[str, Any]:
         for name in results.keys() & set(play.host.raw("ansible_play_batch")):
             others = (each for each in results[name] if _subject(each) != _subject(failure))
             results[name] = [*others, failure]
-    outcomes = {name: _outcome(name, found) for name, found in results.items()}
+    outcomes = accounted_for({name: _outcome(name, found) for name, found in results.items()})
 
     lines = summary_lines(_title(task, play), outcomes, bool(play.host.raw("ansible_check_mode")))
     said = (line for found in results.values() for each in found for line in each.get("rollout", {}).get("lines", ()))
@@ -73,7 +82,7 @@ def _subject(result: Result) -> object:
 
 def _outcome(host: str, results: Sequence[Result]) -> Outcome:
     if not results:
-        return Outcome("not reached", HALTED)
+        return NOT_BEGUN
     outcomes = [outcome for result in results if (outcome := outcome_of(host, result))]
     return combined(outcomes) if outcomes else Outcome("unchanged", "nothing is asked of it")
 

@@ -19,7 +19,7 @@ ROLES = {
     "configure": ("kubelet", "taints", "koordlet"),
     "revert": ("kubelet", "taints", "koordlet"),
     "drain": ("drain",),
-    "audit": ("audit", "kubelet"),
+    "audit": ("audit", "kubelet", "taints"),
     "verify": ("verify", "kubelet"),
     "cleanup": ("verify", "kubelet"),
 }

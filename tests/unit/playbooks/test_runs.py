@@ -45,7 +45,7 @@ def test_a_lost_pod_halts_the_rollout_under_any_strategy(run, cluster):
         inventory,
         "-e",
         "eviction_batch_size=2",
-        env={**cluster.env, "ANSIBLE_STRATEGY": "free"},
+        env={**cluster.env, "ANSIBLE_STRATEGY": "free", "ANSIBLE_ANY_ERRORS_FATAL": "true"},
     )
     assert [call["check"] for call in done.calls] == [True] * 6 + [False] * 3
     assert [call["batch"] for call in done.changes] == [["b"], ["c", "d"], ["c", "d"]]
@@ -111,9 +111,9 @@ def test_roles_take_module_defaults_and_play_variables_and_leave_out_hosts_that_
         },
         "roles": ["headroom.eviction.kubelet", {"role": "headroom.eviction.taints", "when": "pool != 'spared'"}],
     }
-    done = run([play], fleet({"unrelated": "{{ undefined }}"}, a={"pool": "x"}, b={"pool": "spared"}, c={"pool": "y"}))
+    done = run([play], fleet({"unrelated": "{{ undefined }}"}, a={"pool": "spared"}, b={"pool": "x"}, c={"pool": "y"}))
     assert done.ok, done.output
-    assert cluster.script.taints() == {"a": ["x"], "c": ["y"]}
+    assert cluster.script.taints() == {"b": ["x"], "c": ["y"]}
     options = done.changes[0]["options"]
     assert (options["host"], options["context"], options.get("soft")) == (cluster.url, "own", None)
 

@@ -41,6 +41,9 @@ class Outcome:
     code: str | None = None
 
 
+NOT_BEGUN = Outcome("not reached", "no task ran on it")
+
+
 def is_failure(result: Mapping[str, Any]) -> bool:
     return bool(result.get("failed") or result.get("unreachable"))
 
@@ -82,6 +85,17 @@ def combined(outcomes: Sequence[Outcome]) -> Outcome:
     if made and gravest.code is None:
         return Outcome("changed", f"{made}; {HALTED}, before the rest")
     return Outcome(gravest.state, f"{gravest.reason} Changed before that: {made}.", gravest.code) if made else gravest
+
+
+def accounted_for(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
+    """Say why hosts were not reached. A change that the check found and nothing made must not pass for a success."""
+    if any(each.code for each in outcomes.values()):
+        return {host: Outcome("not reached", HALTED) if each == NOT_BEGUN else each for host, each in outcomes.items()}
+    reason = "rollout_incomplete: a change was found but its task was skipped; run again without tags or conditions"
+    return {
+        host: Outcome(each.state, reason, "rollout_incomplete") if HALTED in each.reason else each
+        for host, each in outcomes.items()
+    }
 
 
 def summary_lines(title: str, outcomes: Mapping[str, Outcome], check_mode: bool) -> list[str]:

@@ -5,7 +5,9 @@ from ansible.utils.helpers import pct_to_int
 from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout.model.order import Pending, batches
 from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout.model.summary import (
     HALTED,
+    NOT_BEGUN,
     Outcome,
+    accounted_for,
     combined,
     outcome_of,
     summary_lines,
@@ -65,6 +67,13 @@ def test_a_change_is_told_whatever_came_after_it():
     assert combined([made, Outcome("refused", "No.", "pdb")]) == Outcome(
         "refused", "No. Changed before that: kubelet.", "pdb"
     )
+
+
+def test_a_change_that_was_found_and_never_made_fails_a_run_in_which_nothing_else_did():
+    left = {"found": Outcome("not reached", HALTED), "left out": NOT_BEGUN}
+    assert [each.code for each in accounted_for(left).values()] == ["rollout_incomplete", None]
+    halted = accounted_for({**left, "bad": Outcome("refused", "No.", "pdb")})
+    assert halted["found"] == halted["left out"] == Outcome("not reached", HALTED)
 
 
 def test_a_fleet_with_a_reason_a_host_is_summed_up_in_a_few_lines():

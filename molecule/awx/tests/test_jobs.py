@@ -125,7 +125,10 @@ def test_the_reader_is_granted_nothing_but_reading(lab):
         return {(verb, resource) for rule in rules for verb in rule["verbs"] for resource in rule["resources"]}
 
     for namespace in ("default", "kube-system", "headroom-eviction", "headroom-eviction-drills"):
-        assert {verb for verb, _ in granted("reader", namespace) - granted("default", namespace)} == {"get", "list"}
+        assert {verb for verb, _resource in granted("reader", namespace) - granted("default", namespace)} == {
+            "get",
+            "list",
+        }
 
 
 def test_configure_with_the_readers_token_changes_nothing(lab, node, launch):

@@ -78,7 +78,7 @@ def test_two_nodes_take_under_fifty_lines_that_end_in_what_was_covered(nodes, la
     assert run.ok, run.output
     assert [node.hard()["memory.available"] for node in nodes] == ["170Mi", "170Mi", "150Mi"]
     assert len(run.output.splitlines()) < 50, run.output
-    counts, _, uncovered = run.results[-1]["summary"]
+    counts, _changed, uncovered = run.results[-1]["summary"]
     assert lab.kubectl("config", "current-context").strip() in counts
     assert counts.endswith("2 changed, 0 unchanged, 0 refused, 0 not reached.")
     assert lab.control_plane in uncovered

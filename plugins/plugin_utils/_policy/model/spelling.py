@@ -27,7 +27,7 @@ def slip_of(name: str, ours: Collection[str]) -> str | None:
 
 def rewording_of(name: str, ours: Collection[str], roles: Collection[str]) -> str | None:
     """The variable of ours that a name misses by a word, as kubelet_eviction_hard and drain_hosts do."""
-    prefix, _, rest = name.lower().partition("_")
+    prefix, _separator, rest = name.lower().partition("_")
     if name in ours or prefix not in roles:
         return None
     guesses = (f"{prefix}_{rest.removeprefix('eviction_')}", f"eviction_{rest}")

@@ -97,7 +97,10 @@ def test_koordlets_flags_go_in_first_and_come_out_last():
         ("koordlet_threshold", {"state": "present", "daemonset": "agent", "settings": {"enable": True}}),
         ("koordlet_threshold", {"state": "present", "daemonset": "agent", "strategy": "batch"}),
     ]
-    assert [module for module, _ in calls({**wanted, "state": "absent"})] == ["koordlet_threshold", "koordlet_evictor"]
+    assert [module for module, _options in calls({**wanted, "state": "absent"})] == [
+        "koordlet_threshold",
+        "koordlet_evictor",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
 """What must hold after every step, judged from the kubelet, the pods and the files, never from a task's result."""
 
 import difflib
+import re
 from typing import NamedTuple
 
 from support.simulation.steps import SETTINGS
 
 FIELDS = {"soft_grace_period": "evictionSoftGracePeriod", **{option: each[0] for option, each in SETTINGS.items()}}
 _OWN_FLAG = "--config-dir=/etc/headroom-eviction/"
+#: Files of ours that no kubelet reads and that hold no setting.
+_BOOKKEEPING = re.compile(r"^/var/lib/headroom-eviction(?!/kubelet\.record)|headroom-eviction-undo-")
 
 
 class Violation(AssertionError):
@@ -80,10 +83,12 @@ def only_what_was_asked(own, kubelet, undo_is_active, allowed):
     raise Violation("the undo service runs during a trial and only then", f"it is {'on' if undo_is_active else 'off'}")
 
 
-def same_files(invariant, expected, actual):
+def same_files(invariant, expected, actual, but_for_bookkeeping=False):
     """A folder counts only if it is ours by name, as an operator's drop-in may share the others."""
     for path in sorted({*expected, *actual}) if expected != actual else ():
         old, new = expected.get(path), actual.get(path)
+        if (but_for_bookkeeping and _BOOKKEEPING.search(path)) or (old and new and path.endswith(".pyz")):
+            continue  # Each packing of the undo program has other dates in it.
         if old != new and ((None, None) not in (old, new) or "headroom" in path):
             texts = [(each[1] or "").splitlines(keepends=True) if each else [] for each in (old, new)]
             what = "is missing" if new is None else "is left" if old is None else f"differs (modes {old[0]}, {new[0]})"

@@ -30,6 +30,8 @@ class Sequence:
         self.own = invariants.in_force(self.kubelet)
         self.pods, self.labels, self.taken = {}, {}, []
         self._trial_disturbed = False
+        #: A module that was killed cannot clear up, and a held restart leaves a note. The next `absent` must.
+        self._untidy = False
 
     def run(self, steps):
         """Take the steps, then remove all that is ours. Returns the counts by kind of step and outcome."""
@@ -73,12 +75,14 @@ class Sequence:
         restarted = kubelet.pid != self.kubelet.pid
         if restarted and not may_restart:
             raise Violation("nothing restarts the kubelet without cause", "it has a new process")
-        if state == State({}, {}) and not self.state.held:
-            invariants.same_files(
-                "without settings of ours, no trace is left", self.operator.files, self.driver.files()
-            )
+        self._untidy |= state.held
+        if state == State({}, {}):
+            self._same_files("without settings of ours, no trace is left", self.operator.files)
         self.state, self.kubelet = state, kubelet
         return restarted
+
+    def _same_files(self, invariant, expected):
+        invariants.same_files(invariant, expected, self.driver.files(), but_for_bookkeeping=self._untidy)
 
     def _await_undo(self, seconds):
         deadline = self.driver.now() + seconds
@@ -100,6 +104,7 @@ class Sequence:
         timeout = self.driver.short_timeout if fault else self.driver.timeout
         result = self.driver.run("kubelet_eviction", {**options, "timeout": timeout}, check, fault)
         new = self._outcomes(options)
+        self._untidy |= result is None and fault.kind == "hangup"
         if result is None or (fault and result["failed"]):
             self._await_undo(timeout + CONFIRM_MARGIN + self.driver.step_seconds)
             # A node that undoes a change restarts on its files, so a restart that it had held back happens then.
@@ -108,7 +113,7 @@ class Sequence:
             allowed = [*undone, *done] if self.driver.files() == files else [*done, *undone]
             self._look(*allowed, patience=self.driver.timeout)
             if self.state == old and not old.held:
-                invariants.same_files("a failed change leaves nothing behind", files, self.driver.files())
+                self._same_files("a failed change leaves nothing behind", files)
             return result["code"] if result else "undone" if self.state in undone else "completed"
         if result["failed"] or check:
             self._look(old, may_restart=False)
@@ -116,6 +121,7 @@ class Sequence:
             if result["failed"] and self._is_harmless(options, new[0]):
                 raise Violation("a harmless change goes through", f"{result['code']}: {result['msg']}")
             return f"refused, {result['code']}" if result["failed"] else "passed"
+        self._untidy &= options.get("state") != "absent"
         restarted = self._look(*new, patience=self.driver.step_seconds)
         touched = restarted or self.driver.files() != files or self.state.trial != old.trial
         if (result["changed"], result["restarted"]) != (touched, restarted):

@@ -144,7 +144,7 @@ class _Files:
         if isinstance(given, Mapping):
             # The kubelet walks the directory, so a folder's files come at the folder's own place in the order.
             named = [(name, given[name]) for name in sorted(given, key=lambda name: str(name).split("/"))]
-            for name in (name for name, _ in named if not str(name).endswith(".conf")):
+            for name in (name for name, _document in named if not str(name).endswith(".conf")):
                 self.warnings.append(Finding("ignored_setting", f"{name} is not read: a drop-in must end in .conf."))
             named = [(str(name), content) for name, content in named if str(name).endswith(".conf")]
         elif isinstance(given, (list, tuple)):

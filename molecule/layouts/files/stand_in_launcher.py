@@ -46,7 +46,7 @@ def rancher_settings():
 def with_extra(built_in, extra):
     """Every entry is passed. The first of a name replaces the built-in value, unless the name ends in + or -."""
     values = {}
-    for key, _, value in (entry.removeprefix("--").partition("=") for entry in extra):
+    for key, _equals, value in (entry.removeprefix("--").partition("=") for entry in extra):
         name = key.rstrip("+-")
         replaced = built_in.pop(name, None)
         earlier = [replaced] if replaced and key != name else values.get(name, [])

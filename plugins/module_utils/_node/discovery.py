@@ -25,9 +25,17 @@ _MOST_LEADS = 200
 
 
 def survey(
-    timeout: float, services: Sequence[str], searches: Sequence[Search], paths: Sequence[str], root_dir: str | None
+    timeout: float,
+    services: Sequence[str],
+    searches: Sequence[Search],
+    paths: Sequence[str],
+    given: Sequence[str],
+    root_dir: str | None,
 ) -> dict[str, Any]:
-    """The node as a `Survey`, once no other run's change is in flight. `paths` are read whatever the searches find."""
+    """The node as a `Survey`, once no other run's change is in flight.
+
+    `paths` are read whatever the searches find. Those `given` by the task are read if the kubelet may be reading them.
+    """
     trial = pending.survey(SUBJECT, timeout)
     unit = _find_unit(services)
     command = units.next_start(unit, startup.changed_at)
@@ -40,7 +48,7 @@ def survey(
         exec_start=command.line,
         command=[list(each) for each in command.words],
         directory=command.directory,
-        variables={name: value for name, (value, _) in command.environment.items() if name in wanted},
+        variables={name: value for name, (value, _origin) in command.environment.items() if name in wanted},
         needs_reload=unit["NeedDaemonReload"] == "yes" or command.unloaded,
         hostname=socket.gethostname().lower(),
         machine_id=files.read_text("/etc/machine-id").strip(),
@@ -63,7 +71,10 @@ def survey(
     checkpoints = (f"{found.root_dir}/{name}" for name in CHECKPOINTS.values())
     for path in (*paths, RECORD, own_unit_file(found.unit), OWN_CONFIG_DIR, *checkpoints):
         _read(found, path)
-    found.aliases = {path: list(_aliases(found, path)) for path in paths}
+    found.aliases = {path: list(_aliases(found, path)) for path in given}
+    for path in given:
+        if found.aliases[path] or not found.kubelet:
+            _read(found, path)
     found.serving_since = startup.changed_at(f"{found.root_dir}/pod-resources/kubelet.sock")
     measured = usage.measure(found.root_dir)
     found.capacity, found.signals = measured["capacity"], measured["signals"]
@@ -98,8 +109,9 @@ def _examine_processes(found: Survey, unit: dict[str, str], command: units.Comma
     found.presumed_changes = startup.presumed_changes(command, unit, main, found.remembered)
     if not startup.is_script(command.program):
         found.seen_changes = startup.seen_changes(command, main)
-    if found.kubelet and (found.kubelet["pid"] != main or found.seen_changes is None):
-        pid, started_as = found.kubelet["pid"], "".join(found.kubelet["command_line"][:1])
+    started_as = "".join(found.kubelet["command_line"][:1]) if found.kubelet else ""
+    if found.kubelet and started_as != command.program and os.path.basename(command.program) != started_as:
+        pid = found.kubelet["pid"]
         path = started_as if os.path.isabs(started_as) else processes.executable(pid)
         found.replaced_kubelet = path if startup.is_replaced(pid, processes.seen_by(pid, path)) else None
 
@@ -111,7 +123,7 @@ def _follow_leads(found: Survey, searches: Sequence[Search]) -> str | None:
     """
     lines = [
         *(found.kubelet["command_line"] if found.kubelet else ()),
-        *(word for word, _ in found.command),
+        *(word for word, _origin in found.command),
         *(f"{name}={value}" for name, value in found.variables.items()),
     ]
     leads = [lead for each in searches for lead in each["leads"]]

@@ -43,7 +43,7 @@ def expand(text: str, unit: str, fragment: str) -> str:
 
 def _of_unit(unit: str, fragment: str) -> dict[str, str]:
     stem = unit.rpartition(".")[0]
-    prefix, _, instance = stem.partition("@")
+    prefix, _separator, instance = stem.partition("@")
     escaped = {"p": prefix, "i": instance, "j": prefix.rpartition("-")[2]}
     return {
         **escaped,

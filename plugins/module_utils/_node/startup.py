@@ -24,6 +24,8 @@ FORMAT = 1
 
 _SUFFIXES = (".conf", ".yaml", ".yml")
 _COMMENT = re.compile(r"""^\s*#.*|^([^"'#]*?)\s+#.*""")
+#: These only hand over to another program, and the system updates them all the time.
+_RUNNERS = ("sh", "bash", "dash", "env", "nice", "chrt", "taskset", "numactl", "snap")
 #: What systemd gives a process unasked.
 _SUPPLIED = re.compile(
     r"INVOCATION_ID|JOURNAL_STREAM|NOTIFY_SOCKET|MAINPID|PIDFILE|FDSTORE|LOG_NAMESPACE|USER|LOGNAME|HOME|SHELL|TERM"
@@ -59,7 +61,7 @@ def listing(folder: str) -> Iterator[str]:
 
 def subfolders(folder: str) -> list[str]:
     """The folder and all below it, whose dates tell of a deleted file."""
-    return [folder, *(path for path, _, _ in os.walk(folder))]
+    return [folder, *(path for path, _folders, _names in os.walk(folder))]
 
 
 def fingerprint(watched: Watched) -> dict[str, str]:
@@ -87,9 +89,9 @@ def _digest(value: object) -> str:
 
 
 def _of_unit(command: units.Command) -> dict[str, str]:
-    found = {f"the variable {name}": _digest(value) for name, (value, _) in _passed_on(command).items()}
+    found = {f"the variable {name}": _digest(value) for name, (value, _origin) in _passed_on(command).items()}
     found.update({f"the missing {path}": "" for path in command.missing})
-    return {**found, "the command line": _digest([word for word, _ in command.words])}
+    return {**found, "the command line": _digest([word for word, _origin in command.words])}
 
 
 def _passed_on(command: units.Command) -> dict[str, tuple[str, str]]:
@@ -103,6 +105,8 @@ def _matters(name: str, command: units.Command) -> bool:
 
 def _of_program(path: str) -> str:
     digest = hashlib.sha256()
+    if os.path.basename(path) in _RUNNERS:
+        return ""
     with suppress(FileNotFoundError), open(path, "rb") as file:
         while block := file.read(2**20):
             digest.update(block)
@@ -149,6 +153,8 @@ def is_script(program: str) -> bool:
 def seen_changes(command: units.Command, main: int) -> list[str]:
     """How the process's binary and variables differ from those of the next. Values may be secret, and stay here."""
     running, passed = processes.environment(main), _passed_on(command)
+    if not running:  # It has just ended.
+        return []
     gone = [name for name, value in running.items() if value and name not in passed and _matters(name, command)]
     return [
         *([f"the program {command.program}"] if is_replaced(main, command.program) else []),
@@ -185,5 +191,6 @@ def presumed_changes(
 
 def _touched(command: units.Command, unit: str, started_at: float) -> list[str]:
     """A folder's date tells of a deleted drop-in."""
-    paths = [command.program, *command.read, *units.drop_in_folders(unit)]
+    programs = [] if os.path.basename(command.program) in _RUNNERS else [command.program]
+    paths = [*programs, *command.read, *units.drop_in_folders(unit)]
     return [path for path in paths if changed_at(path) > started_at + CLOCK_TICK]

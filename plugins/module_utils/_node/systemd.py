@@ -17,7 +17,13 @@ def run(*command: str, timeout: float = 60, check: bool = True) -> str:
     """Run a program without a shell and return its output."""
     try:
         done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=timeout
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
+            check=False,
         )
     except subprocess.TimeoutExpired:
         raise EvictionError("command_failed", f"{' '.join(command)} did not finish in {timeout:g} s.") from None
@@ -33,7 +39,7 @@ def show(*units: str) -> list[dict[str, str]]:
     shown = []
     for block in run("systemctl", "show", f"--property={_PROPERTIES}", "--", *units).strip().split("\n\n"):
         unit: dict[str, str] = {}
-        for name, _, value in (line.partition("=") for line in block.splitlines()):
+        for name, _separator, value in (line.partition("=") for line in block.splitlines()):
             unit[name] = f"{unit[name]}\n{value}" if name in unit else value
         shown.append(unit)
     return shown

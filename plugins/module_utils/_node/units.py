@@ -138,7 +138,7 @@ def written(paths: Sequence[str], name: str) -> Service:
                 service.words = [words[0].removeprefix(_prefix(value)), *words[1:]] if words else []
             elif key == "Environment":
                 service.variables = {**service.variables, **dict(_pairs(words))} if value else {}
-                service.origins.update({variable: path for variable, _ in _pairs(words)})
+                service.origins.update({variable: path for variable, _value in _pairs(words)})
             elif key == "EnvironmentFile":
                 service.environment_files = [*service.environment_files, whole] if value else []
             elif key == "UnsetEnvironment":

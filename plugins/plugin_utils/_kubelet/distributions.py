@@ -16,9 +16,9 @@ from ...module_utils._node.kubelet_facts import (
     CLOCK_TICK,
     OWN_CONFIG_DIR,
     OWN_DROP_IN,
+    OWN_FLAG,
     RECORD,
     KubeletFacts,
-    Search,
     Survey,
     own_unit_file,
 )
@@ -29,6 +29,7 @@ from .layouts.base import Disk, Layout
 
 #: Every kubelet's own flags lead to its files.
 _FLAGS = base.search("", leads=[(r"""^--config(?:[-_]dir)?[=\n ]["']?([^\n"']+)""", ["{}"])])
+_FLAG_OF = {"config_file": "--config", "config_dir": "--config-dir"}
 #: A file can name a file that names a file, but no further.
 _MOST_SURVEYS = 4
 #: What a survey says about the node whatever its layout.
@@ -48,14 +49,13 @@ def layouts() -> dict[str, Layout]:
 def discover(step: Step, timeout: float, service: str | None, given: Mapping[str, str]) -> KubeletFacts:
     """Survey the node, and again if the layout needs more. `given` holds the task's config_file and config_dir."""
     known = layouts().values()
-    searches: list[Search] = [_FLAGS]
-    searches += [each.search for each in reversed(known)]
+    searches = [_FLAGS, *(each.search for each in reversed(known))]
     services = [service] if service else sorted({unit for each in known for unit in each.units})
-    paths, root_dir = list(given.values()), None
-    for _ in range(_MOST_SURVEYS):
-        survey = Survey(
-            **step("survey", timeout=timeout, services=services, searches=searches, paths=paths, root_dir=root_dir)
-        )
+    request = {"timeout": timeout, "services": services, "searches": searches, "given": list(given.values())}
+    paths: list[str] = []
+    root_dir = None
+    for _attempt in range(_MOST_SURVEYS):
+        survey = Survey(**step("survey", **request, paths=paths, root_dir=root_dir))
         facts, unsurveyed = interpret(survey, given)
         if not unsurveyed:
             return facts
@@ -116,12 +116,14 @@ def _on_host(disk: Disk, option: str, path: str, named: str | None) -> str | Non
     if named is not None:
         absent = disk.content(named) is None and named not in survey.folders
         # A kubelet that is down, or that a container engine runs, cannot be asked what it sees.
-        if disk.unsurveyed or named in survey.aliases.get(path, ()) or (absent and not survey.kubelet):
+        if named in survey.aliases.get(path, ()) or (absent and not survey.kubelet):
             return path
-    reads = f"reads {named}, which is something else" if named else f"has no --{option.removesuffix('_file')}"
+        if disk.unsurveyed:
+            return named
+    reads = f"reads {named}, which is something else" if named else f"has no {_FLAG_OF[option]} of its own"
     raise EvictionError(
         "source_not_read",
-        f"{option} is {path}, but the kubelet of {survey.unit} {reads.replace('--config_', '--config-')}. Leave "
+        f"{option} is {path}, but the kubelet of {survey.unit} {reads}. Leave "
         f"{option} out, unless the kubelet runs in a container and the host knows that very place by another path.",
     )
 
@@ -140,7 +142,7 @@ def _compare_with_start(layout: Layout, facts: KubeletFacts, survey: Survey, giv
 
     paths = [*read_paths(facts), *facts.drop_ins]
     facts.edited = written(survey.changed_at, [*paths, *facts.folders])
-    reads_ours = f"--config-dir={OWN_CONFIG_DIR}" in (survey.kubelet["command_line"] if survey.kubelet else ())
+    reads_ours = OWN_FLAG in (survey.kubelet["command_line"] if survey.kubelet else ())
     if not facts.config_dir and not reads_ours and not facts.files[own_unit_file(facts.unit)]:
         facts.edited = [path for path in facts.edited if not path.startswith(OWN_CONFIG_DIR)]
     elif (folder := facts.folders[-1]) not in survey.folders:

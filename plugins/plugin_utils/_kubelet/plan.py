@@ -76,7 +76,7 @@ def _refuse_shadowed(after: Sources, review: Review, wanted: Settings) -> None:
 
 def _impermanent(after: Sources, review: Review, wanted: Settings) -> Iterator[Finding]:
     path = after.layout.rewritten_file(after.facts)
-    sources = {label(name, key): lookup(review.sources, name, key) for name, key, _ in entries(wanted)}
+    sources = {label(name, key): lookup(review.sources, name, key) for name, key, _value in entries(wanted)}
     if exposed := [setting for setting, source in sources.items() if path and source and after.origin(source) == path]:
         yield Finding(
             "will_not_survive",

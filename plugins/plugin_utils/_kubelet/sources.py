@@ -47,7 +47,7 @@ class Sources:
         return self.layout.arguments(self.facts, self.files)
 
     def flags(self) -> list[str]:
-        return [word for word, _ in self.arguments()]
+        return [word for word, _origin in self.arguments()]
 
     def text(self, path: str) -> str:
         return decode_text(self.files.get(path) or b"", path)
@@ -82,7 +82,7 @@ class Sources:
 
     def setting(self, field: str, flag: str, default: Any) -> Any:
         """A plain value that the model does not cover."""
-        written = [document[field] for _, document in self.documents() if document.get(field) not in (None, "")]
+        written = [document[field] for _name, document in self.documents() if document.get(field) not in (None, "")]
         given = [each.value for each in by_name(self.flags()).get(flag, ()) if each.value]
         return [default, *written, *given][-1]
 
@@ -102,7 +102,7 @@ class Sources:
         if source == "file":
             return self.facts.config_file
         arguments = self.arguments()
-        found = by_name([word for word, _ in arguments]).get(source.removeprefix("flag "))
+        found = by_name([word for word, _origin in arguments]).get(source.removeprefix("flag "))
         return arguments[found[-1].start][1] if found else None
 
     def name_source(self, source: str) -> str:

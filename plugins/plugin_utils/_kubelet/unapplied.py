@@ -47,7 +47,7 @@ def _arguments(seen: Observed) -> Iterator[str]:
 def _flags(seen: Observed, running: Sequence[str], written: Sequence[Sequence[str]]) -> Iterator[str]:
     """Where /configz shows the effect of an eviction flag, that is judged instead of its spelling."""
     written = [each for each in written if OWN_FLAG not in each[0]]
-    old, new = by_name([word for word in running if OWN_FLAG not in word]), by_name([word for word, _ in written])
+    old, new = by_name([word for word in running if OWN_FLAG not in word]), by_name([word for word, _origin in written])
     judged = {field.flag for field in OPTIONS.values()} if seen.configz else set()
     for name in {**new, **old}:
         if name not in judged and [each.value for each in old.get(name, ())] != [

@@ -54,7 +54,7 @@ class CommandLine:
     def gates(self) -> dict[str, bool]:
         """The feature gates that are spelled out. Repeated flags merge."""
         entries = (entry.partition("=") for value in self.values(GATES) for entry in value.split(",") if entry)
-        return {name.strip(): self._boolean(name.strip(), value.strip()) for name, _, value in entries}
+        return {name.strip(): self._boolean(name.strip(), value.strip()) for name, _separator, value in entries}
 
     def set(self, name: str, value: str | None) -> None:
         """Give a flag a value where it already stands, or add it. None removes it."""

@@ -67,7 +67,7 @@ def test_text_that_does_not_parse_is_a_verdict():
 
 def runaway():
     value = ["x"]
-    for _ in range(30):
+    for _level in range(30):
         value = [value] * 9
     return {"a": value}
 

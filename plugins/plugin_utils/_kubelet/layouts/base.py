@@ -78,7 +78,7 @@ class Layout:
         facts.arguments = survey.command[1:]
         if survey.main and survey.seen_changes is not None:
             facts.running_arguments = survey.main["command_line"][1:] or None
-        self.locate(facts, disk, [word for word, _ in facts.arguments])
+        self.locate(facts, disk, [word for word, _origin in facts.arguments])
 
     def locate(self, facts: KubeletFacts, disk: Disk, words: list[str]) -> None:
         """Take the paths from the kubelet's own flags."""
@@ -102,7 +102,7 @@ class Layout:
 
     def node_name(self, facts: KubeletFacts, files: Files) -> str | None:
         """The name that the kubelet registers, if not the host's."""
-        words = facts.running_arguments or [word for word, _ in self.arguments(facts, files)]
+        words = facts.running_arguments or [word for word, _origin in self.arguments(facts, files)]
         return flag_value(words, "--hostname-override")
 
     def launcher_settings(self, facts: KubeletFacts, files: Files) -> dict[str, list[str]]:
@@ -154,7 +154,7 @@ class Launched(Layout):
                 "kubelet_not_running", f"{facts.unit} starts the kubelet through {survey.program}, and none is running."
             )
         facts.started_at, facts.supervised = survey.kubelet["started_at"], survey.kubelet != survey.main
-        facts.launcher_arguments = [word for word, _ in survey.command[1:]]
+        facts.launcher_arguments = [word for word, _origin in survey.command[1:]]
         if survey.seen_changes is not None and self.shows_its_start:
             facts.running_launcher_arguments = survey.main["command_line"][1:]
         words = [word for word in survey.kubelet["command_line"][1:] if word != OWN_FLAG]

@@ -48,7 +48,7 @@ class K3s(Layout):
     leading_flags: ClassVar[tuple[str, ...]] = ()
 
     def describe(self, facts: KubeletFacts, disk: Disk) -> None:
-        words = facts.launcher_arguments = [word for word, _ in disk.survey.command[1:]]
+        words = facts.launcher_arguments = [word for word, _origin in disk.survey.command[1:]]
         facts.hosts_control_plane |= words[:1] == ["server"]
         named = self._variable(facts, "CONFIG_FILE") or flag_value(words, "--config", "-c")
         main = disk.absolute(named or self.search["paths"][0])
@@ -58,7 +58,7 @@ class K3s(Layout):
         files = {path: disk.content(path) for path in facts.launcher_files}
 
         data_dir = self.data_dir(facts, disk, files)
-        folder, given = f"{data_dir}/{_DROP_INS}", [word for word, _ in self._kubelet_args(facts, files)]
+        folder, given = f"{data_dir}/{_DROP_INS}", [word for word, _origin in self._kubelet_args(facts, files)]
         self.locate(facts, disk, given)
         if self._defaults(folder) in disk.listing(folder):
             self._take_copies(facts, disk, folder)
@@ -110,7 +110,9 @@ class K3s(Layout):
         return settings
 
     def launcher_settings(self, facts: KubeletFacts, files: Files) -> dict[str, list[str]]:
-        return {name: [value for value, _ in items] for name, items in self._settings(facts, files).items() if items}
+        return {
+            name: [value for value, _origin in items] for name, items in self._settings(facts, files).items() if items
+        }
 
     def unread_settings(self, facts: KubeletFacts, files: Files, node: Mapping[str, Any]) -> list[str] | None:
         """The launcher lists the arguments that it started with, those from its files included, in an annotation."""
@@ -132,9 +134,11 @@ class K3s(Layout):
     def _kubelet_args(self, facts: KubeletFacts, files: Files) -> Arguments:
         """All entries of a name are passed on. `name+=` and `name-=` keep the built-in value, before or after them."""
         built_in = {} if facts.generated else dict(_BUILT_IN)
-        itself = f"{self.name} itself"
+        settings, itself = self._settings(facts, files), f"{self.name} itself"
+        if built_in and (protects := settings.get("protect-kernel-defaults")):
+            built_in["protect-kernel-defaults"] = protects[-1][0]
         named: dict[str, Arguments] = {}
-        for item, origin in self._settings(facts, files).get("kubelet-arg", ()):
+        for item, origin in settings.get("kubelet-arg", ()):
             key, equals, value = item.removeprefix("--").partition("=")
             if name := key.rstrip("+-"):
                 new, earlier = [(f"--{name}={value if equals else 'true'}", origin)], named.get(name, [])

@@ -35,7 +35,9 @@ class MicroK8s(Layout):
 
     def describe(self, facts: KubeletFacts, disk: Disk) -> None:
         facts.launcher_files = [ARGUMENTS]
-        self.locate(facts, disk, [word for word, _ in self.arguments(facts, {ARGUMENTS: disk.content(ARGUMENTS)})])
+        self.locate(
+            facts, disk, [word for word, _origin in self.arguments(facts, {ARGUMENTS: disk.content(ARGUMENTS)})]
+        )
 
     def version(self, disk: Disk) -> str:
         return "".join(re.findall(r"^version:.*", decode_text(disk.content(_MANIFEST) or b"", _MANIFEST), re.M))

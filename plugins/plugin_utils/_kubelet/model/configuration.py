@@ -77,7 +77,7 @@ def configuration(inputs: Inputs) -> Configuration:
     }
     flagged = flagged - {"featureGates"} | {f"featureGates.{gate}" for gate in line.values.get(GATE_FLAG, ())}
     merged = merge(minor, inputs.config, inputs.dropins, parse_flags([]))
-    documents = (inputs.config or {}, *(document for _, document in inputs.dropins))
+    documents = (inputs.config or {}, *(document for _name, document in inputs.dropins))
     # A kubelet that is newer than the model may know these.
     unknown = {key: value for each in documents for key, value in each.items() if not schema.field_named(key)}
     written = {

@@ -129,10 +129,10 @@ def _read(spec: Field, value: str, earlier: Any) -> Any:
 
 def _pairs(value: str, separator: str) -> dict[str, str]:
     parts = [part.partition(separator) for part in value.split(",") if part]
-    for key, found, _ in parts:
+    for key, found, _value in parts:
         if not found:
             raise _refusal(f"{key!r:.80} must be written as name{separator}value")
-    return {key.strip(): item.strip() for key, _, item in parts}
+    return {key.strip(): item.strip() for key, _separator, item in parts}
 
 
 def _items(value: str) -> list[str]:
@@ -147,7 +147,7 @@ def _numa_reservation(value: str) -> dict[str, Any]:
     if match is None:
         raise _refusal("reservedMemory is written as 0:memory=1Gi;1:memory=1Gi")
     limits = {}
-    for name, _, amount in (limit.partition("=") for limit in match[2].split(",")):
+    for name, _separator, amount in (limit.partition("=") for limit in match[2].split(",")):
         parse_quantity(amount)
         limits[name] = amount
     return {"numaNode": int(match[1]), "limits": limits}

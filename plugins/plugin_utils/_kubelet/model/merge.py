@@ -133,7 +133,9 @@ def _apply_dropins(merged: Merged, dropins: Sequence[tuple[str, Mapping[str, Any
     versioned = merged.minor >= version.VERSIONED_DROPINS
     document: dict[str, Any] = {}
     if versioned:
-        if merged.values["enforceNodeAllocatable"] == [] and not any("enforceNodeAllocatable" in d for _, d in dropins):
+        if merged.values["enforceNodeAllocatable"] == [] and not any(
+            "enforceNodeAllocatable" in d for _name, d in dropins
+        ):
             merged.warn(
                 "ignored_setting",
                 "With --config-dir, the empty enforceNodeAllocatable of the config file becomes [pods]. Write [none].",

@@ -185,7 +185,7 @@ def _numa_entries(value: object, option: str) -> list[tuple[object, object]]:
             raise lenient.invalid(option, value, f"is not valid JSON: {error}") from error
     elif isinstance(value, str) and ":" in value:
         parts = [part.partition(":") for part in re.split(r"[;\n]", value) if part.strip()]
-        return [(node, limits) for node, _, limits in parts]
+        return [(node, limits) for node, _separator, limits in parts]
     raise lenient.invalid(option, value, "must look like [{numaNode: 0, limits: {memory: 1Gi}}] or 0:memory=1Gi")
 
 

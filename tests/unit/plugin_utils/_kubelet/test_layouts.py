@@ -255,3 +255,11 @@ def test_no_code_outside_the_layouts_asks_which_one_it_has():
         path for folder in folders for path in folder.rglob("*.py") if path.parent.name not in ("layouts", "model")
     ]
     assert [path.name for path in sources if asks.search(path.read_text())] == []
+
+
+def test_behind_a_program_that_only_hands_over_it_is_the_kubelets_binary_that_counts(node):
+    unit = "[Service]\nExecStart=~/taskset 1 ~/kubelet --config=~/k.yaml"
+    node.write({"~/taskset": "ELF", "~/kubelet": "ELF", "~/k.yaml": HEAD, "~/lib/kubelet.service": unit})
+    node.start("~/kubelet", "--config=~/k.yaml")
+    node.write({"~/taskset": "newer", "~/kubelet": "newer"})
+    assert node.unread() == ["the program ~/kubelet"]

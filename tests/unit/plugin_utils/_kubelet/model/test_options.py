@@ -152,7 +152,7 @@ def test_a_policy_is_a_mapping_of_options(policy):
     assert settings_from_policy(policy, "policy") == {"evictionHard": {MEMORY: "1Gi"}}
 
 
-def test_report_04_a_misspelt_option_in_a_policy_is_refused():
+def test_a_misspelt_option_in_a_policy_is_refused():
     with pytest.raises(EvictionError, match="eviction_hard_control_plane"):
         settings_from_policy({"eviction_hard_control_plane": {MEMORY: "700Mi"}}, "policy")
 

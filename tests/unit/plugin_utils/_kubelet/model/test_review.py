@@ -36,7 +36,7 @@ def soft(value="1Gi", grace="1m", cap=60, signal=MEMORY):
     }
 
 
-def test_report_01_one_threshold_in_the_file_loses_the_other_defaults():
+def test_one_threshold_in_the_file_loses_the_other_defaults():
     verdict = judge({"evictionHard": {MEMORY: "400Mi"}})
 
     assert verdict.effective["evictionHard"] == {MEMORY: "400Mi"}
@@ -45,13 +45,13 @@ def test_report_01_one_threshold_in_the_file_loses_the_other_defaults():
 
 
 @pytest.mark.parametrize(("version", "expected"), [("1.32.3", ["defaults_lost", "ignored_setting"]), ("1.33.0", [])])
-def test_report_01_merging_defaults_needs_1_33(version, expected):
+def test_merging_defaults_needs_1_33(version, expected):
     config = {"evictionHard": {MEMORY: "400Mi"}, "mergeDefaultEvictionSettings": True}
 
     assert codes(judge(config, version=version).warnings) == expected
 
 
-def test_report_02_a_flag_wins_and_is_named():
+def test_a_flag_wins_and_is_named():
     verdict = judge(
         {"evictionHard": {NODEFS: "12%"}}, flags=["--eviction-hard=imagefs.available<5%,nodefs.available<5%"]
     )
@@ -62,7 +62,7 @@ def test_report_02_a_flag_wins_and_is_named():
     assert "shadowed_by_flag" in codes(verdict.warnings)
 
 
-def test_report_05_each_soft_signal_needs_a_grace_period():
+def test_each_soft_signal_needs_a_grace_period():
     verdict = judge({"evictionSoft": {MEMORY: "1Gi", NODEFS: "20%"}, "evictionSoftGracePeriod": {MEMORY: "1m"}})
 
     with pytest.raises(EvictionError, match=r"evictionSoft\[nodefs.available\]") as refusal:
@@ -71,7 +71,7 @@ def test_report_05_each_soft_signal_needs_a_grace_period():
     assert MEMORY not in refusal.value.message
 
 
-def test_report_06_a_flag_string_becomes_a_map_and_one_intact_argument():
+def test_a_flag_string_becomes_a_map_and_one_intact_argument():
     written = "memory.available<300Mi,nodefs.available<8%"
     hard = settings_from_options({"hard": written})["evictionHard"]
 
@@ -80,7 +80,7 @@ def test_report_06_a_flag_string_becomes_a_map_and_one_intact_argument():
     assert codes(judge({}, flags=["--eviction-hard=memory.available"]).errors) == ["invalid_flag"]
 
 
-def test_report_07_zero_is_refused_and_the_off_switch_is_reported():
+def test_zero_is_refused_and_the_off_switch_is_reported():
     (error,) = judge({"evictionHard": {MEMORY: "0"}}).errors
     assert "0%" in error.message
 
@@ -89,7 +89,7 @@ def test_report_07_zero_is_refused_and_the_off_switch_is_reported():
         assert (warning.code, NODEFS in warning.message) == ("threshold_disabled", True)
 
 
-def test_report_11_raising_a_reservation_predicts_the_new_allocatable():
+def test_raising_a_reservation_predicts_the_new_allocatable():
     running = {"evictionHard": {MEMORY: "100Mi"}, "systemReserved": {"memory": "1Gi", "cpu": "1"}}
     before = copy.deepcopy(running)
 
@@ -99,7 +99,7 @@ def test_report_11_raising_a_reservation_predicts_the_new_allocatable():
     assert running == before
 
 
-def test_report_12_disk_thresholds_alone_leave_memory_unprotected():
+def test_disk_thresholds_alone_leave_memory_unprotected():
     verdict = review_configz("v1.31.4+k3s1", {"evictionHard": {NODEFS: "5%", IMAGEFS: "5%"}})
 
     assert verdict.warnings[0].code == "no_memory_threshold"
@@ -108,7 +108,7 @@ def test_report_12_disk_thresholds_alone_leave_memory_unprotected():
 @pytest.mark.parametrize(
     ("cap", "expected"), [(None, ["no_pod_grace"]), (-1, ["no_pod_grace"]), (7200, ["long_pod_grace"]), (60, [])]
 )
-def test_report_13_the_cap_on_pod_grace(cap, expected):
+def test_the_cap_on_pod_grace(cap, expected):
     assert codes(judge(soft(cap=cap)).warnings) == expected
 
 

@@ -47,12 +47,12 @@
       when: verify_results is defined
 
     - name: Give the verdict
-      when: verify_report.failures is defined
       block:
         - name: Fail the hosts whose drills failed
           ansible.builtin.import_role:
             name: headroom.eviction.verify
             tasks_from: verdict
+          when: verify_report.failures is defined
       rescue:
         - name: Leave the failure to the summary
           ansible.builtin.meta: noop

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from .._k8s.model.budgets import Violation
 from .._k8s.model.pod_summary import PodSummary
+from .._k8s.model.scheduling import Replacement
 from .._k8s.model.taints import Plan
 from .._k8s.pod_lister import PodLister, violated_budgets
 from .._k8s.removals import foresee_replacements
@@ -17,11 +18,12 @@ from .model import PodFate
 
 
 class TaintForecast(NamedTuple):
-    """Every pod's fate, the running pods that are lost, the budgets that this breaks, and all that as a result."""
+    """Every pod's fate, the running pods that are lost, what follows from that, and all of it as a result."""
 
     pods: list[PodFate]
     victims: list[PodSummary]
     violated: list[Violation]
+    replacements: list[Replacement]
     report: dict[str, Any]
 
 
@@ -43,4 +45,5 @@ def taint_forecast(
             f"device_taints_not_judged: {some(claiming)} use devices through ResourceClaims. A NoExecute taint on a "
             "device deletes such pods too, and this forecast covers only the taints of nodes."
         )
-    return TaintForecast(pods, victims, violated, model.report(len(looked_at), pods, violated, replacements, caps))
+    report = model.report(len(looked_at), pods, violated, replacements, caps)
+    return TaintForecast(pods, victims, violated, replacements or [], report)

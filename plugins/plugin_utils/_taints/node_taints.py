@@ -10,7 +10,7 @@ from typing import Any
 from .._k8s import paths
 from .._k8s.api import Object
 from .._k8s.deletions import Departure, await_deletions
-from .._k8s.model import blockers, taints
+from .._k8s.model import blockers, scheduling, taints
 from .._k8s.model.pod_summary import PodSummary
 from .._k8s.model.taints import Plan, Taint
 from .._k8s.model.tolerations import NEVER, fate
@@ -23,7 +23,7 @@ from .._values import lenient
 from .._values.errors import EvictionError, Finding, enforce
 from .._values.listing import DEFAULT_LIMIT, Caps, count, some
 from . import model
-from .forecast import taint_forecast
+from .forecast import TaintForecast, taint_forecast
 from .model import PodFate, evicting
 from .options import optional_count, timeout_of, wanted_taints
 from .tainting import timestamp, write_taints
@@ -60,10 +60,10 @@ def converge(task: Task) -> dict[str, Any]:
     """Run the module."""
     options = _read_options(task)
     plans = {name: options.plan(node) for name, node in options.nodes.items()}
-    pods, forecast = _judge(task, options, plans)
+    forecast = _judge(task, options, plans)
     pending = {name: plan for name, plan in plans.items() if plan.changed}
     if task.check_mode:
-        return _result(options, pending, "would change") | {"forecast": forecast}
+        return _result(options, pending, "would change", forecast)
 
     written_at: dict[str, float] = {}
 
@@ -73,11 +73,11 @@ def converge(task: Task) -> dict[str, Any]:
 
     tally = attempt_all(write, pending)
     written = {name: plan for name, plan in tally.done.items() if plan.changed}
-    result = _result(options, written, "changed") | {"forecast": forecast}
+    result = _result(options, written, "changed", forecast)
     if tally.failed:
         raise incomplete(tally, "tainted", result)
     if options.wait:
-        leaving = [each for each in pods if _is_awaited(each, options)]
+        leaving = [each for each in forecast.pods if _is_awaited(each, options)]
         try:
             result |= _wait(task, options, leaving, written_at)
         except EvictionError as error:
@@ -119,38 +119,44 @@ def _read_options(task: Task) -> TaintOptions:
     )
 
 
-def _judge(task: Task, options: TaintOptions, plans: Mapping[str, Plan]) -> tuple[list[PodFate], dict[str, Any]]:
+def _judge(task: Task, options: TaintOptions, plans: Mapping[str, Plan]) -> TaintForecast:
     """Forecast the nodes whose NoExecute taints matter, and refuse what the guards object to."""
     watched = {
         name: plan
         for name, plan in plans.items()
         if evicting(plan.added) or options.awaited(name) or (evicting(plan.removed) and evicting(plan.after))
     }
-    pods, victims, violated, forecast = taint_forecast(task, plans, Caps(DEFAULT_LIMIT), examined=watched)
-    guards = model.key_guards(plans, options.nodes) + model.guards(victims, violated, options.max_evictions)
+    forecast = taint_forecast(task, plans, Caps(DEFAULT_LIMIT), examined=watched)
+    guards = model.key_guards(plans, options.nodes) + model.guards(
+        forecast.victims, forecast.violated, options.max_evictions
+    )
     try:
         lifted = enforce(guards, options.allow)
     except EvictionError as refusal:
-        refusal.details["forecast"] = forecast
+        refusal.details["forecast"] = forecast.report
         raise
     for guard in lifted:
         task.warn(f"Allowed {guard.code}: {guard.message}.")
-    counting = [each.pod.title for each in pods if each.timer_running and evicting(plans[each.pod.node].removed)]
+    counting = [
+        each.pod.title for each in forecast.pods if each.timer_running and evicting(plans[each.pod.node].removed)
+    ]
     if counting:
         task.warn(
             f"timer_not_cancelled: another NoExecute taint remains, so {some(counting)} may still be deleted "
             "at the time that the removed taint set."
         )
-    return pods, forecast
+    return forecast
 
 
-def _result(options: TaintOptions, plans: Mapping[str, Plan], verb: str) -> dict[str, Any]:
+def _result(options: TaintOptions, plans: Mapping[str, Plan], verb: str, forecast: TaintForecast) -> dict[str, Any]:
     def view(stored: Sequence[taints.Stored], owned: Sequence[taints.Stored]) -> dict[str, list[str]]:
         return {"taints": list(map(taints.format_taint, stored)), "owned": list(map(taints.format_taint, owned))}
 
     return {
         "changed": bool(plans),
-        "msg": f"{len(plans)} of {count(len(options.nodes), 'node')} {verb}.",
+        "msg": f"{len(plans)} of {count(len(options.nodes), 'node')} {verb}."
+        + scheduling.sentence(forecast.replacements),
+        "forecast": forecast.report,
         "changed_nodes": list(plans),
         "diff": {
             "before": {name: view(plan.before, plan.owned_before) for name, plan in plans.items()},

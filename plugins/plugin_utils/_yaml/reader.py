@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -101,7 +102,7 @@ def plain_scalar(text: str) -> Any:
     number = go_integer(digits)
     if number is not None:
         return number
-    return float(digits) if _FLOAT.fullmatch(digits) else text
+    return float(digits) if _FLOAT.fullmatch(digits) and math.isfinite(float(digits)) else text
 
 
 def _suspect(content: bytes) -> str:

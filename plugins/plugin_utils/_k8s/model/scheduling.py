@@ -25,6 +25,8 @@ Outcome = Literal["same_node", "may_return", "nowhere"]
 Requested = Callable[[str], Mapping[str, int]]
 
 _CORDON = {"key": CORDON_KEY, "effect": NO_SCHEDULE}
+#: Each takes an entry a node, and a fleet of pinned pods has as many constraints as nodes.
+_REMEMBERED_CONSTRAINTS = 64
 #: For each outcome, the code of its warning, what it means, and the remedy.
 _WARNINGS: dict[Outcome, tuple[str, str, str]] = {
     "same_node": (
@@ -82,11 +84,19 @@ def sentence(found: Sequence[Replacement]) -> str:
 
 def findings(found: Sequence[Replacement]) -> list[Finding]:
     """Return one warning for each outcome that occurs."""
+    pods: dict[Outcome, dict[str, list[str]]] = {}
+    for each in found:
+        pods.setdefault(each.outcome, {}).setdefault(each.reason, []).append(each.pod.title)
     return [
-        Finding(code, f"The replacement {meaning} for {some(pods, 3)}. {remedy}.")
+        Finding(code, f"The replacement {meaning} for {_by_reason(pods[outcome])}. {remedy}.")
         for outcome, (code, meaning, remedy) in _WARNINGS.items()
-        if (pods := [f"{each.pod.title} ({each.reason})" for each in found if each.outcome == outcome])
+        if outcome in pods
     ]
+
+
+def _by_reason(pods: Mapping[str, Sequence[str]]) -> str:
+    groups = [f"{some(names, 3)} ({reason})" for reason, names in pods.items()]
+    return "; ".join(groups[:3]) + ("; and others" if groups[3:] else "")
 
 
 class Placement:
@@ -149,6 +159,8 @@ class Placement:
 
     def _why_unsuitable(self, name: str, constraints: Constraints) -> str | None:
         """A node that would take the pod only to evict it again is no home for it."""
+        if len(self._unsuitable) > _REMEMBERED_CONSTRAINTS:
+            self._unsuitable.clear()
         known = self._unsuitable.setdefault(constraints, {})
         if name not in known:
             node = self._nodes[name]

@@ -174,6 +174,7 @@ def test_a_taint_and_its_forecast_name_stranded_replacements_and_unjudged_device
     result = run(module, check=True, nodes="n", taints="k:NoExecute")
     (entry,) = result.get("forecast", result)["replacements"]
     assert (entry["outcome"], entry["reason"]) == ("nowhere", "1 node: taint k:NoExecute")
+    assert "1 will fit on no node" in result["msg"]
     assert {"replacement_pending", "device_taints_not_judged"} <= {each.partition(":")[0] for each in run.warnings}
     assert {each.method for each in server.requests} == {"GET"}
 

@@ -85,6 +85,10 @@ def test_bad_files_are_refused_by_name(data, cause):
         load_document(data, "/etc/file")
 
 
+def test_a_number_beyond_any_float_is_text_as_in_go():
+    assert load_document("a: " + "9" * 400, "file") == {"a": "9" * 400}
+
+
 def test_a_value_that_ansible_loaded_has_the_same_limits():
     with pytest.raises(reader.DocumentTooLarge):
         reader.plain_document({"a": [LONG] * 1000}, "config")

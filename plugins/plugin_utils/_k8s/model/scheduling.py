@@ -121,7 +121,7 @@ class Placement:
 
     def place(self, pod: PodSummary) -> str | None:
         """Book room on a node other than the pod's own and return its name, or None if none suits."""
-        if pod.constraints.pinned:
+        if pod.constraints.pinned and pod.owner:  # without a controller there is no template that names the node
             return None
         shape = _shape(pod)
         for position in range(self._ruled_out.setdefault(shape, 0), len(self._names)):

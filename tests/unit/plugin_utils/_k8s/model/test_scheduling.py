@@ -2,7 +2,7 @@
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.pod_summary import Reducer
-from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.scheduling import replacements
+from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.scheduling import Placement, replacements
 from support.objects import node, pod
 from support.workloads import tolerate
 
@@ -62,3 +62,9 @@ def test_displaced_pods_share_the_free_room():
 def test_the_room_that_a_pod_leaves_is_free_for_its_replacement():
     pods = [pod("p", memory="900Mi", tolerations=EVERYTHING)]
     assert [each[0] for each in foresee(pods, [node("n", **CORDONED)], n=900)] == ["same_node"]
+
+
+@pytest.mark.parametrize(("owner", "home"), [("ReplicaSet", None), (None, "other")])
+def test_a_node_name_ties_down_only_a_pod_that_has_a_template(owner, home):
+    named = Reducer()(pod("p", owner=owner, metadata=NODE_NAME_IN_TEMPLATE))
+    assert Placement([node("n"), node("other")], lambda _name: {}).place(named) == home

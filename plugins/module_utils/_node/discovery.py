@@ -17,7 +17,7 @@ from typing import Any
 
 from . import files, host, pending, processes, startup, systemd, units, usage
 from .errors import EvictionError
-from .kubelet_facts import CHECKPOINTS, OWN_CONFIG_DIR, RECORD, Process, Search, Survey, own_unit_file
+from .kubelet_facts import CHECKPOINTS, OWN_CONFIG_DIR, RECORD, ROOT_DIR, Process, Search, Survey, own_unit_file
 
 SUBJECT = "kubelet"
 #: A bound on following leads, which come from the text of the node's files.
@@ -67,7 +67,7 @@ def survey(
         found.version = systemd.run(f"/proc/{found.kubelet['pid']}/exe", "--version")
 
     named_root = _follow_leads(found, searches)
-    found.root_dir = root_dir or named_root or [each["root_dir"] for each in searches][-1]
+    found.root_dir = root_dir or (named_root if named_root.startswith("/") else searches[-1]["root_dir"])
     checkpoints = (f"{found.root_dir}/{name}" for name in CHECKPOINTS.values())
     for path in (*paths, RECORD, own_unit_file(found.unit), OWN_CONFIG_DIR, *checkpoints):
         _read(found, path)
@@ -116,8 +116,8 @@ def _examine_processes(found: Survey, unit: dict[str, str], command: units.Comma
         found.replaced_kubelet = path if startup.is_replaced(pid, processes.seen_by(pid, path)) else None
 
 
-def _follow_leads(found: Survey, searches: Sequence[Search]) -> str | None:
-    """Read the files that the command lines and those files seem to name, and return any root folder so named.
+def _follow_leads(found: Survey, searches: Sequence[Search]) -> str:
+    """Read the files that the command lines and those files seem to name, and return the root folder so named.
 
     This only saves round trips: the controller asks for whatever it then misses, and hears of any error.
     """
@@ -135,7 +135,7 @@ def _follow_leads(found: Survey, searches: Sequence[Search]) -> str | None:
             with suppress(EvictionError, OSError, ValueError):
                 path = os.path.normpath(os.path.join(found.directory, waiting.pop()))
                 texts += [files.read_text(each) for each in _read(found, path)]
-    return [None, *re.findall(r"""\broot[-_]dir[=\s]["']?(/[^\s"']*)""", "\n".join(texts))][-1]
+    return [ROOT_DIR, *re.findall(r"""\broot[-_]dir[=\s]["']?([^\s"']+)""", "\n".join(texts))][-1]
 
 
 def _read(found: Survey, path: str) -> list[str]:

@@ -11,6 +11,7 @@ OWN_DROP_IN = "99-headroom-eviction.conf"
 OWN_CONFIG_DIR = "/etc/headroom-eviction/kubelet.conf.d"
 RECORD = "/var/lib/headroom-eviction/kubelet.record.json"
 OWN_FLAG = f"--config-dir={OWN_CONFIG_DIR}"
+ROOT_DIR = "/var/lib/kubelet"
 CHECKPOINTS = {"memory": "memory_manager_state", "cpu": "cpu_manager_state"}
 #: The kernel rounds a process's start down by up to this many seconds.
 CLOCK_TICK = 0.011
@@ -30,7 +31,7 @@ class Search(TypedDict):
     leads: list[tuple[str, list[str]]]
     variables: list[str]  # those whose values may leave the node
     asks_version: bool  # the program may be run with --version
-    root_dir: str
+    root_dir: str  # the likely one, where --root-dir is made of a variable
 
 
 class Watched(TypedDict):
@@ -88,7 +89,7 @@ class Survey:
     changed_at: dict[str, float] = field(default_factory=dict)
     aliases: dict[str, list[str]] = field(default_factory=dict)
     digests: dict[str, str | None] = field(default_factory=dict)
-    root_dir: str = "/var/lib/kubelet"
+    root_dir: str = ROOT_DIR
     capacity: dict[str, str] = field(default_factory=dict)
     signals: dict[str, Sequence[int]] = field(default_factory=dict)
     memory_limit: int | None = None
@@ -136,7 +137,7 @@ class KubeletFacts:
     unit_changes: list[str] = field(default_factory=list)
     edited: list[str] = field(default_factory=list)
     at_start: KubeletFacts | None = None  # where something was written, and the node remembers what it replaced
-    root_dir: str = "/var/lib/kubelet"
+    root_dir: str = ROOT_DIR
     #: By path: base64 `content` and `modified`, or None for a file that does not exist.
     files: dict[str, dict[str, Any] | None] = field(default_factory=dict)
     digests: dict[str, str | None] = field(default_factory=dict)

@@ -28,6 +28,7 @@ def test_the_examples_pass_under_ansible(tmp_path):
         [Path(sys.prefix, "bin", "ansible-playbook"), "-i", "localhost,", tmp_path / "play.yml"],
         env=environment,
         input="",
+        check=False,
         capture_output=True,
         text=True,
     )

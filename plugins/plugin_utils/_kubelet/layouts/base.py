@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from ....module_utils._node.kubelet_facts import OWN_FLAG, KubeletFacts, Search, Survey, own_unit_file
+from ....module_utils._node.kubelet_facts import OWN_FLAG, ROOT_DIR, KubeletFacts, Search, Survey, own_unit_file
 from ..._values.errors import EvictionError
 from ..._values.go_flags import flag_value
 from ..model.version import minor_of
@@ -22,9 +22,7 @@ FIRST_WITH_DROP_INS = 30
 
 def search(applies_to: str, **more: Any) -> Search:
     """A search that asks for nothing but what is given."""
-    plain = Search(
-        applies_to=applies_to, paths=[], leads=[], variables=[], asks_version=False, root_dir="/var/lib/kubelet"
-    )
+    plain = Search(applies_to=applies_to, paths=[], leads=[], variables=[], asks_version=False, root_dir=ROOT_DIR)
     return {**plain, **more}  # type: ignore[typeddict-item]
 
 
@@ -84,7 +82,7 @@ class Layout:
         """Take the paths from the kubelet's own flags."""
         file, folder, root = (flag_value(words, flag) for flag in ("--config", "--config-dir", "--root-dir"))
         facts.config_file, facts.config_dir = file and disk.absolute(file), folder and disk.absolute(folder)
-        facts.root_dir = disk.absolute(root or self.search["root_dir"])
+        facts.root_dir = disk.absolute(root or ROOT_DIR)
 
     def version(self, disk: Disk) -> str:
         """Text that holds the kubelet's version."""

@@ -2,9 +2,14 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from ansible_collections.headroom.eviction.plugins.module_utils._node.kubelet_facts import OWN_CONFIG_DIR
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.observation import Observed
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.plan import plan, unapplied_changes
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.sources import Sources, files_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from support.surveyed_node import HEAD, SurveyedNode
 
@@ -167,3 +172,28 @@ def test_another_path_to_the_same_place_is_a_source(node):
     where = {"config_file": "~/link/config.yaml", "config_dir": "~/link/d"}
     assert node.observe(**where).facts.drop_ins == [node.at("~/link/d/sub/10.conf")]
     assert node.unread(**where) == []
+
+
+def test_a_folder_that_our_flag_would_bring_to_life_is_named(node):
+    facts = replace(node.observe().facts, config_dir=None, drop_ins=[f"{OWN_CONFIG_DIR}/10-left.conf"])
+    facts.arguments = [each for each in facts.arguments if "--config-dir" not in each[0]]
+    facts.running_arguments = [word for word, _origin in facts.arguments]
+    files = {**files_of(facts), facts.drop_ins[0]: (HEAD + "enableServer: false").encode()}
+    seen = Observed(Sources(facts, files), "n", None, None, None)
+    (finding,) = unapplied_changes(seen, plan(seen, GRACE, False, "auto"))
+    assert f"enableServer, as the change alters whether {facts.drop_ins[0]} is read" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("written", "running"),
+    [
+        ("volumePluginDir: ./plugins", {"volumePluginDir": "/var/lib/kubelet/plugins"}),
+        ("staticPodURLHeader: {A: [b]}", {"staticPodURLHeader": {"A": ["<masked>"]}}),
+        ("maxParallelImagePulls: 3", {"maxParallelImagePulls": 3, "serializeImagePulls": False}),
+        ("registerWithTaints: [{key: a, value: ''}]", {"registerWithTaints": [{"key": "a", "timeAdded": None}]}),
+        ("", {"crashLoopBackOff": {"maxContainerRestartPeriod": "5m0s"}}),
+    ],
+)
+def test_what_the_kubelet_works_out_by_itself_is_no_edit(node, written, running):
+    node.write(config("", written))
+    assert node.unread({**CONFIGZ, **running}) == []

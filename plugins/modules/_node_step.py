@@ -31,6 +31,7 @@ reply:
 
 import json
 import os
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -60,6 +61,11 @@ def answer(step: str, arguments: dict[str, Any]) -> Any:
         return STEPS[step](**arguments)
     except OSError as error:
         raise EvictionError("node_error", f"On the node, {error.filename or step}: {error.strerror}.") from None
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # Ansible would hide the cause, as the request is secret.
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__} at {os.path.basename(where.filename)}:{where.lineno}"
+        raise EvictionError("node_error", f"On the node, the step {step} failed with a {cause}.") from None
 
 
 def main() -> None:

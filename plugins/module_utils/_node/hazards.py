@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from . import cgroups, files, health, host, outline, processes, readmission, systemd
+from . import cgroups, health, host, processes, readmission, startup, systemd, units
 from .errors import EvictionError
 from .journal import Baseline, Conditions, Entry
-
-_SUFFIXES = (".conf", ".yaml", ".yml")
 
 
 def baseline(conditions: Conditions, service: health.Service) -> Baseline:
@@ -24,21 +23,24 @@ class Lookout:
         self._service = service
         self.processes = service.processes()
         started = processes.started_at(self.processes[-1]) if self.processes else None
-        unloaded = systemd.show(service.unit)[0]["NeedDaemonReload"] == "yes"
-        paths = {*self._baseline["inputs"], *_paths(self._conditions), *self._conditions["programs"]}
-        #: If someone has restarted the kubelet on an edit, that edit is known to start.
-        self._read = {path for path in paths if started and not unloaded and _touched(path) < started}
+        #: What someone has restarted the kubelet on is known to start.
+        self._read: set[str] = set()
+        with suppress(EvictionError, OSError):
+            self._read = _read_at(started, self._conditions, self._baseline) if started else set()
 
     def reasons(self, left: Sequence[str], given: Sequence[str]) -> list[str]:
         """Nothing is a reason to spare a kubelet that does not work."""
         reasons = [f"Others have edited {path} so that our values cannot be told from theirs." for path in left]
-        reasons += [*given, *self._hazards()]
+        try:
+            reasons += [*given, *self._hazards()]
+        except (EvictionError, OSError) as error:
+            reasons.append(f"Something that a start reads cannot be read: {error}")
         return reasons if reasons and self._service.is_up() else []
 
     def _hazards(self) -> Iterator[str]:
-        conditions, then = self._conditions, self._baseline["inputs"]
-        now = _inputs(conditions)
-        if unread := sorted(path for path in {*then, *now} - self._read if then.get(path) != now.get(path)):
+        conditions = self._conditions
+        changed = startup.changed(self._baseline["inputs"], _inputs(conditions))
+        if unread := [name for name in changed if name not in self._read]:
             yield f"A restart would also bring in others' changes to {', '.join(unread)}."
         yield from host.start_problems(conditions["host"])
         for path, cgroup in cgroups.inspect(conditions["cgroups"]).items():
@@ -52,46 +54,27 @@ class Lookout:
             yield f"A restarted kubelet would reject {', '.join(pods[:10])}."
 
 
-def _paths(conditions: Conditions) -> list[str]:
-    listed = [
-        os.path.join(folder, name)
-        for top in conditions["folders"]
-        for folder, _, names in os.walk(top)
-        for name in names
-        if name.endswith(_SUFFIXES)
-    ]
-    generated = tuple(f"{each}/" for each in conditions["generated"])
-    return [path for path in (*conditions["paths"], *listed) if not f"{path}/".startswith(generated)]
-
-
 def _inputs(conditions: Conditions) -> dict[str, str]:
-    """A fingerprint of each file that a start reads. Files that do not exist are left out."""
-    found = {path: _fingerprint(path) for path in _paths(conditions)}
-    for path in filter(os.path.exists, conditions["programs"]):
-        status = os.stat(path)
-        found[path] = f"{os.path.realpath(path)} {status.st_size} {status.st_mtime}"
-    return {path: mark for path, mark in found.items() if mark}
+    """The unit's files count as a whole, since any of their settings could keep it from starting."""
+    watched = conditions["watched"].copy()
+    watched["paths"] = [*watched["paths"], *units.unit_files(systemd.show(watched["unit"])[0])]
+    return startup.fingerprint(watched)
 
 
-def _fingerprint(path: str) -> str | None:
-    """Comments and blank lines do not count. Only YAML has comments at the end of a line."""
-    try:
-        content = files.read(path)
-    except (EvictionError, OSError):
-        return "unreadable"
-    if content is None:
-        return None
-    lines = content.decode("utf-8-sig", errors="backslashreplace").splitlines()
-    if path.endswith((".yaml", ".yml")):
-        lines = [outline.code_of(line) for line in lines]
-    return files.digest("\n".join(line for line in lines if line.strip()[:1] not in ("", "#")).encode())
+def _read_at(started: float, conditions: Conditions, baseline: Baseline) -> set[str]:
+    """The inputs that have not changed since the running kubelet started."""
+    unit = systemd.show(conditions["watched"]["unit"])[0]
+    command = units.next_start(unit, startup.changed_at)
+    if unit["NeedDaemonReload"] == "yes" or command.unloaded:
+        return set()
+    of_unit = max(map(_touched, (*command.read, *units.drop_in_folders(unit["Id"]))))
+    names = {*baseline["inputs"], *_inputs(conditions)}
+    return {name for name in names if (_touched(name) if name.startswith("/") else of_unit) < started}
 
 
 def _touched(path: str) -> float:
-    """When the file last changed, was moved into place or went. A program can backdate its mtime, but not this."""
-    if not os.path.exists(path):
-        return _touched(os.path.dirname(path))
-    return max(os.stat(path).st_ctime, os.lstat(path).st_ctime)
+    """For a file that is missing, its folder tells when it may have gone."""
+    return startup.changed_at(path) or (_touched(os.path.dirname(path)) if path != "/" else 0.0)
 
 
 def _pods(conditions: Conditions) -> list[str]:

@@ -9,10 +9,18 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from . import processes, systemd
+from . import files, processes, systemd
 from .errors import EvictionError
 
 _FATAL = re.compile(r"command failed|Failed to start|failed to run Kubelet|^Error: |^F\d{4} |^panic: |level=fatal")
+
+
+@dataclass(frozen=True)
+class _Mark:
+    """Where the logs stood before a restart."""
+
+    time: float
+    log_size: int | None
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,7 @@ class Service:
     healthz: Sequence[str] | None  # host and port; None where it is switched off
     settle: float
     supervised: bool = False  # the kubelet is a child of the unit's main process, which outlives its crashes
+    log_file: str | None = None  # where it logs, if not to the journal
 
     def processes(self) -> list[int]:
         """The main process and, if it has one, the kubelet below it. Empty while they are not both running."""
@@ -34,14 +43,16 @@ class Service:
         return bool(self.processes()) and any(self._answers() for _ in range(3))
 
     def restart(self, timeout: float) -> list[int]:
-        began = time.time()
+        began = _Mark(
+            time.time(), os.path.getsize(self.log_file) if self.log_file and os.path.exists(self.log_file) else 0
+        )
         try:
             systemd.restart(self.unit, timeout)
         except EvictionError as error:
             raise self._failure(began, f"did not start ({error.message})") from None
-        return self.await_stable(began, timeout)
+        return self._await_stable(began, timeout)
 
-    def await_stable(self, began: float, timeout: float) -> list[int]:
+    def _await_stable(self, began: _Mark, timeout: float) -> list[int]:
         deadline = time.monotonic() + timeout
         while not (first := self.processes()):
             if not self.supervised or time.monotonic() > deadline:
@@ -56,12 +67,13 @@ class Service:
             elif healthy_since is None and time.monotonic() > deadline:
                 raise self._failure(began, f"was not healthy within the timeout of {timeout:g} s")
             time.sleep(0.1)
-        self.require_same(first, began)
+        if self.processes() != first:
+            raise self._failure(began, "exited")
         return first
 
-    def require_same(self, expected: Sequence[int], began: float) -> None:
+    def require_same(self, expected: Sequence[int], since: float) -> None:
         if self.processes() != list(expected):
-            raise self._failure(began, "exited")
+            raise self._failure(_Mark(since, None), "exited")
 
     def _answers(self) -> bool:
         if self.healthz is None:
@@ -74,9 +86,18 @@ class Service:
         except OSError:
             return False
 
-    def _failure(self, began: float, what: str) -> EvictionError:
+    def _logged(self, offset: int | None) -> list[str]:
+        """The last lines that the log file has gained. If it has been rotated, all of it is new."""
+        if offset is None or not self.log_file or not os.path.exists(self.log_file):
+            return []
+        size = os.path.getsize(self.log_file)
+        with open(self.log_file, "rb") as file:
+            file.seek(max(offset if offset <= size else 0, size - files.LARGEST))
+            return file.read(files.LARGEST).decode(errors="replace").splitlines()
+
+    def _failure(self, began: _Mark, what: str) -> EvictionError:
         time.sleep(0.3)  # for the journal to take in the last lines
-        lines = systemd.log(self.unit, began)
+        lines = [*systemd.log(self.unit, began.time), *self._logged(began.log_size)]
         words = [line for line in lines if _FATAL.search(line)][:1] or lines[-3:]
         said = f" It said: {' '.join(words)[:1500]}." if words else f" The journal of {self.unit} has nothing on it."
         return EvictionError("kubelet_failed", f"The kubelet {what}.{said}")

@@ -17,6 +17,7 @@ from typing import Any, TypedDict, cast
 from . import files
 from .errors import EvictionError
 from .host import Needs
+from .kubelet_facts import Watched
 
 FORMAT = 1
 STATE = "/var/lib/headroom-eviction"
@@ -38,6 +39,7 @@ class FileChange(_FileChange, total=False):
 
     old: str | None  # base64
     new: str | None
+    mode: int  # of a file that has to be made anew
     implied: dict[str, dict[str, str]] | None  # for a file edited in place: what a mapping that it lacks stands for
 
 
@@ -48,15 +50,13 @@ class ServiceFields(TypedDict):
     healthz: Sequence[str] | None
     settle: float
     supervised: bool
+    log_file: str | None
 
 
 class Conditions(TypedDict):
     """What the controller knows that a start on the previous files depends on."""
 
-    paths: list[str]
-    folders: list[str]
-    programs: list[str]
-    generated: list[str]  # files and folders that each start writes anew
+    watched: Watched
     host: Needs
     cgroups: list[str]
     shrinks: bool  # whether allocatable is smaller on the previous files
@@ -143,7 +143,8 @@ class Journal:
         _store(self.path, {"format": FORMAT, **entry})
 
     def close(self) -> None:
-        for path in (self.path, self._suspended, self._timer):
+        staged = (files.beside(each, "new") for each in (self.path, self.unfinished_path))
+        for path in (*staged, self.path, self._suspended, self._timer):
             files.remove(path)
 
     def undo_in(self, seconds: float, *, trial: bool = False) -> None:

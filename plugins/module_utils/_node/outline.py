@@ -55,7 +55,7 @@ def take_back(before: bytes, after: bytes, now: bytes, implied: Implied) -> byte
     return (mark + text).encode(errors="surrogateescape")
 
 
-def code_of(line: str) -> str:
+def _code_of(line: str) -> str:
     """A line of YAML without its comment."""
     return _CODE.match(line)[0]  # type: ignore[index]
 
@@ -64,7 +64,7 @@ def _parse(lines: list[str]) -> _Entry:
     root = _Entry(-1)
     stack = [root]
     for number, line in enumerate(lines):
-        code = code_of(line)
+        code = _code_of(line)
         if not code or code == "---":
             continue
         key = _KEY.match(code)
@@ -140,7 +140,7 @@ class _Merge:
         theirs = [each for number in now.lines if (each := _comment(self._now[number])) and each not in ours]
         lines = list(self._previous(was, now.indent)) if was else []
         if lines and theirs:
-            lines[0] = code_of(lines[0]) + theirs.pop(0)
+            lines[0] = _code_of(lines[0]) + theirs.pop(0)
         lines += [" " * now.indent + each.lstrip() for each in theirs]
         for number in now.lines:
             self._out[number] = self._out[number][len(self._now[number]) :]
@@ -166,7 +166,7 @@ def _indent(line: str) -> int:
 
 
 def _comment(line: str) -> str:
-    return line[len(code_of(line)) :].rstrip()
+    return line[len(_code_of(line)) :].rstrip()
 
 
 def _in_json(before: str, after: str, now: str, implied: Implied) -> str:

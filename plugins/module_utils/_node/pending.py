@@ -25,7 +25,10 @@ class Pending(TypedDict):
 
 
 class Unfinished(TypedDict):
-    """An undo that the node could not finish alone. With no `reasons` and nothing `left`, a restart has since."""
+    """An undo that the node could not finish alone. With no `reasons` and nothing `left`, only litter remains.
+
+    Without an `id` that is an undo service whose run was killed while installing or removing it.
+    """
 
     id: str
     reasons: list[str]  # why the kubelet still runs the settings that were undone
@@ -75,7 +78,8 @@ def unfinished(subject: str) -> Unfinished | None:
     journal = Journal(subject)
     entry, held = journal.unfinished(), journal.held()
     if entry is None:
-        return None
+        stray = watchdog.is_installed(subject) and not journal.read() and not watchdog.is_running(subject)
+        return {"id": "", "reasons": [], "left": []} if stray else None
     same = held and entry["service"] and health.Service(**entry["service"]).processes() == held["processes"]
     return {"id": entry["id"], "reasons": held["reasons"] if held and same else [], "left": _left(entry)}
 

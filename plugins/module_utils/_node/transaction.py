@@ -13,7 +13,6 @@ from typing import Any, TypedDict
 from . import cgroups, files, hazards, health, startup, systemd, undo, watchdog
 from .errors import EvictionError
 from .journal import Conditions, Entry, FileChange, Journal, ServiceFields, backup
-from .kubelet_facts import Watched
 
 LOCK_WAIT = 10
 
@@ -60,7 +59,6 @@ def apply(
     lift_on_undo: Sequence[str] = (),
     prune: Sequence[str] = (),
     note: Any = None,
-    watched: Watched | None = None,
 ) -> Applied:
     """Make the change and leave it armed: unless `confirm` follows in time, the node undoes it.
 
@@ -104,8 +102,8 @@ def apply(
                 systemd.reload()
             cgroups.lift(lift)
             processes = health.Service(**service).restart(timeout) if service else []
-            if service and watched:
-                startup.remember(watched)
+            if service and conditions:
+                startup.remember(conditions["watched"])
             journal.undo_in(confirm_within)
         except (EvictionError, OSError) as error:
             failure, undone = _failure(error), _undo(journal, entry)
@@ -129,8 +127,6 @@ def confirm(subject: str, id: str, processes: Sequence[int] = (), trial_seconds:
             journal.undo_in(trial_seconds, trial=True)
             journal.forget_unfinished()
             return
-        journal.close()
-        journal.forget_unfinished()
         for change in entry["files"]:
             files.remove(backup(entry, change["path"]))
         for path in entry["suspends"]["paths"] if "suspends" in entry else ():
@@ -138,6 +134,8 @@ def confirm(subject: str, id: str, processes: Sequence[int] = (), trial_seconds:
             files.remove(files.beside(path, "new"))
         for folder in entry["prune"]:
             files.remove_if_empty(folder)
+        journal.forget_unfinished()
+        journal.close()
         watchdog.disarm(subject)
 
 
@@ -169,6 +167,7 @@ def _describe(path: str, write: Write) -> FileChange:
         "volatile": write.get("volatile", False),
         "old": None if old is None else base64.b64encode(old).decode(),
         "new": new,
+        "mode": write.get("mode", 0o644),
         "implied": write.get("implied"),
     }
 
@@ -241,16 +240,11 @@ def _undo(journal: Journal, entry: Entry, hold: Sequence[str] = (), judged: bool
         said += ["The kubelet was left running on the new settings.", *outcome.held["reasons"]]
         said.append("Once that is dealt with, run the task again, or with state: no_trial.")
         result.update(recovered=False, changed=True)
+    elif outcome.problem:
+        said.append(f"But the kubelet fails on those as well: {outcome.problem}")
+        result.update(recovered=False, changed=True)
     elif entry["service"]:
-        try:
-            if outcome.problem:
-                raise EvictionError("kubelet_failed", outcome.problem)
-            if outcome.restarted:
-                health.Service(**entry["service"]).await_stable(began, undo.patience(entry))
-            said.append("The kubelet is running on them.")
-        except EvictionError as error:
-            said.append(f"But the kubelet fails on those as well: {error.message}")
-            result.update(recovered=False, changed=True)
+        said.append("The kubelet is running on them.")
     return {"began": began, "summary": " ".join(said), "result": result}
 
 

@@ -10,7 +10,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from . import cgroups, files, hazards, health, outline, systemd
+from . import cgroups, files, hazards, health, outline, startup, systemd
 from .errors import EvictionError
 from .journal import Entry, FileChange, Held, Journal, backup
 
@@ -22,8 +22,7 @@ PATIENCE = 120
 class Outcome:
     left: list[str]  # the files that may still hold the change
     held: Held | None = None  # set if the kubelet was left running on the changed settings
-    restarted: bool = False
-    problem: str | None = None  # why the restart did not finish
+    problem: str | None = None  # why it did not come back
 
 
 def undo(journal: Journal, entry: Entry, *, hold: Sequence[str] = (), judged: bool = False) -> Outcome:
@@ -46,7 +45,7 @@ def undo(journal: Journal, entry: Entry, *, hold: Sequence[str] = (), judged: bo
         cgroups.lift(entry["lift_on_undo"])
         outcome = Outcome(left, {"reasons": reasons, "processes": lookout.processes})
     else:
-        outcome = Outcome(left, restarted=True, problem=_restart(entry, service))
+        outcome = Outcome(left, problem=_restart(entry, service))
     _conclude(journal, entry, outcome)
     return outcome
 
@@ -60,10 +59,6 @@ def undo_at_boot(journal: Journal, entry: Entry) -> None:
     if entry["unit"]:
         systemd.run("systemctl", "try-restart", "--no-block", "--", entry["unit"])
     _conclude(journal, entry, Outcome(left), booting=True)
-
-
-def patience(entry: Entry) -> float:
-    return max(entry["timeout"], PATIENCE)
 
 
 def restore_files(entry: Entry, *, volatile: bool) -> list[str]:
@@ -85,7 +80,9 @@ def _restore(change: FileChange, old: str) -> bool:
         if os.path.exists(old):
             files.rename(old, path)
         elif files.digest(now) != change["before"] and (content := change.get("old")) is not None:
-            files.write(path, base64.b64decode(content))  # Someone has tidied the link away.
+            # Someone has tidied the link away, or a confirmation was cut short.
+            os.makedirs(os.path.dirname(path), mode=0o755, exist_ok=True)
+            files.write(path, base64.b64decode(content), change["mode"])
     elif files.digest(now) != change["before"]:
         restored = _take_back(change, now)
     files.remove(old)
@@ -109,9 +106,11 @@ def _restart(entry: Entry, service: health.Service) -> str | None:
     restore_files(entry, volatile=True)
     cgroups.lift(entry["lift_on_undo"])
     try:
-        systemd.restart(service.unit, patience(entry))
+        service.restart(max(entry["timeout"], PATIENCE))
     except EvictionError as error:  # Trying again cannot help, and an open journal would block the repair.
         return error.message
+    if "conditions" in entry:
+        startup.remember(entry["conditions"]["watched"])
     return None
 
 

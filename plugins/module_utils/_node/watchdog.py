@@ -47,6 +47,10 @@ def _files(subject: str) -> tuple[str, str, str]:
     return f"{_UNITS}/multi-user.target.wants/{unit}", f"{_UNITS}/{unit}", f"{STATE}/{subject}.undo.pyz"
 
 
+def _with_staged(subject: str) -> list[str]:
+    return [each for path in _files(subject) for each in (files.beside(path, "new"), path)]
+
+
 def arm(subject: str, guarded: str | None) -> None:
     """Install and start the service. One that is running is stopped only once its successor is on disk."""
     unit, (link, unit_file, program) = unit_name(subject), _files(subject)
@@ -72,7 +76,7 @@ def is_running(subject: str) -> bool:
 
 
 def is_installed(subject: str) -> bool:
-    return any(map(os.path.lexists, _files(subject)))
+    return any(map(os.path.lexists, _with_staged(subject)))
 
 
 def disarm(subject: str) -> None:
@@ -87,7 +91,7 @@ def _stop(unit: str) -> None:
 
 
 def _remove(subject: str) -> None:
-    for path in _files(subject):
+    for path in _with_staged(subject):
         files.remove(path)
     files.remove_if_empty(STATE)
 
@@ -142,8 +146,11 @@ def _watch(journal: Journal) -> None:
                     return
                 if not journal.seconds_left():
                     _log(f"Undoing change {entry['id']}: its time is up.")
-                    if held := undo.undo(journal, entry).held:
-                        _log("The kubelet was not restarted.", *held["reasons"])
+                    outcome = undo.undo(journal, entry)
+                    if outcome.held:
+                        _log("The kubelet was not restarted.", *outcome.held["reasons"])
+                    if outcome.problem:
+                        _log(outcome.problem)
         except EvictionError as error:
             if error.code != "node_busy":
                 raise

@@ -90,7 +90,7 @@ class Restart:
         seen, planned = self.route.seen, self.route.plan
         self._restarted_at = restarted_at
         if planned.restart and seen.api and seen.node:
-            verify(seen.api, seen.node, planned.review, restarted_at, self.options.timeout)
+            verify(seen.api, seen.node, planned, restarted_at, self.options.timeout)
 
     def _objections(self) -> list[str]:
         """The pods that a rollback would kill, as the node has changed since it was judged."""
@@ -169,7 +169,6 @@ class Restart:
             "lift": cgroups_to_lift(old.settings, new.settings, facts.host) if planned.restart else [],
             "lift_on_undo": cgroups_to_lift(new.settings, old.settings, facts.host) if planned.restart else [],
             "prune": [OWN_CONFIG_DIR, os.path.dirname(OWN_CONFIG_DIR), os.path.dirname(unit_file)],
-            "watched": self.route.plan.after.startup(),
             "note": {"wanted": self.options.wanted},
         }
 
@@ -189,6 +188,7 @@ class Restart:
             "healthz": None if port == "0" else ({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port),
             "settle": SETTLE_WITH_API if seen.api else SETTLE_ALONE,
             "supervised": seen.facts.supervised,
+            "log_file": seen.facts.log_file,
         }
 
     def _conditions(self) -> Conditions:
@@ -196,10 +196,7 @@ class Restart:
         old, new = seen.running, self.route.plan.review
         offered = (seen.node or {}).get("status", {}).get("allocatable", {})
         return {
-            "paths": [path for path in digests_of(facts) if "headroom-eviction" not in path],
-            "folders": [f"/etc/systemd/system/{facts.unit}.d", *filter(None, [facts.config_dir])],
-            "programs": facts.exec_start.split()[:1],
-            "generated": [],
+            "watched": seen.sources.startup(),
             "host": start_needs(seen.sources, seen.configz),
             "cgroups": list(enforced_cgroups(with_driver(old.settings, facts.host))) if old.starts else [],
             "shrinks": any(amount < new.allocatable.get(name, 0) for name, amount in old.allocatable.items()),

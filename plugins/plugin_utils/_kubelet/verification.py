@@ -10,16 +10,16 @@ from .._k8s.model import pods
 from .._k8s.waiting import Deadline, poll
 from .._values.errors import EvictionError, Finding
 from .model.fields import differences
-from .model.review import Review
+from .plan import Plan
 
 
-def verify(api: Api, before: Object, expected: Review, restarted_at: float, timeout: float) -> None:
-    """Wait for /configz, allocatable and a heartbeat of the new process; fail with whichever is missing."""
+def verify(api: Api, before: Object, plan: Plan, restarted_at: float, timeout: float) -> None:
+    """Wait for /configz where there is one, allocatable, and the new process's heartbeat; fail with what is missing."""
     problems: list[Finding | None] = []
 
     def agrees() -> bool:
         try:
-            problems.append(_problem(api, before, expected, restarted_at))
+            problems.append(_problem(api, before, plan, restarted_at))
         except ApiError as error:  # The restart takes the proxy away, and on k3s the API server itself.
             problems.append(Finding(error.code, error.message))
         return problems[-1] is None or problems[-1].code == "configz_mismatch"
@@ -29,9 +29,9 @@ def verify(api: Api, before: Object, expected: Review, restarted_at: float, time
         raise EvictionError(last.code, f"The restarted kubelet could not be verified. {last.message}")
 
 
-def _problem(api: Api, before: Object, expected: Review, restarted_at: float) -> Finding | None:
-    name = before["metadata"]["name"]
-    running = nodes.configz(api, name, attempts=1)
+def _problem(api: Api, before: Object, plan: Plan, restarted_at: float) -> Finding | None:
+    name, expected = before["metadata"]["name"], plan.review
+    running = nodes.configz(api, name, attempts=1) if plan.after.serves_configz() else expected.settings
     if wrong := differences(running, expected.settings):
         listed = "; ".join(f"{field} is {running.get(field)}, not {expected.settings[field]}" for field in wrong)
         return Finding("configz_mismatch", f"In its /configz, {listed}. Something else must be setting it.")

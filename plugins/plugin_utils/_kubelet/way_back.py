@@ -16,6 +16,7 @@ from .model.fields import differences
 from .model.values import unmet
 from .observation import Observed
 from .plan import Plan, plan
+from .results import settable
 from .sources import Sources
 from .writers import EDITORS
 
@@ -53,7 +54,9 @@ def route(seen: Observed, options: ChangeOptions, step: Step) -> Route:
     """Plan the task on the files as they were before the trial, and go there from the files as they are."""
     facts, actual = seen.facts, seen.sources.files
     undone = facts.trial or facts.unfinished or {}
-    versions: dict[str, Versions] = step("versions", subject=SUBJECT, id=undone["id"], paths=list(actual))
+    versions: dict[str, Versions] = (
+        step("versions", subject=SUBJECT, id=undone["id"], paths=list(actual)) if undone["id"] else {}
+    )
     left = {path: each for path, each in versions.items() if each["left"]}
     before = _with_files(seen, {path: _turned(seen.sources, path, each) for path, each in left.items()})
     if undone.get("reasons"):
@@ -77,7 +80,11 @@ def route(seen: Observed, options: ChangeOptions, step: Step) -> Route:
     only_undoes = bool(facts.trial) and all(
         data == before.sources.files.get(path) for path, data in final.after.files.items()
     )
-    return Route(seen, replace(final, writes=writes, restart=restart), True, only_undoes)
+    # Whatever the undo itself moves is asked for, also where no record says any longer that it was ours.
+    asked = dict(options.wanted)
+    for name, key, value in unmet(settable(seen.on_disk), before.on_disk.settings):
+        asked = managed_files.overlay({name: value if key is None else {key: value}}, asked)
+    return Route(seen, replace(final, writes=writes, restart=restart, wanted=asked), True, only_undoes)
 
 
 def _with_files(seen: Observed, files: Mapping[str, bytes | None]) -> Observed:

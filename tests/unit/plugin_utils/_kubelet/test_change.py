@@ -1,0 +1,165 @@
+"""A change on a simulated node: what the task says when it goes wrong, and what it leaves."""
+
+import json
+
+import pytest
+from support.changed_node import CONFIG, GRACE, JOURNAL, TRIAL, UNDO_UNIT, ChangedNode
+from support.simulation.faults import Fault
+
+RECORD = "/var/lib/headroom-eviction/kubelet.record.json"
+
+
+@pytest.fixture
+def node():
+    with ChangedNode.booted() as node:
+        yield node
+
+
+def lose_label_in_the_restart(node):
+    """A cause of loss that no guard can foresee."""
+    node.label("disk", "ssd")
+    node.create_pod("picky", nodeSelector={"disk": "ssd"})
+    node.machine.refuses = lambda config: node.label("disk", None)
+
+
+def test_a_lost_pod_fails_the_task_by_name_and_the_change_stays(node):
+    lose_label_in_the_restart(node)
+    result = node.attempt(**GRACE)
+    assert (result["code"], result["changed"], result["rolled_back"]) == ("pods_lost", True, False)
+    assert "default/picky" in result["msg"]
+    assert (node.grace(), node.read(JOURNAL)) == (45, None)
+
+
+def test_a_loss_that_was_accepted_is_a_warning(node):
+    node.create_pod("large", {"requests": {"memory": "8Gi"}})
+    result = node.set(system_reserved={"memory": "20Gi"}, allow=["allocatable_below_requests"])
+    assert [each["pod"] for each in result["lost_pods"]] == ["default/large"]
+    lose_label_in_the_restart(node)
+    assert "default/picky" in " ".join(node.set(**GRACE, allow=["pods_lost"])["warnings"])
+
+
+def test_without_cluster_access_it_says_that_the_pods_were_not_looked_at(node):
+    assert "pods were not looked at" in " ".join(node.set(**GRACE, cluster_access=False)["warnings"])
+
+
+@pytest.mark.parametrize("loses_pod", [False, True])
+def test_the_pods_are_looked_at_after_a_rollback(node, loses_pod):
+    files = node.files()
+    node.label("disk", "ssd")
+    node.create_pod("picky", nodeSelector={"disk": "ssd"})
+
+    def refuses(config):
+        node.label("disk", None if loses_pod else "ssd")
+        return "no such luck" if config.get("evictionMaxPodGracePeriod") else None
+
+    node.machine.refuses = refuses
+    result = node.attempt(**GRACE)
+    assert (result["code"], result["rolled_back"], result["recovered"]) == ("kubelet_failed", True, True)
+    assert "no such luck" in result["msg"]
+    assert (result["changed"], "default/picky" in result["msg"]) == (loses_pod, loses_pod)
+    assert (node.files(), node.undo_is_active()) == (files, False)
+
+
+def test_a_rollback_does_not_restart_a_working_kubelet_at_the_cost_of_a_pod(node):
+    node.set(system_reserved={"memory": "20Gi"})
+
+    def report(*given, original=node.machine.cluster.report):
+        original(*given)
+        node.machine.cluster.node["status"]["allocatable"]["cpu"] = "1"  # so that verification fails
+        node.machine.clock.after(1, lambda: node.machine.cluster.create_pod("large", {"requests": {"memory": "8Gi"}}))
+
+    node.machine.cluster.report = report
+    result = node.attempt(system_reserved={"memory": "1Gi"}, timeout=5)
+    assert (result["code"], result["recovered"], result["changed"]) == ("allocatable_mismatch", False, True)
+    assert "would kill default/large" in result["msg"]
+    assert node.phases() == {"large": "Running"}
+    assert "undo_unfinished" in node.findings()
+
+
+def test_a_kubelet_that_is_slower_than_the_timeout_is_seen_to_recover(node):
+    node.machine.slow_start = 20
+    result = node.attempt(**GRACE, timeout=5)
+    assert (result["code"], result["rolled_back"], result["recovered"]) == ("kubelet_failed", True, True)
+    assert node.grace() == 0
+
+
+def test_a_kubelet_that_fails_on_the_previous_files_too_is_a_change(node):
+    node.machine.refuses = lambda config: "broken for good"
+    result = node.attempt(**GRACE)
+    assert (result["rolled_back"], result["recovered"], result["changed"]) == (True, False, True)
+
+
+@pytest.mark.parametrize("kind", ["disk_full", "io_error"])
+@pytest.mark.parametrize("at", range(1, 16, 2))
+def test_a_failed_write_leaves_nothing_behind(node, kind, at):
+    files = node.files()
+    result = node.attempt(**GRACE, fault=Fault(kind, at))
+    if kind == "disk_full" and not result.get("failed"):
+        assert at > 9
+        return
+    assert result["code"] in ("disk_full", "write_failed")
+    node.systemctl("daemon-reload")
+    assert (node.files(), node.undo_is_active(), node.grace()) == (files, False, 0)
+
+
+def test_the_guards_judge_the_node_as_it_is_after_the_wait_for_a_slot(node):
+    cluster = node.machine.cluster
+    spec = {"holderIdentity": "rival/1", "renewTime": "2999-01-01T00:00:00.000000Z", "leaseDurationSeconds": 5}
+    cluster.leases["headroom-eviction-restart-0"] = {"metadata": {"name": "a", "resourceVersion": "1"}, "spec": spec}
+    node.label("disk", "ssd")
+    node.create_pod("picky", nodeSelector={"disk": "ssd"})
+    node.machine.clock.after(3, lambda: node.label("disk", None))
+    node.refuse("node_affinity_mismatch", **GRACE, max_concurrent_restarts=1)
+    assert not cluster.leases
+
+
+def test_a_trial_refuses_other_changes_and_is_kept_by_repeating_it(node):
+    node.set(**TRIAL)
+    process = node.kubelet().pid
+    node.refuse("trial_in_progress", max_pod_grace_period=5)
+    assert not node.set(**TRIAL)["changed"]
+    assert node.set(**GRACE)["changed"]
+    node.sleep(100)
+    assert (node.kubelet().pid, node.grace(), node.undo_is_active()) == (process, 45, False)
+
+
+def test_reading_reports_a_stopped_undo_service_and_only_a_real_run_acts(node):
+    files = node.files()
+    node.set(**TRIAL)
+    node.systemctl("stop", UNDO_UNIT)
+    assert "undo_stopped" in node.findings()
+    assert node.set(**TRIAL, check=True)["changed"]
+    assert not node.undo_is_active()
+    assert node.set(**TRIAL)["changed"]
+    assert node.undo_is_active()
+
+    node.systemctl("stop", UNDO_UNIT)
+    node.sleep(100)
+    overdue = node.state()
+    assert "trial_overdue" in node.findings()
+    assert node.set(state="no_trial", check=True)["restarted"]
+    node.sleep(10)
+    assert (node.state(), node.undo_is_active()) == (overdue, False)
+    assert node.set(state="no_trial")["restarted"]
+    assert (node.files(), node.grace()) == (files, 0)
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"format": 1}', "\0\0"])
+def test_a_damaged_journal_is_named_and_its_remedy_works(node, text):
+    files = node.files()
+    node.set(**TRIAL)
+    node.write(JOURNAL, text)
+    assert f"{JOURNAL} is damaged" in node.refuse("damaged_record", state="absent")
+    node.write(JOURNAL, None)
+    node.set(state="absent")
+    assert node.files() == files
+
+
+@pytest.mark.parametrize("key", ["format", "method", "path", "settings", "before", "after", "replaced"])
+def test_a_record_that_lacks_a_key_is_named(node, key):
+    node.set(**GRACE, write_to="config_file")
+    node.write(
+        RECORD, json.dumps({name: value for name, value in json.loads(node.read(RECORD)).items() if name != key})
+    )
+    assert f"{RECORD} cannot be read. Delete it" in node.refuse("damaged_record", state="absent")
+    assert "Period: 45" in node.read(CONFIG)

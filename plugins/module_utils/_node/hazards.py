@@ -39,6 +39,7 @@ class Lookout:
 
     def _hazards(self) -> Iterator[str]:
         conditions = self._conditions
+        yield from conditions["objections"]
         changed = startup.changed(self._baseline["inputs"], _inputs(conditions))
         if unread := [name for name in changed if name not in self._read]:
             yield f"A restart would also bring in others' changes to {', '.join(unread)}."

@@ -56,6 +56,7 @@ class ServiceFields(TypedDict):
 class Conditions(TypedDict):
     """What the controller knows that a start on the previous files depends on."""
 
+    objections: list[str]  # to those files themselves
     watched: Watched
     host: Needs
     cgroups: list[str]

@@ -118,8 +118,9 @@ def confirm(subject: str, id: str, processes: Sequence[int] = (), trial_seconds:
     with journal.locked(LOCK_WAIT):
         entry = journal.read()
         if entry is None or entry["id"] != id:
+            undone = _undone_alone(journal, id)
             raise EvictionError(
-                "undone_by_node", "The node undid the change before it was confirmed.", rolled_back=True
+                "undone_by_node", f"The confirmation came too late. {undone['summary']}", **undone["result"]
             )
         if processes and entry["service"]:
             health.Service(**entry["service"]).require_same(processes, os.stat(journal.path).st_mtime)
@@ -145,7 +146,7 @@ def roll_back(subject: str, id: str, timeout: float, hold: Sequence[str] = (), j
     with journal.locked(max(timeout, undo.PATIENCE)):
         entry = journal.read()
         if entry is None or entry["id"] != id:
-            return {"began": 0, "summary": "The node has restored its previous files.", "result": {"rolled_back": True}}
+            return _undone_alone(journal, id)
         return _undo(journal, entry, hold, judged)
 
 
@@ -246,6 +247,14 @@ def _undo(journal: Journal, entry: Entry, hold: Sequence[str] = (), judged: bool
     elif entry["service"]:
         said.append("The kubelet is running on them.")
     return {"began": began, "summary": " ".join(said), "result": result}
+
+
+def _undone_alone(journal: Journal, id: str) -> Undone:
+    summary, result = "The node has restored its previous files.", {"rolled_back": True}
+    if (unfinished := journal.unfinished()) and unfinished["id"] == id:
+        summary += " It could not finish the undo; kubelet_eviction_info says why."
+        result["changed"] = True
+    return {"began": 0, "summary": summary, "result": result}
 
 
 def _failure(error: EvictionError | OSError) -> EvictionError:

@@ -18,7 +18,9 @@ from .change_options import ChangeOptions
 from .guards import Assessment, assess, start_needs
 from .model.admission import is_extended
 from .model.guards import cgroups_to_lift, enforced_cgroups, with_driver
+from .model.values import label, unmet
 from .plan import Plan
+from .results import settable
 from .sources import digests_of
 from .verification import verify
 from .way_back import SUBJECT, Route, edited_by
@@ -196,6 +198,7 @@ class Restart:
         old, new = seen.running, self.route.plan.review
         offered = (seen.node or {}).get("status", {}).get("allocatable", {})
         return {
+            "objections": self._objections_to_previous_files(),
             "watched": seen.sources.startup(),
             "host": start_needs(seen.sources, seen.configz),
             "cgroups": list(enforced_cgroups(with_driver(old.settings, facts.host))) if old.starts else [],
@@ -205,6 +208,16 @@ class Restart:
             "kubeconfig": flag_value(seen.sources.flags(), "--kubeconfig"),
             "extended_resources": {name: amount for name, amount in offered.items() if is_extended(name)},
         }
+
+    def _objections_to_previous_files(self) -> list[str]:
+        """A change may repair the files that it found, or override an edit in them that no kubelet has read."""
+        seen = self.route.seen
+        if not seen.on_disk.starts:
+            return [f"The kubelet would not start on the previous files. {seen.on_disk.errors[0].message}"]
+        previous = settable(seen.on_disk)
+        known = (seen.running.settings, self.route.plan.review.settings)
+        unread = [label(*each[:2]) for each in unmet(previous, known[0]) if each in unmet(previous, known[1])]
+        return [f"A restart would also bring in an edit of {', '.join(unread)} that was never read."] if unread else []
 
     def _warn(self, message: str) -> None:
         self.task.warn(f"{self.route.seen.name}: {message}")

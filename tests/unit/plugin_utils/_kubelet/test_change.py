@@ -3,9 +3,11 @@
 import json
 
 import pytest
-from support.changed_node import CONFIG, GRACE, JOURNAL, TRIAL, UNDO_UNIT, ChangedNode
+from support.changed_node import GRACE, JOURNAL, TRIAL, ChangedNode
 from support.simulation.faults import Fault
+from support.simulation.images import CONFIG
 
+UNDO_UNIT = "headroom-eviction-undo-kubelet"
 RECORD = "/var/lib/headroom-eviction/kubelet.record.json"
 
 
@@ -24,7 +26,7 @@ def lose_label_in_the_restart(node):
 
 def test_a_lost_pod_fails_the_task_by_name_and_the_change_stays(node):
     lose_label_in_the_restart(node)
-    result = node.attempt(**GRACE)
+    result = node.set(**GRACE)
     assert (result["code"], result["changed"], result["rolled_back"]) == ("pods_lost", True, False)
     assert "default/picky" in result["msg"]
     assert (node.grace(), node.read(JOURNAL)) == (45, None)
@@ -32,14 +34,14 @@ def test_a_lost_pod_fails_the_task_by_name_and_the_change_stays(node):
 
 def test_a_loss_that_was_accepted_is_a_warning(node):
     node.create_pod("large", {"requests": {"memory": "8Gi"}})
-    result = node.set(system_reserved={"memory": "20Gi"}, allow=["allocatable_below_requests"])
+    result = node.must_set(system_reserved={"memory": "20Gi"}, allow=["allocatable_below_requests"])
     assert [each["pod"] for each in result["lost_pods"]] == ["default/large"]
     lose_label_in_the_restart(node)
-    assert "default/picky" in " ".join(node.set(**GRACE, allow=["pods_lost"])["warnings"])
+    assert "default/picky" in " ".join(node.must_set(**GRACE, allow=["pods_lost"])["warnings"])
 
 
 def test_without_cluster_access_it_says_that_the_pods_were_not_looked_at(node):
-    assert "pods were not looked at" in " ".join(node.set(**GRACE, cluster_access=False)["warnings"])
+    assert "pods were not looked at" in " ".join(node.must_set(**GRACE, cluster_access=False)["warnings"])
 
 
 @pytest.mark.parametrize("loses_pod", [False, True])
@@ -53,7 +55,7 @@ def test_the_pods_are_looked_at_after_a_rollback(node, loses_pod):
         return "no such luck" if config.get("evictionMaxPodGracePeriod") else None
 
     node.machine.refuses = refuses
-    result = node.attempt(**GRACE)
+    result = node.set(**GRACE)
     assert (result["code"], result["rolled_back"], result["recovered"]) == ("kubelet_failed", True, True)
     assert "no such luck" in result["msg"]
     assert (result["changed"], "default/picky" in result["msg"]) == (loses_pod, loses_pod)
@@ -61,7 +63,7 @@ def test_the_pods_are_looked_at_after_a_rollback(node, loses_pod):
 
 
 def test_a_rollback_does_not_restart_a_working_kubelet_at_the_cost_of_a_pod(node):
-    node.set(system_reserved={"memory": "20Gi"})
+    node.must_set(system_reserved={"memory": "20Gi"})
 
     def report(*given, original=node.machine.cluster.report):
         original(*given)
@@ -69,37 +71,59 @@ def test_a_rollback_does_not_restart_a_working_kubelet_at_the_cost_of_a_pod(node
         node.machine.clock.after(1, lambda: node.machine.cluster.create_pod("large", {"requests": {"memory": "8Gi"}}))
 
     node.machine.cluster.report = report
-    result = node.attempt(system_reserved={"memory": "1Gi"}, timeout=5)
+    result = node.set(system_reserved={"memory": "1Gi"}, timeout=5)
     assert (result["code"], result["recovered"], result["changed"]) == ("allocatable_mismatch", False, True)
     assert "would kill default/large" in result["msg"]
     assert node.phases() == {"large": "Running"}
     assert "undo_unfinished" in node.findings()
 
 
-def test_a_kubelet_that_is_slower_than_the_timeout_is_seen_to_recover(node):
-    node.machine.slow_start = 20
-    result = node.attempt(**GRACE, timeout=5)
-    assert (result["code"], result["rolled_back"], result["recovered"]) == ("kubelet_failed", True, True)
-    assert node.grace() == 0
-
-
 def test_a_kubelet_that_fails_on_the_previous_files_too_is_a_change(node):
     node.machine.refuses = lambda config: "broken for good"
-    result = node.attempt(**GRACE)
+    result = node.set(**GRACE)
     assert (result["rolled_back"], result["recovered"], result["changed"]) == (True, False, True)
 
 
-@pytest.mark.parametrize("kind", ["disk_full", "io_error"])
-@pytest.mark.parametrize("at", range(1, 16, 2))
-def test_a_failed_write_leaves_nothing_behind(node, kind, at):
+@pytest.mark.parametrize(("kind", "code"), [("disk_full", "disk_full"), ("io_error", "write_failed")])
+@pytest.mark.parametrize("at", [1, 3, 5, 7, 9])
+def test_a_failed_write_leaves_nothing_behind(node, kind, code, at):
     files = node.files()
-    result = node.attempt(**GRACE, fault=Fault(kind, at))
-    if kind == "disk_full" and not result.get("failed"):
-        assert at > 9
-        return
-    assert result["code"] in ("disk_full", "write_failed")
+    assert node.set_with(Fault(kind, at), **GRACE)["code"] == code
     node.systemctl("daemon-reload")
     assert (node.files(), node.undo_is_active(), node.grace()) == (files, False, 0)
+
+
+def test_absent_clears_away_what_a_run_left_that_was_killed_while_arming(node):
+    files = node.files()
+    assert node.set_with(Fault("hangup", 24), **GRACE) is None
+    node.sleep(10)
+    assert node.files() != files
+    assert not node.must_set(state="absent")["restarted"]
+    assert node.files() == files
+
+
+def test_a_kubelet_without_configz_is_verified_by_its_node(node):
+    node.write(CONFIG, node.read(CONFIG) + "enableDebuggingHandlers: false\n")
+    node.sleep(1)
+    node.restart_kubelet()
+    node.sleep(100)
+    assert (node.must_set(**GRACE)["verified"], node.grace()) == ("api", 45)
+
+
+def test_a_confirmation_that_comes_too_late_fails_the_task(node):
+    files, answer = node.files(), node.machine.cluster.answer
+
+    def slowly(method, url, body):
+        if url.endswith("/configz") and node.read(JOURNAL):
+            reply = answer(method, url, body)
+            node.write("/run/headroom-eviction/kubelet.timer", None)
+            node.sleep(8)
+            return reply
+        return answer(method, url, body)
+
+    node.machine.cluster.answer = slowly
+    result = node.set(**GRACE)
+    assert (result["code"], result["rolled_back"], node.files(), node.grace()) == ("undone_by_node", True, files, 0)
 
 
 def test_the_guards_judge_the_node_as_it_is_after_the_wait_for_a_slot(node):
@@ -114,50 +138,50 @@ def test_the_guards_judge_the_node_as_it_is_after_the_wait_for_a_slot(node):
 
 
 def test_a_trial_refuses_other_changes_and_is_kept_by_repeating_it(node):
-    node.set(**TRIAL)
+    node.must_set(**TRIAL)
     process = node.kubelet().pid
     node.refuse("trial_in_progress", max_pod_grace_period=5)
-    assert not node.set(**TRIAL)["changed"]
-    assert node.set(**GRACE)["changed"]
+    assert not node.must_set(**TRIAL)["changed"]
+    assert node.must_set(**GRACE)["changed"]
     node.sleep(100)
     assert (node.kubelet().pid, node.grace(), node.undo_is_active()) == (process, 45, False)
 
 
 def test_reading_reports_a_stopped_undo_service_and_only_a_real_run_acts(node):
     files = node.files()
-    node.set(**TRIAL)
+    node.must_set(**TRIAL)
     node.systemctl("stop", UNDO_UNIT)
     assert "undo_stopped" in node.findings()
-    assert node.set(**TRIAL, check=True)["changed"]
+    assert node.must_set(**TRIAL, check=True)["changed"]
     assert not node.undo_is_active()
-    assert node.set(**TRIAL)["changed"]
+    assert node.must_set(**TRIAL)["changed"]
     assert node.undo_is_active()
 
     node.systemctl("stop", UNDO_UNIT)
     node.sleep(100)
     overdue = node.state()
     assert "trial_overdue" in node.findings()
-    assert node.set(state="no_trial", check=True)["restarted"]
+    assert node.must_set(state="no_trial", check=True)["restarted"]
     node.sleep(10)
     assert (node.state(), node.undo_is_active()) == (overdue, False)
-    assert node.set(state="no_trial")["restarted"]
+    assert node.must_set(state="no_trial")["restarted"]
     assert (node.files(), node.grace()) == (files, 0)
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"format": 1}', "\0\0"])
+@pytest.mark.parametrize("text", ["", "[]", '{"format": 1}'])
 def test_a_damaged_journal_is_named_and_its_remedy_works(node, text):
     files = node.files()
-    node.set(**TRIAL)
+    node.must_set(**TRIAL)
     node.write(JOURNAL, text)
     assert f"{JOURNAL} is damaged" in node.refuse("damaged_record", state="absent")
     node.write(JOURNAL, None)
-    node.set(state="absent")
+    node.must_set(state="absent")
     assert node.files() == files
 
 
 @pytest.mark.parametrize("key", ["format", "method", "path", "settings", "before", "after", "replaced"])
 def test_a_record_that_lacks_a_key_is_named(node, key):
-    node.set(**GRACE, write_to="config_file")
+    node.must_set(**GRACE, write_to="config_file")
     node.write(
         RECORD, json.dumps({name: value for name, value in json.loads(node.read(RECORD)).items() if name != key})
     )

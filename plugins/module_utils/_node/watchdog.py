@@ -76,7 +76,8 @@ def is_running(subject: str) -> bool:
 
 
 def is_installed(subject: str) -> bool:
-    return any(map(os.path.lexists, _with_staged(subject)))
+    """Whether any part of the service is there, if only the empty folder that is made first."""
+    return any(map(os.path.lexists, _with_staged(subject))) or (os.path.isdir(STATE) and not os.listdir(STATE))
 
 
 def disarm(subject: str) -> None:

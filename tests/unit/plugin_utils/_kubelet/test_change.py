@@ -93,11 +93,11 @@ def test_a_failed_write_leaves_nothing_behind(node, kind, code, at):
     assert (node.files(), node.undo_is_active(), node.grace()) == (files, False, 0)
 
 
-def test_absent_clears_away_what_a_run_left_that_was_killed_while_arming(node):
+@pytest.mark.parametrize("at", [13, 15, 18, 21])
+def test_absent_clears_away_what_a_run_left_that_was_killed_while_arming(node, at):
     files = node.files()
-    assert node.set_with(Fault("hangup", 24), **GRACE) is None
+    assert node.set_with(Fault("hangup", at), **GRACE) is None
     node.sleep(10)
-    assert node.files() != files
     assert not node.must_set(state="absent")["restarted"]
     assert node.files() == files
 

@@ -15,10 +15,14 @@ options:
     description: The systemd unit that runs the kubelet. By default those of the known distributions are tried.
     type: str
   config_file:
-    description: The kubelet's config file on the host, if that is not the path in its C(--config).
+    description:
+      - The config file on the host, where a kubelet in a container has another path in C(--config).
+      - Any other place than the one that the kubelet reads is refused as V(source_not_read).
     type: str
   config_dir:
-    description: The kubelet's drop-in folder on the host, if that is not the path in its C(--config-dir).
+    description:
+      - The drop-in folder on the host, where a kubelet in a container has another path in C(--config-dir).
+      - Any other place than the one that the kubelet reads is refused as V(source_not_read).
     type: str
 requirements:
   - On the node, root, systemd and Python 3.9 or newer. No Python packages.

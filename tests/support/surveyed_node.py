@@ -99,13 +99,13 @@ class SurveyedNode:
         )
         return "\n".join("".join(self.at(f"{key}={value}\n") for key, value in each.items()) for each in blocks)
 
-    def _step(self, _name, /, **arguments):
+    def step(self, _name, /, **arguments):
         self.round_trips += 1
         return json.loads(json.dumps(discovery.survey(**json.loads(json.dumps(arguments)))))
 
     def observe(self, configz=None, annotations=None, service=None, **given):
         self.round_trips = 0
-        facts = discover(self._step, 1, service, {option: self.at(path) for option, path in given.items()})
+        facts = discover(self.step, 1, service, {option: self.at(path) for option, path in given.items()})
         node = {"metadata": {"annotations": annotations or {}}, "status": {"nodeInfo": {"kubeletVersion": "v1.34.3"}}}
         return Observed(Sources(facts, files_of(facts)), "n", None, node if configz else None, configz)
 

@@ -41,6 +41,9 @@ class Disk:
 
     # What the simulation and the tests use.
 
+    def exists(self, path):
+        return real.access(self.root + path, os.F_OK)
+
     def read(self, path):
         try:
             with real.file(self.root + path, "rb", buffering=0) as file:
@@ -54,7 +57,7 @@ class Disk:
         if text is None:
             real.unlink(place)
         else:
-            if not os.path.lexists(place):
+            if not self.exists(path):
                 self.make_folder(os.path.dirname(path))
                 self._touch(os.path.dirname(place))
             with real.file(place, "wb", buffering=0) as file:
@@ -62,7 +65,7 @@ class Disk:
         self._touch(os.path.dirname(place) if text is None else place)
 
     def make_folder(self, path):
-        if not os.path.isdir(self.root + path):
+        if not self.exists(path):
             self.make_folder(os.path.dirname(path))
             real.mkdir(self.root + path)
             self._touch(self.root + path)

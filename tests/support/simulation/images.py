@@ -18,6 +18,16 @@ EnvironmentFile=-/etc/default/kubelet
 ExecStart=
 ExecStart=/usr/bin/kubelet $KUBELET_KUBECONFIG_ARGS $KUBELET_CONFIG_ARGS $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS
 """
+_KUBECONFIG = """\
+clusters:
+- cluster:
+    certificate-authority: /etc/kubernetes/pki/ca.crt
+    server: https://api.simulated.invalid
+users:
+- user:
+    client-certificate: /var/lib/kubelet/pki/kubelet-client-current.pem
+    client-key: /var/lib/kubelet/pki/kubelet-client-current.pem
+"""
 _HEAD = "apiVersion: kubelet.config.k8s.io/v1beta1\n"
 _CONFIG = """\
 authentication:
@@ -72,7 +82,7 @@ def install(machine, image):
         "/usr/lib/systemd/system/kubelet.service": _UNIT,
         "/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf": _KUBEADM,
         "/etc/systemd/system/multi-user.target.wants/kubelet.service": _UNIT,
-        "/etc/kubernetes/kubelet.conf": "kind: Config\n",
+        "/etc/kubernetes/kubelet.conf": _KUBECONFIG,
         "/etc/machine-id": f"{MACHINE_ID}\n",
         "/var/lib/kubelet/cpu_manager_state": '{"policyName":"none","defaultCpuSet":"","checksum":1353318690}',
         "/var/lib/kubelet/memory_manager_state": '{"policyName":"None","machineState":{},"checksum":4236770233}',

@@ -3,9 +3,7 @@
 The seam is the operating system: files, /proc, commands, sockets and time. Nothing of the collection is replaced.
 """
 
-import io
 import itertools
-import json
 import os
 import shutil
 import socket
@@ -13,20 +11,18 @@ import subprocess
 import sys
 import time
 import traceback
-from contextlib import contextmanager, suppress
-from types import SimpleNamespace
+from contextlib import contextmanager
 
 import pytest
-import urllib3
 from support.simulation import images, packed
 from support.simulation.clock import Clock, Program
 from support.simulation.cluster import Cluster
 from support.simulation.disk import Disk, real
 from support.simulation.faults import Injector, Killed
 from support.simulation.kubelet import CAPACITY, Kubelet
+from support.simulation.network import Network
 from support.simulation.systemd import Systemd
 
-API = "http://api.simulated.invalid"
 TICKS = 100
 _PROC = ("cmdline", "environ", "comm", "stat", "cgroup")
 
@@ -88,7 +84,11 @@ class Machine:
     def booted(cls, image="kind"):
         machine = cls()
         with pytest.MonkeyPatch.context() as patch:
-            for target, name, replacement in (*machine.disk.patches(), *machine._patches()):
+            for target, name, replacement in (
+                *machine.disk.patches(),
+                *machine._patches(),
+                *Network(machine).patches(),
+            ):
                 patch.setattr(target, name, replacement)
             for name in [each for each in os.environ if each.startswith(("KUBE", "K8S_")) or "proxy" in each.lower()]:
                 patch.delenv(name)
@@ -174,48 +174,25 @@ class Machine:
         as_text = any(options.get(each) for each in ("text", "errors", "encoding"))
         return subprocess.CompletedProcess(command, status, *(each if as_text else each.encode() for each in streams))
 
-    @contextmanager
-    def _connect(self, address, *_given, **_options):
-        kubelet = self.kubelet
-        if not (kubelet and kubelet.serving and int(address[1]) == kubelet.config["healthzPort"]):
-            raise ConnectionRefusedError
-        yield SimpleNamespace(sendall=len, recv=io.BytesIO(b"HTTP/1.0 200 OK\r\n\r\nok").read)
-
-    def _request(self, pool, method, url, body=None, *_given, preload_content=True, **_options):
-        """What urllib3 does."""
-        assert API.endswith(pool.host)
-        # Requests run in threads that cannot be killed, so those of a dead controller just have no effect.
-        status, answer = 403, {"kind": "Status", "code": 403}
-        if not self.injector.dead:
-            status, answer = self.cluster.answer(method, url, json.loads(body) if body else None)
-        if method != "GET":
-            with suppress(Killed):
-                self.injector.on_controller()
-        text, kind = (answer, "text/plain") if isinstance(answer, str) else (json.dumps(answer), "application/json")
-        content, headers = io.BytesIO(text.encode()), {"Content-Type": kind}
-        return urllib3.HTTPResponse(content, headers, status, preload_content=preload_content)
-
     def _patches(self):
         blocks = CAPACITY["ephemeral-storage"] // 4096
         free = os.statvfs_result((4096, 4096, blocks, blocks // 2, blocks // 2, 2**24, 2**23, 2**23, 0, 255))
         system = {"SC_CLK_TCK": TICKS, "SC_NPROCESSORS_ONLN": CAPACITY["cpu"], "SC_PAGE_SIZE": 4096}
         on_node = (
             (subprocess, "run", self._command),
-            (socket, "create_connection", self._connect),
             (socket, "gethostname", lambda: self.name),
+            (socket, "socket", _not_simulated),
             (os, "geteuid", lambda: 0),
             (os, "statvfs", lambda path: free),
             (os, "sysconf", system.__getitem__),
             (time, "clock_gettime", lambda which: self.clock.uptime),
             (subprocess, "Popen", _not_simulated),
-            (socket, "socket", _not_simulated),
             (os, "kill", _not_simulated),
         )
         for target, name, replacement in on_node:
             yield target, name, self.disk.on_node_only(replacement, getattr(target, name))
         yield from ((time, "time", self.clock.time), (time, "sleep", self.clock.sleep))
         yield time, "monotonic", lambda: self.clock.uptime
-        yield urllib3.HTTPConnectionPool, "urlopen", lambda *given, **options: self._request(*given, **options)
         yield sys, "argv", sys.argv
 
 

@@ -196,16 +196,11 @@ class Sequence:
         """The node is alone. It may hold back the restart only if something has happened since the trial began."""
         if self._trial_left() > LONG_TRIAL / 10:
             return "nothing to do"
-        # The one loss that is let pass: without the API, a node cannot know that a pod's label has gone.
-        doomed = {name: self.pods.pop(name) for name in self._mismatched()}
         self._await_undo(self._trial_left() + self.driver.timeout)
         before = self.state.trial.before
-        held = [State(before, self.state.running)] if self._trial_disturbed or self.operator.unread else []
+        has_cause = self._trial_disturbed or self.operator.unread or self._mismatched()
+        held = [State(before, self.state.running)] if has_cause else []
         restarted = self._look(State(before, before), *held, patience=self.driver.step_seconds)
-        self.pods.update(doomed)
-        if restarted and doomed:
-            self._delete(doomed)
-            return "restarted, blind to a lost label"
         return "restarted" if restarted else "restart held back"
 
     # What others do.

@@ -8,7 +8,8 @@ from support.simulation.cluster import PODS
 from support.simulation.driver import Driver, Running
 from support.simulation.faults import Injector, Killed
 from support.simulation.kubelet import CAPACITY
-from support.simulation.machine import API, Machine
+from support.simulation.machine import Machine
+from support.simulation.network import API
 
 
 class SimulatedNode(Driver):

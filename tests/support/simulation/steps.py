@@ -138,7 +138,7 @@ class _Generator:
     def long_trial(self):
         during = [
             *self.meddling(),
-            *self.chance.choice((self.apply, self.look, self.killed, self.failed_write, list))(),
+            *self.chance.choice((self.apply, self.look, self.killed, self.failed_write, self.tidy, list))(),
         ]
         end = Step(self.chance.choice(("keep", "no_trial", "no_trial", "absent")), {})
         return [Step("trial", {"options": self.options()}), *during, end, *self.tidy()]

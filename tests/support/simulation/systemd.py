@@ -7,11 +7,13 @@ that is not modelled fails the test, rather than get an answer that the real pro
 import shlex
 import time
 import uuid
+from functools import lru_cache
 
 from support.simulation.clock import BOOTED
 
 FOLDERS = ("/etc/systemd/system", "/run/systemd/system", "/usr/lib/systemd/system")
 ENVIRONMENT = {"LANG": "C.UTF-8", "PATH": "/usr/sbin:/usr/bin"}
+_split = lru_cache(shlex.split)
 
 
 class Unit:
@@ -22,10 +24,12 @@ class Unit:
         self.load()
 
     def _files(self):
-        fragments = [f"{each}/{self.name}" for each in FOLDERS if self.disk.read(f"{each}/{self.name}") is not None]
+        fragments = [f"{each}/{self.name}" for each in FOLDERS if self.disk.exists(f"{each}/{self.name}")]
+        if not fragments:
+            return {}
         folders = [f"{each}/{self.name}.d" for each in reversed(FOLDERS)]
         by_name = {name: f"{each}/{name}" for each in folders for name in self.disk.names(each) if name[-5:] == ".conf"}
-        paths = [fragments[0], *(by_name[name] for name in sorted(by_name))] if fragments else []
+        paths = [fragments[0], *(by_name[name] for name in sorted(by_name))]
         return {path: self.disk.modified(path) for path in paths}
 
     def load(self):
@@ -43,7 +47,7 @@ class Unit:
         return [default, *self.all(key)][-1]
 
     def _words(self, line):
-        return [each.replace("%H", self.machine.name).replace("%%", "%") for each in shlex.split(line)]
+        return [each.replace("%H", self.machine.name).replace("%%", "%") for each in _split(line)]
 
     def _assignments(self):
         return [word for line in self.all("Environment") for word in self._words(line)]

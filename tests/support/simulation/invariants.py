@@ -9,7 +9,10 @@ from support.simulation.steps import SETTINGS
 FIELDS = {"soft_grace_period": "evictionSoftGracePeriod", **{option: each[0] for option, each in SETTINGS.items()}}
 _OWN_FLAG = "--config-dir=/etc/headroom-eviction/"
 #: Files of ours that no kubelet reads and that hold no setting.
-_BOOKKEEPING = re.compile(r"^/var/lib/headroom-eviction(?!/kubelet\.record)|headroom-eviction-undo-|\.headroom-\w+$")
+_BOOKKEEPING = re.compile(
+    r"^/var/lib/headroom-eviction(?!/kubelet\.record)|^/etc/headroom-eviction(/kubelet\.conf\.d)?$"
+    r"|headroom-eviction-undo-|\.headroom-\w+$"
+)
 
 
 class Violation(AssertionError):

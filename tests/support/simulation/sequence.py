@@ -109,6 +109,8 @@ class Sequence:
             self._await_undo(timeout + CONFIRM_MARGIN + self.driver.step_seconds)
             # A node that undoes a change restarts on its files, so a restart that it had held back happens then.
             undone = [old, old._replace(running=old.written)]
+            if old.trial and result is None:  # Left alone in the middle of a trial, the node may end that too.
+                undone += [State(old.trial.before, old.trial.before), State(old.trial.before, old.running)]
             done = new if result is None or result["changed"] else []
             allowed = [*undone, *done] if self.driver.files() == files else [*done, *undone]
             self._look(*allowed, patience=self.driver.timeout)

@@ -24,7 +24,7 @@ class ActionModule(ActionBase):
         if answer == "unreachable":
             raise AnsibleConnectionFailure("No route to the host")
         found = {"node_name": task_vars.get("found_node", call["host"]), "control_plane": "cp" in call["host"]}
-        return {"changed": True, **found, **answer}
+        return {"changed": True, "tmp": self._make_tmp_path(), **found, **answer}
 """
 
 

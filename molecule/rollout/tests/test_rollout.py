@@ -84,13 +84,6 @@ def test_two_nodes_take_under_fifty_lines_that_end_in_what_was_covered(nodes, la
     assert lab.control_plane in uncovered
 
 
-def test_a_run_without_pipelining_leaves_no_temporary_files_on_a_host(nodes, play):
-    folder = "/tmp/rollout-remote-tmp"
-    variables = {"eviction_hosts": nodes[0].name, "kubelet_exclusive": True, "ansible_remote_tmp": folder}
-    assert play.playbook("headroom.eviction.configure", variables, ["--check"], {"ANSIBLE_PIPELINING": "false"}).ok
-    assert nodes[0].shell(f"ls -A {folder} && rm -r {folder}").split() == []
-
-
 def test_the_restart_limit_holds_across_runs_and_frees_itself_after_a_crash(kubelet, nodes, lab, namespace):
     change = {"hard": "memory.available<160Mi", "max_concurrent_restarts": 1, "lease_namespace": namespace}
     with kubelet.gated():

@@ -70,7 +70,13 @@ def test_two_imports_then_a_revert_keep_to_their_own_hosts_and_variables(run, cl
     def imported(name, **variables):
         return {"import_playbook": f"headroom.eviction.{name}", "vars": variables}
 
-    results = {"that": ["kubelet_result is changed", "taints_result.changed_nodes == ['c']"]}
+    results = {
+        "that": [
+            "kubelet_result is changed",
+            "kubelet_result.tmp is not exists",
+            "taints_result.changed_nodes == ['c']",
+        ]
+    }
     plays = [
         imported(
             "configure", eviction_hosts=["cp", "b", "a"], taints_list="{{ inventory_hostname }}:NoSchedule", **HARD

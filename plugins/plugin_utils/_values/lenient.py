@@ -6,6 +6,7 @@ Every function takes the option's name, for that message, and fails with ``inval
 
 from __future__ import annotations
 
+import difflib
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -87,6 +88,20 @@ def choice(value: object, option: str, choices: Iterable[str]) -> str:
     if found is None:
         raise invalid(option, value, f"is not one of {', '.join(known.values())}")
     return found
+
+
+def known_name(written: str, option: str, names: Collection[str], aliases: Mapping[str, str] | None = None) -> str:
+    """Return the name that a key spells, in snake_case, camelCase or with hyphens; else suggest the nearest."""
+
+    def bare(name: str) -> str:
+        return re.sub(r"[\s_-]", "", name.lower())
+
+    spellings = {bare(spelling): name for spelling, name in (*(aliases or {}).items(), *zip(names, names))}
+    if bare(written) in spellings:
+        return spellings[bare(written)]
+    similar = difflib.get_close_matches(bare(written)[:100], spellings, 1, 0.5)
+    hint = f"did you mean {spellings[similar[0]]}? Use" if similar else "use"
+    raise invalid(option, written, f"is unknown; {hint} one of {', '.join(names)}")
 
 
 def seconds(value: object, option: str) -> float:

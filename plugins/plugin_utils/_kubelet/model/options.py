@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..._values import lenient
@@ -39,23 +38,15 @@ def settings_from_options(params: Mapping[str, Any]) -> dict[str, Any]:
 
 def settings_from_policy(policy: object, name: str) -> dict[str, Any]:
     """Read a mapping that holds only these options, where nothing else has refused a misspelt one."""
-    options = {_known(key, name, tuple(OPTIONS)): value for key, value in lenient.mapping(policy, name).items()}
+    options = {
+        lenient.known_name(key, name, tuple(OPTIONS)): value for key, value in lenient.mapping(policy, name).items()
+    }
     return settings_from_options(options)
 
 
 def signal_named(value: object, option: str) -> str:
     """Return the signal that a value spells, in any letter case."""
-    return _known(lenient.text(value, option), option, signals.SIGNALS)
-
-
-def _known(key: str, option: str, names: Sequence[str]) -> str:
-    spellings = {name.lower().replace("_", "-"): name for name in names}
-    spelling = key.lower().replace("_", "-")
-    if spelling in spellings:
-        return spellings[spelling]
-    similar = difflib.get_close_matches(spelling[:100], spellings, 1, 0.5)
-    hint = f"did you mean {spellings[similar[0]]}? Use" if similar else "use"
-    raise lenient.invalid(option, key, f"is unknown; {hint} one of {', '.join(names)}")
+    return lenient.known_name(lenient.text(value, option), option, signals.SIGNALS)
 
 
 def _is_one_time(value: object) -> bool:
@@ -72,7 +63,7 @@ def _read_map(field: Field, value: object, option: str) -> dict[str, str]:
     is_reservation = option.endswith("_reserved")
     result: dict[str, str] = {}
     for written, item in _entries(field, value, option):
-        key = _known(written, option, RESERVABLE if is_reservation else signals.SIGNALS)
+        key = lenient.known_name(written, option, RESERVABLE if is_reservation else signals.SIGNALS)
         where = f"{option}[{key}]"
         if lenient.is_blank(item):
             off = "0%" if field.kind is Kind.THRESHOLDS else "0"
@@ -136,7 +127,9 @@ def _transition_period(value: object, option: str) -> str:
 
 def _enforcement(value: object, option: str) -> list[str]:
     entries = [
-        _known(word, option, ENFORCEMENTS) for item in lenient.string_list(value, option) for word in item.split()
+        lenient.known_name(word, option, ENFORCEMENTS)
+        for item in lenient.string_list(value, option)
+        for word in item.split()
     ]
     # An empty list turns back into [pods] wherever it is defaulted; "none" says the same and stays.
     return list(dict.fromkeys(entries)) or ["none"]

@@ -1,0 +1,34 @@
+"""Read a policy as it arrives: a mapping from the inventory, or text from a survey or a file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from .._values import lenient
+from .._values.errors import EvictionError
+from .._yaml.reader import is_json, load_document, plain_document
+from .model.document import VARIABLE, Policy, parse_policy
+
+#: The start of a line that holds a value, and not a comment, a directive or a document marker.
+_CONTENT = r"^(?!---|\.\.\.|%)[ \t]*[^\s#]"
+
+
+def read_policy(value: object, name: str = VARIABLE) -> Policy:
+    """Null and blank text are the empty policy. A file of group_vars that holds only the variable is read too."""
+    if isinstance(value, Mapping):
+        document = plain_document(value, name)
+    elif value is None or isinstance(value, str):
+        document = _from_text(str(value or "").removeprefix("\ufeff"), name)
+    else:
+        raise lenient.invalid(name, value, "must be a mapping of kubelet, taints and koordlet, or YAML or JSON text")
+    return read_policy(document[VARIABLE], name) if list(document) == [VARIABLE] else parse_policy(document, name)
+
+
+def _from_text(text: str, name: str) -> dict[str, object]:
+    first = re.search(_CONTENT, text, re.MULTILINE)
+    after = re.split(r"(?m)^(?:---|\.\.\.)(?=\s)", text[first.end() :] if first else "", maxsplit=1)[1:]
+    if after and re.search(_CONTENT, after[0], re.MULTILINE):
+        raise EvictionError("invalid_document", f"{name} holds several YAML documents. Join them into one.")
+    # Behind a marker, braces are read as YAML, which takes JSON as well as keys without quotes.
+    return load_document(f"--- {text}" if is_json(text) else text, name, unique_keys=True, empty_ok=True)

@@ -66,6 +66,11 @@ def test_the_first_sync_is_awaited(restart, server):
     assert sum(request.path.endswith("metrics") for request in server.requests) == 3
 
 
+def test_a_static_pod_that_was_synced_with_its_mirror_is_not_waited_for(restart, pauses):
+    updated = 'kubelet_pod_worker_duration_seconds_count{operation_type="update"} 1\n'
+    assert (restart(timeout=0.2, metrics=[metrics(2, synced=1) + updated]), pauses) == ([], [])
+
+
 @pytest.mark.parametrize(("answer", "words"), [("", "not taken up"), (metrics(1), "runs 1 pod"), (FORBIDDEN, "proxy")])
 def test_a_kubelet_that_does_not_report_is_no_success(restart, answer, words):
     with pytest.raises(EvictionError, match=words) as raised:

@@ -46,7 +46,9 @@ def test_four_pods_are_evicted_for_memory_in_the_forecast_order(lab, play, node,
 
     def measured():
         stats = {pod["podRef"]["name"]: pod.get("memory", {}) for pod in lab.stats(node)["pods"]}
-        return all(stats.get(name, {}).get("workingSetBytes", 0) >= size * MI for name, (size, _) in sizes.items())
+        return all(
+            stats.get(name, {}).get("workingSetBytes", 0) >= size * MI for name, (size, _request) in sizes.items()
+        )
 
     eventually(measured)
     (entry,) = play.module("eviction_forecast_info", {"nodes": node, "signal": "memory.available"})["victim_order"]

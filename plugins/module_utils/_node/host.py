@@ -57,7 +57,7 @@ def facts() -> HostFacts:
 
 def start_problems(needs: Needs) -> list[str]:
     """Say in whole sentences why a kubelet with these needs would not start on this host now."""
-    return [message for _, message in problems(_checked_at_start(), needs)]
+    return [message for _code, message in problems(_checked_at_start(), needs)]
 
 
 def problems(host: HostFacts, needs: Needs) -> Iterator[tuple[str, str]]:
@@ -117,7 +117,7 @@ def _pods_cgroup(version: int) -> tuple[int, str] | None:
         for path in glob.glob(f"{root}/{parent}{name}/pids.current")
     ]
     in_use = [each for each in found if each[0]] or found
-    return max(in_use) if len({driver for _, driver in in_use}) == 1 else None
+    return max(in_use) if len({driver for _tasks, driver in in_use}) == 1 else None
 
 
 def _device_resources() -> list[str] | None:

@@ -44,7 +44,7 @@ class PodLister:
         if node not in self._requested and not self._complete:
             self._lookups += 1
             if self._lookups > FEW:
-                for _ in self._counting():
+                for _pod in self._counting():
                     pass
             else:
                 total: Counter[str] = Counter()

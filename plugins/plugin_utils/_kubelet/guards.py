@@ -64,7 +64,7 @@ def assess(seen: Observed, plan: Plan, step: Step) -> Assessment:
 
 def node_state(seen: Observed, pods: Sequence[Pod]) -> restart.NodeState:
     """The node as its next kubelet would find it. That counts the huge pages anew, so the host's figures lead."""
-    _, max_pids = seen.facts.signals.get(PID, (0, 0))
+    _available, max_pids = seen.facts.signals.get(PID, (0, 0))
     return restart.NodeState(seen.node or {}, pods, seen.summary, seen.facts.capacity, seen.facts.host, max_pids)
 
 
@@ -83,7 +83,7 @@ def start_needs(sources: Sources, running: Mapping[str, Any] | None = None) -> h
 
 
 def _start_up(sources: Sources, releases_ahead: int = 0) -> StartUp:
-    documents = [document for _, document in sources.documents()]
+    documents = [document for _path, document in sources.documents()]
     return StartUp(minor_of(sources.facts.version) + releases_ahead, documents, sources.flags())
 
 

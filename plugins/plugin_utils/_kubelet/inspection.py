@@ -86,10 +86,10 @@ def _next_restart(seen: Observed) -> tuple[list[Finding], dict[str, Any]]:
 def _sources(seen: Observed) -> dict[str, Any]:
     """The files explain the running values only where they still hold them."""
     named = results.named_sources(seen.sources, seen.on_disk)
-    for name, key, _ in unmet(results.settable(seen.on_disk), seen.running.settings):
+    for name, key, _value in unmet(results.settable(seen.on_disk), seen.running.settings):
         if key is not None:
             del named[name][key]
-    for name, key, _ in unmet(results.settable(seen.running), seen.on_disk.settings):
+    for name, key, _value in unmet(results.settable(seen.running), seen.on_disk.settings):
         source = "the files as they were at the last start"
         named[name] = source if key is None else {**named.get(name, {}), key: source}
     return named

@@ -186,7 +186,7 @@ def cgroups_to_lift(old: Settings, new: Settings, host: Mapping[str, Any] | None
     staying = enforced_cgroups(with_driver(new, host))
     return [
         path
-        for path, (_, limits) in enforced_cgroups(with_driver(old, host)).items()
+        for path, (_field, limits) in enforced_cgroups(with_driver(old, host)).items()
         if path not in staying or limits.items() - staying[path][1].items()
     ]
 

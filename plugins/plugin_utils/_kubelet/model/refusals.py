@@ -178,7 +178,7 @@ def misfits(settings: Settings, capacity: Mapping[str, Fraction], minor: int) ->
 
 def _static_memory_problems(settings: Settings, capacity: Mapping[str, Fraction], minor: int) -> Iterator[str]:
     limits = _limits(settings["reservedMemory"])
-    total = sum((parse_quantity(amount) for _, name, amount in limits if name == "memory"), Fraction(0))
+    total = sum((parse_quantity(amount) for _node, name, amount in limits if name == "memory"), Fraction(0))
     needed = split_resource(settings, "memory", capacity, minor).reserved
     threshold = settings["evictionHard"].get(signals.MEMORY, "0%")
     knowable = "memory" in capacity or signals.is_disabled(threshold) or not threshold.endswith("%")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..._values.duration import parse_duration
 from ..._values.errors import EvictionError, Finding
+from ..._values.go_flags import go_boolean, scan
 
 _CADVISOR_FLAGS = """
     application-metrics-count-limit boot-id-file container-hints containerd containerd-namespace enable-load-reader
@@ -25,7 +26,6 @@ REMOVED_FLAGS = {
 }
 FAIL_CGROUP_V1_FIELD, FAIL_CGROUP_V1_DEFAULT = 31, 35
 _NEVER = 10**4
-_TRUE = ("1", "t", "true")
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,14 @@ class StartUp:
         return found
 
     def switch(self, path: str, flag: str | None, default: bool) -> bool:
-        """Return a boolean setting. A bare flag means true, whatever word follows it."""
-        given = [value if equals else "true" for name, equals, value, _ in self._flags() if name == flag]
+        """Return a boolean setting."""
         written = self.field(path)
-        return str([default if written is None else written, *given][-1]).lower() in _TRUE
+        return bool(go_boolean(str([default if written is None else written, *self._values(flag)][-1])))
 
     def refusals(self) -> Iterator[Finding]:
         """Find the flags that this release has dropped, and the fields whose feature gate is off in it."""
-        if dropped := [name for name, *_ in self._flags() if REMOVED_FLAGS.get(name, _NEVER) <= self.minor]:
+        given = (each.spelling for each in scan(self.flags))
+        if dropped := [name for name in given if REMOVED_FLAGS.get(name, _NEVER) <= self.minor]:
             listed = ", ".join(f"{name} (removed in 1.{REMOVED_FLAGS[name]})" for name in dict.fromkeys(dropped))
             yield Finding(
                 "flag_removed", f"Kubelet 1.{self.minor} would exit on {listed}. Take that off its command line."
@@ -93,14 +93,8 @@ class StartUp:
                     "exit. Switch the gate on, or remove the setting.",
                 )
 
-    def _flags(self) -> Iterator[tuple[str, str, str, str]]:
-        """Each word's name, equals sign and value, and the word after it."""
-        for word, following in zip(self.flags, [*self.flags[1:], ""]):
-            name, equals, value = word.partition("=")
-            yield name.replace("_", "-"), equals, value, following
-
-    def _values(self, flag: str | None) -> Iterable[str]:
-        return [value if equals else following for name, equals, value, following in self._flags() if name == flag]
+    def _values(self, flag: str | None) -> list[str]:
+        return [each.value for each in scan(self.flags) if each.spelling == flag]
 
     def _is_set(self, gated: _Gated) -> bool:
         if gated.default is None:
@@ -113,10 +107,10 @@ class StartUp:
 
     def _gate(self, gated: _Gated) -> bool:
         pairs = (pair.partition("=") for value in self._values("--feature-gates") for pair in value.split(","))
-        flagged = {name.strip(): state.strip() for name, _, state in pairs}
-        # AllAlpha and AllBeta switch whole groups, whose members differ by release. In doubt, the gate counts as on.
-        for name in (gated.gate, "AllAlpha", "AllBeta"):
-            state = flagged.get(name, self.field(f"featureGates.{name}"))
-            if str(state).lower() in _TRUE or (state is not None and name == gated.gate):
-                return str(state).lower() in _TRUE
-        return self.minor >= gated.on_from
+        flagged = {name.strip(): state.strip() for name, _equals, state in pairs}
+        own, *groups = (
+            go_boolean(str(flagged.get(name, self.field(f"featureGates.{name}"))))
+            for name in (gated.gate, "AllAlpha", "AllBeta")
+        )
+        # The members of the two groups differ by release. In doubt, the gate counts as on.
+        return (any(groups) or self.minor >= gated.on_from) if own is None else own

@@ -40,7 +40,7 @@ class Service:
         return list(dict.fromkeys((main, child))) if child else []
 
     def is_up(self) -> bool:
-        return bool(self.processes()) and any(self._answers() for _ in range(3))
+        return bool(self.processes()) and any(self._answers() for _attempt in range(3))
 
     def restart(self, timeout: float) -> list[int]:
         began = _Mark(

@@ -52,7 +52,7 @@ def _with_staged(subject: str) -> list[str]:
 
 
 def arm(subject: str, guarded: str | None) -> None:
-    """Install and start the service. One that is running is stopped only once its successor is on disk."""
+    """Install and start the service. One that is running is replaced by a single job, which outlives this process."""
     unit, (link, unit_file, program) = unit_name(subject), _files(subject)
     os.makedirs(STATE, mode=0o700, exist_ok=True)
     files.write(program, _program(), 0o600)
@@ -63,12 +63,11 @@ def arm(subject: str, guarded: str | None) -> None:
     if not os.path.islink(link):
         os.symlink(unit_file, link)
         files.sync_folder(link)
-    _stop(unit)
     # systemd reads a new unit when first asked for it. A reload can cut containers off devices, so it is kept for
     # a unit that systemd remembers in another form.
     if systemd.run("systemctl", "show", "--value", "--property=Slice", "--", unit).strip() != _SLICE:
         systemd.reload()
-    systemd.run("systemctl", "restart", "--", unit)
+    systemd.restart(unit, 60)
 
 
 def is_running(subject: str) -> bool:
@@ -82,13 +81,9 @@ def is_installed(subject: str) -> bool:
 
 def disarm(subject: str) -> None:
     """Stop and remove the service. Left to exit by itself, it might find its program gone and restart for ever."""
-    _stop(unit_name(subject))
+    for verb in ("stop", "reset-failed"):
+        systemd.run("systemctl", verb, "--", unit_name(subject), check=False)
     _remove(subject)
-
-
-def _stop(unit: str) -> None:
-    systemd.run("systemctl", "stop", "--", unit, check=False)
-    systemd.run("systemctl", "reset-failed", "--", unit, check=False)
 
 
 def _remove(subject: str) -> None:

@@ -21,7 +21,7 @@ def settable(review: Review) -> dict[str, Any]:
 def named_sources(sources: Sources, review: Review) -> dict[str, Any]:
     """Where each value comes from, with its file."""
     named: dict[str, Any] = {}
-    for name, key, _ in entries(settable(review)):
+    for name, key, _value in entries(settable(review)):
         source = sources.name_source(lookup(review.sources, name, key))
         named[name] = source if key is None else {**named.get(name, {}), key: source}
     return named

@@ -43,7 +43,7 @@ def test_an_undo_restores_from_wherever_a_change_was_cut_short(tmp_path, before,
     ]
     for step in steps[:steps_done]:
         step()
-    for _ in range(2):
+    for _attempt in range(2):
         assert undo.restore_files(entry(path, before, after), volatile=False) == []
         assert (files.read(path), os.listdir(tmp_path)) == (before, ["config"] if before else [])
 

@@ -79,6 +79,15 @@ def test_a_reboot_amid_the_end_of_a_trial_brings_back_the_settings_under_it(node
     assert (node.files(), node.grace()) == (files, 10)
 
 
+@pytest.mark.parametrize("at", range(12, 19))
+def test_a_trial_still_ends_if_the_task_to_end_it_is_killed_while_arming(node, at):
+    files = node.files()
+    node.must_set(**TRIAL)
+    assert node.set_with(Fault("hangup", at), state="no_trial") is None
+    node.sleep(70)
+    assert (node.files(), node.grace()) == (files, 0)
+
+
 @pytest.mark.parametrize("write_to", ["drop_in", "config_file"])
 @pytest.mark.parametrize(("path", "edit", "named"), EDITS.values(), ids=EDITS)
 def test_neither_way_back_restarts_into_what_others_have_changed(node, write_to, path, edit, named):

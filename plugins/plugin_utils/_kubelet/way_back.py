@@ -132,7 +132,7 @@ def findings(seen: Observed) -> Iterator[Finding]:
         yield Finding(
             "undo_unfinished",
             "The node has undone a change in its files, but left the kubelet running on it. "
-            f"{' '.join(unfinished['reasons'])} {remedy}",
+            f"{' '.join(unfinished['reasons'])} Deal with that first. {remedy}",
         )
     elif unfinished and unfinished["left"]:
         yield Finding(

@@ -146,3 +146,22 @@ def test_a_pod_that_would_be_rejected_is_refused_and_shown(with_pods):
 def test_credentials_that_may_not_list_pods_still_get_the_rest(with_pods):
     info = inspection.describe(with_pods((403, {"message": "forbidden"})), {})
     assert (info["verified"], info["next_restart"]["pods_checked"]) == ("api", False)
+
+
+def test_an_unread_edit_is_judged_as_the_next_restart_would_bring_it(server, api):
+    listing = {"items": [pod("db", memory="8Gi")]}
+    server.script = lambda request: listing if request.path.endswith("/pods") else {"node": {"nodeName": "n"}}
+    running = observed({"kubeReserved": {"cpu": "1"}}).on_disk.settings
+    info = inspection.describe(observed({"systemReserved": {"memory": "10Gi"}}, api=api, configz=running), {})
+    assert [each["reason"] for each in info["next_restart"]["rejected"]] == ["OutOfmemory"]
+    assert {"allocatable_below_requests", "pending_restart"} <= set(codes(info["findings"]))
+    assert info["sources"]["kubeReserved"] == {"cpu": "the files as they were at the last start"}
+    assert not info["sources"].get("systemReserved")
+
+
+def test_a_kubelet_that_is_down_on_its_files_is_said_not_to_start():
+    seen = observed({"evictionSoft": {"memory.available": "1Gi"}})
+    seen.facts.started_at = None
+    info = inspection.describe(seen, {})
+    assert codes(info["findings"])[:2] == ["kubelet_not_running", "will_not_start"]
+    assert not info["next_restart"]["starts"]

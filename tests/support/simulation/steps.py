@@ -50,7 +50,7 @@ class _Generator:
             self._deck = [
                 *(self.apply, self.apply, self.exclusive, self.short_trial, self.long_trial, self.revert),
                 *(self.look, self.failed_write, self.killed, self.foreign_edit, self.foreign_edit),
-                *(self.lost_label, self.pods, self.crowded_trial),
+                *(self.lost_label, self.pods, self.pods, self.crowded_trial, self.second_thoughts),
             ]
             self.chance.shuffle(self._deck)
         return self._deck.pop()()
@@ -104,6 +104,10 @@ class _Generator:
     def foreign_edit(self):
         then = self.chance.choice((self.apply, self.apply, self.exclusive, self.revert, self.look, list))
         return [self.edit(), *then(), *self.tidy()]
+
+    def second_thoughts(self):
+        """Files that were edited and put back have new dates, which must stop no later change."""
+        return [self.edit(), self.edit(), Step("take_back", {})]
 
     def label(self, key=None, value="any"):
         value = self.chance.choice(("a", "b", None)) if value == "any" else value

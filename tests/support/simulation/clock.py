@@ -8,7 +8,7 @@ from support.simulation.faults import Killed
 
 BOOTED = 1_780_000_000.0
 #: Every sleep lasts at least this long, as on a busy machine. It spares most rounds of a polling loop.
-SHORTEST_SLEEP, SHORTEST_BACKGROUND_SLEEP = 0.7, 3.0
+SHORTEST_SLEEP, SHORTEST_BACKGROUND_SLEEP = 0.4, 1.0
 
 
 class Clock:

@@ -50,7 +50,7 @@ class _Generator:
             self._deck = [
                 *(self.apply, self.apply, self.exclusive, self.short_trial, self.long_trial, self.revert),
                 *(self.look, self.failed_write, self.killed, self.foreign_edit, self.foreign_edit),
-                *(self.lost_label, self.pods, self.pods, self.crowded_trial, self.second_thoughts),
+                *(self.lost_label, self.pods, self.pods, self.crowded_trial, self.second_thoughts, self.short_trial),
             ]
             self.chance.shuffle(self._deck)
         return self._deck.pop()()

@@ -4,8 +4,7 @@ from collections import Counter
 from functools import partial
 
 import pytest
-from ansible_collections.headroom.eviction.plugins.module_utils._node import hazards
-from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet import change
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet import change, restart
 from support.simulation import runs, steps
 from support.simulation.images import IMAGES
 from support.simulation.simulated_node import SimulatedNode
@@ -61,7 +60,7 @@ def refuse_all(guards, allow):
     [
         pytest.param(change, "enforce", lambda guards, allow: [], id="no guard refuses"),
         pytest.param(change, "enforce", refuse_all, id="every change is refused"),
-        pytest.param(hazards.Lookout, "reasons", lambda *given: [], id="a lone node always restarts"),
+        pytest.param(restart.Restart, "_conditions", lambda self: None, id="a lone node always restarts"),
     ],
 )
 def test_the_sequences_notice_a_broken_guard(monkeypatch, target, name, broken):

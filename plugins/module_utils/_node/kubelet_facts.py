@@ -125,6 +125,7 @@ class KubeletFacts:
     launcher_origin: str = ""  # the file that holds ExecStart
     launcher_files: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
+    kubeconfig: str | None = None
     log_file: str | None = None  # where the kubelet logs, if not to the journal
     config_file: str | None = None
     config_dir: str | None = None

@@ -12,7 +12,6 @@ from .._k8s.model.pod_losses import Loss
 from .._k8s.task import Task
 from .._node_action import Step, file_change, transact
 from .._values.errors import EvictionError
-from .._values.go_flags import flag_value
 from . import lost_pods, managed_files
 from .change_options import ChangeOptions
 from .guards import Assessment, assess, start_needs
@@ -205,7 +204,7 @@ class Restart:
             "shrinks": any(amount < new.allocatable.get(name, 0) for name, amount in old.allocatable.items()),
             "pods_folder": f"{facts.root_dir}/pods",
             "node": seen.name,
-            "kubeconfig": flag_value(seen.sources.flags(), "--kubeconfig"),
+            "kubeconfig": seen.facts.kubeconfig,
             "extended_resources": {name: amount for name, amount in offered.items() if is_extended(name)},
         }
 

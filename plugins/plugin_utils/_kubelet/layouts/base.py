@@ -82,6 +82,7 @@ class Layout:
         """Take the paths from the kubelet's own flags."""
         file, folder, root = (flag_value(words, flag) for flag in ("--config", "--config-dir", "--root-dir"))
         facts.config_file, facts.config_dir = file and disk.absolute(file), folder and disk.absolute(folder)
+        facts.kubeconfig = (named := flag_value(words, "--kubeconfig")) and disk.absolute(named)
         facts.root_dir = disk.absolute(root or ROOT_DIR)
 
     def version(self, disk: Disk) -> str:

@@ -59,7 +59,7 @@ class K3s(Layout):
 
         data_dir = self.data_dir(facts, disk, files)
         folder, given = f"{data_dir}/{_DROP_INS}", [word for word, _origin in self._kubelet_args(facts, files)]
-        self.locate(facts, disk, given)
+        self.locate(facts, disk, [f"--kubeconfig={data_dir}/agent/kubelet.kubeconfig", *given])
         if self._defaults(folder) in disk.listing(folder):
             self._take_copies(facts, disk, folder)
 

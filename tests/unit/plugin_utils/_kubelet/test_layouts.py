@@ -79,6 +79,7 @@ def test_the_data_folder_and_config_file_are_found_however_they_are_named(node, 
     rancher(node, {"~/c.yaml": text}, "rke2", line, variables)
     seen = node.observe()
     assert list(plan(seen, MEMORY, False, "auto").writes) == [node.at(f"{FOLDER}/99-headroom-eviction.conf")]
+    assert seen.facts.kubeconfig == node.at("~/data/agent/kubelet.kubeconfig")
     assert seen.facts.log_file == node.at("~/data/agent/logs/kubelet.log")
     assert node.round_trips == (2 if "d: " in text else 1)
 

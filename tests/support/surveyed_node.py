@@ -1,5 +1,6 @@
 """A stand-in for systemctl and /proc around real files in a folder, which the real survey then reads."""
 
+import itertools
 import json
 import os
 import threading
@@ -30,6 +31,7 @@ class SurveyedNode:
     def __init__(self, root, monkeypatch):
         self.root, self.unit, self.version, self.round_trips = str(root), "kubelet.service", "v1.34.3", 0
         self.shown, self.inherited, self.loaded_at, self.processes = {}, "", 0.0, {}
+        self._readings = itertools.count()
         for target, name, replacement in (
             (units, "UNIT_FOLDERS", (f"{root}/etc", f"{root}/lib")),
             (startup, "MEMORY", f"{root}/run/started.json"),
@@ -40,7 +42,7 @@ class SurveyedNode:
             (host, "facts", dict),
             (processes, "command_line", lambda pid: self.processes[pid]["words"]),
             (processes, "environment", lambda pid: self.processes[pid]["variables"]),
-            (processes, "started_at", lambda pid: self.processes[pid]["started_at"]),
+            (processes, "started_at", self._started_at),
             (processes, "executable", lambda pid: self.processes[pid]["words"][0]),
             (processes, "runs", lambda pid, path: self.read(path) == self.processes[pid]["binary"]),
             (processes, "seen_by", lambda pid, path: path),
@@ -78,6 +80,10 @@ class SurveyedNode:
 
     def remember(self, **where):
         startup.remember(self.observe(**where).sources.startup())
+
+    def _started_at(self, pid):
+        """The real one is worked out from two clocks, so no two readings are equal."""
+        return self.processes[pid]["started_at"] + next(self._readings) * 1e-6
 
     def _run(self, *command, **_options):
         if command[1:] == ("--version",):

@@ -23,6 +23,7 @@ def alone(tmp_path):
 @pytest.fixture
 def tuned(kubelet):
     """A kubelet that runs with a flag, a variable, specifiers and a drop-in of the operator's."""
+    kubelet.shell("rm -rf /etc/headroom-eviction /etc/systemd/system/kubelet.service.d/zz-headroom-eviction.conf")
     kubelet.write(DEFAULTS, f'KUBELET_EXTRA_ARGS="--max-pods 100 --v=1 --config-dir={FOLDER} "\nGOGC=90\n')
     kubelet.write(f"{FOLDER}/10-pids.conf", HEAD + "podPidsLimit: 4096\n")
     kubelet.write(

@@ -152,7 +152,7 @@ class Launched(Layout):
             raise EvictionError(
                 "kubelet_not_running", f"{facts.unit} starts the kubelet through {survey.program}, and none is running."
             )
-        facts.started_at, facts.supervised = survey.kubelet["started_at"], survey.kubelet != survey.main
+        facts.started_at, facts.supervised = survey.kubelet["started_at"], survey.kubelet["pid"] != survey.main["pid"]
         facts.launcher_arguments = [word for word, _origin in survey.command[1:]]
         if survey.seen_changes is not None and self.shows_its_start:
             facts.running_launcher_arguments = survey.main["command_line"][1:]

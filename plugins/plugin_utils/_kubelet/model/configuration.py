@@ -18,7 +18,7 @@ from .fields import OPTIONS
 from .flags import GATE_FLAG, by_name, parse_flags
 from .merge import merge
 from .review import Inputs
-from .version import minor_of
+from .version import VERSIONED_DROPINS, minor_of
 
 _LEFT_OUT = {"apiVersion", "kind", *(field.name for field in OPTIONS.values())}
 #: The flags whose field is not their own name in camel case.
@@ -80,10 +80,12 @@ def configuration(inputs: Inputs) -> Configuration:
     documents = (inputs.config or {}, *(document for _name, document in inputs.dropins))
     # A kubelet that is newer than the model may know these.
     unknown = {key: value for each in documents for key, value in each.items() if not schema.field_named(key)}
+    # Older kubelets do not fill in defaults again after the drop-ins, so an empty value there stays.
+    final = {path for _name, each in inputs.dropins if minor < VERSIONED_DROPINS for path, _value in _leaves(each)}
     written = {
         path: value
         for path, value in _leaves({**unknown, **merged.values})
-        if _meaning(path, value) is not None or (value is not None and defaults.keeps_zero(path))
+        if _meaning(path, value) is not None or (value is not None and (path in final or defaults.keeps_zero(path)))
     }
     return Configuration(written, defaults.of(minor, inputs.config), flagged)
 

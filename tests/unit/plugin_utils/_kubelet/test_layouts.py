@@ -174,6 +174,7 @@ def test_a_wrapper_is_never_run_and_needs_a_running_kubelet(node):
     seen = node.observe(service="agent")
     assert (seen.facts.layout, seen.facts.root_dir, node.round_trips) == ("wrapper", node.at("~/root"), 1)
     assert node.at("~/k.yaml") in plan(seen, MEMORY, False, "auto").writes
+    assert not seen.facts.supervised
     assert node.unread(service="agent") == []
 
 

@@ -197,3 +197,10 @@ def test_a_folder_that_our_flag_would_bring_to_life_is_named(node):
 def test_what_the_kubelet_works_out_by_itself_is_no_edit(node, written, running):
     node.write(config("", written))
     assert node.unread({**CONFIGZ, **running}) == []
+
+
+@pytest.mark.parametrize(("version", "running"), [("v1.31.4", "0s"), ("v1.34.3", "20s")])
+def test_a_zero_in_a_drop_in_means_the_default_only_from_1_32(node, version, running):
+    node.version = version
+    node.write({"~/k/d/20.conf": HEAD + "httpCheckFrequency: 0s"})
+    assert [each for each in node.unread({**CONFIGZ, "httpCheckFrequency": running}) if "upgrade" not in each] == []

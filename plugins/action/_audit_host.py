@@ -11,13 +11,11 @@ from typing import Any
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._policy.host import kubelet_options, node_name
 from ..plugin_utils._policy.variables import HostVariables
-from ..plugin_utils._report.action import audit_seconds
+from ..plugin_utils._report.action import API_SHARE, audit_seconds
 from ..plugin_utils._report.hosts import policy_options
 from ..plugin_utils._rollout.action import RoleAction
 from ..plugin_utils._values.errors import EvictionError
 
-#: The share of the audit's time that is kept for reading through the API what the hosts did not give.
-API_SHARE = 0.25
 #: One host holds a fork for no longer than this.
 HOST_SECONDS = 120
 

@@ -6,26 +6,25 @@ from typing import Any
 
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._policy.variables import HostVariables
-from ..plugin_utils._report.action import ReportAction, audit_seconds
+from ..plugin_utils._report.action import API_SHARE, ReportAction, audit_seconds
 from ..plugin_utils._report.build import ReportOptions, make_report
 from ..plugin_utils._report.hosts import fail_on, subjects_of
 from ..plugin_utils._report.model.findings import UNREADABLE, fails
 from ..plugin_utils._values.listing import some
-
-#: What the API is still given when the hosts have overrun.
-LEAST_SECONDS = 1
 
 
 class ActionModule(ReportAction):
     def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
         hosts = self.play_hosts()
         subjects = subjects_of(hosts)
+        whole, left = audit_seconds(host)
         options = ReportOptions(
             name="audit",
             fail_on=fail_on(host),
             koordlet_namespace=str(host.get("audit_koordlet_namespace") or "").strip(),
             accept={code for subject in subjects for code in subject.accept},
-            seconds=max(LEAST_SECONDS, audit_seconds(host)[1]),
+            # Ansible's own work on each host cannot be cut short, and must not cost the report every node.
+            seconds=max(left, whole * API_SHARE),
         )
         report = make_report(task, options, subjects)
         result, summary = self.publish(task, host, report), report["summary"]

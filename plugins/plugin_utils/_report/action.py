@@ -18,6 +18,8 @@ from . import words
 from .build import deliver, read_timeout
 from .model.report import Report
 
+#: The share of the audit's time that is kept for reading through the API what the hosts did not give.
+API_SHARE = 0.25
 #: Where the files go on `eviction_report_host` unless a directory is given: under the login's home.
 DEFAULT_REMOTE_DIRECTORY = "~/eviction-reports"
 

@@ -30,3 +30,8 @@ def node_capacity(value: object) -> Mapping[str, Any]:
     if given and given.keys().isdisjoint(RESOURCES):
         raise lenient.invalid("capacity", list(given), f"has none of {', '.join(RESOURCES)}")
     return given
+
+
+def optional_text(value: object, option: str) -> str | None:
+    """A blank value counts as not given, since templates before ansible-core 2.19 make one of none."""
+    return None if lenient.is_blank(value) else lenient.text(value, option)

@@ -10,6 +10,7 @@ import pytest
 import yaml
 from ansible.errors import AnsibleFilterError
 from ansible_collections.headroom.eviction.plugins.filter import kubelet_review as review_plugin
+from ansible_collections.headroom.eviction.plugins.filter import policy_render, policy_review
 from ansible_collections.headroom.eviction.plugins.filter import quantity as quantity_plugin
 from ansible_collections.headroom.eviction.plugins.filter import reservation as reservation_plugin
 from support.kubelet_verdicts import HEADER
@@ -19,7 +20,7 @@ reservation = reservation_plugin.reservation
 
 
 def test_the_examples_pass_under_ansible(tmp_path):
-    plugins = (review_plugin, quantity_plugin, reservation_plugin)
+    plugins = (review_plugin, quantity_plugin, reservation_plugin, policy_review, policy_render)
     tasks = [task for plugin in plugins for task in yaml.safe_load(plugin.EXAMPLES)]
     (tmp_path / "play.yml").write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}]))
     environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(Path(__file__).parents[3] / ".venv/collections")}

@@ -10,16 +10,11 @@ from typing import Any, ClassVar
 from ....module_utils._node.kubelet_facts import KubeletFacts, Search, Survey
 from ..._values.go_flags import flag_value, scan
 from ..._yaml.reader import load_document
+from ..model.defaults import K3S_FLAGS
 from .base import Arguments, Disk, Files, Layout, search
 
 _DROP_INS = "agent/etc/kubelet.conf.d"
 _OWN_FILE = "99-headroom-eviction.yaml"
-#: Flags of the releases that have no kubelet.conf.d. The first `kubelet-arg` of the same name replaces one.
-_BUILT_IN = {
-    "eviction-hard": "imagefs.available<5%,nodefs.available<5%",
-    "eviction-minimum-reclaim": "imagefs.available=10%,nodefs.available=10%",
-    "fail-swap-on": "false",
-}
 _SHORT = {"c": "config", "d": "data-dir", "s": "server", "t": "token"}
 _HIDDEN = "********"
 
@@ -133,7 +128,7 @@ class K3s(Layout):
 
     def _kubelet_args(self, facts: KubeletFacts, files: Files) -> Arguments:
         """All entries of a name are passed on. `name+=` and `name-=` keep the built-in value, before or after them."""
-        built_in = {} if facts.generated else dict(_BUILT_IN)
+        built_in = {} if facts.generated else dict(K3S_FLAGS)
         settings, itself = self._settings(facts, files), f"{self.name} itself"
         if built_in and (protects := settings.get("protect-kernel-defaults")):
             built_in["protect-kernel-defaults"] = protects[-1][0]

@@ -81,6 +81,12 @@ _GATED = {
     "crashLoopBackOff.maxContainerRestartPeriod": "5m0s",
     "imagePullCredentialsVerificationPolicy": "NeverVerifyPreloadedImages",
 }
+#: What k3s and RKE2 set, as flags where they have no kubelet.conf.d. The first `kubelet-arg` of a name replaces one.
+K3S_FLAGS = {
+    "eviction-hard": "imagefs.available<5%,nodefs.available<5%",
+    "eviction-minimum-reclaim": "imagefs.available=10%,nodefs.available=10%",
+    "fail-swap-on": "false",
+}
 _SELF_SIGNED = {"tlsCertFile": "/kubelet.crt", "tlsPrivateKeyFile": "/kubelet.key"}
 
 

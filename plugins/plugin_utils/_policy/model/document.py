@@ -73,7 +73,7 @@ class Policy:
         """The fields for one node. A formula takes its size, and its maxPods as ``pods``, from its capacity."""
         settings = dict(self.kubelet)
         for name, formula in self.formulas.items():
-            if not capacity or not {"cpu", "memory"} <= capacity.keys():
+            if capacity is None or not has_size(capacity):
                 raise EvictionError(
                     "capacity_required",
                     f"kubelet.{OPTION_OF[name]} names the formula {formula}, which needs a node's size. "
@@ -101,6 +101,11 @@ def parse_policy(document: object, name: str = VARIABLE) -> Policy:
         settings = settings_from_options(options)
     taints = _taints(parts.get("taints"), f"{name}.taints")
     return Policy(settings, formulas, taints, _koordlet(parts.get("koordlet"), f"{name}.koordlet"))
+
+
+def has_size(capacity: Mapping[str, Any]) -> bool:
+    """Whether a formula can be worked out from this capacity."""
+    return {"cpu", "memory"} <= capacity.keys()
 
 
 def _as_options(settings: Mapping[str, Any]) -> dict[str, Any]:

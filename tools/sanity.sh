@@ -29,4 +29,5 @@ validate() {
 }
 validate plugins/modules/*.py
 validate --plugin-type connection plugins/connection/*.py
+validate --plugin-type lookup plugins/lookup/*.py
 echo "The collection passes validate-modules."

@@ -9,7 +9,7 @@ short_description: Run tasks in the nodes of a kind cluster
 description:
   - Runs commands as root with C(podman exec) or C(docker exec). The inventory of the C(lab) role uses it.
   - Modules are always pipelined, so that a task costs one call to the engine.
-author: The headroom.eviction maintainers
+author: Headroom contributors (@headroom)
 version_added: 0.1.0
 options:
   remote_addr:

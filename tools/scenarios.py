@@ -22,7 +22,18 @@ import yaml
 ROOT = Path(__file__).resolve().parents[1]
 LAB = Path(os.environ.get("LAB_DIR") or ROOT / ".lab")
 #: Started first, so that no lane is left with a long one at the end.
-LONGEST = ("drills", "kubelet", "rollback", "layouts", "taint", "koordlet", "memory", "allocatable", "forecast")
+LONGEST = (
+    "drills",
+    "rollback",
+    "kubelet",
+    "layouts",
+    "admission",
+    "taint",
+    "upgrade",
+    "sequences",
+    "install",
+    "koordlet",
+)
 #: Each stage begins when the one before it has ended.
 LATER_STAGES = (
     ("rollout", "awx", "taint_fates"),  # They restart the control plane's kubelet, or keep the taint controller busy.

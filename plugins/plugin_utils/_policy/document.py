@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from .._kubelet.model.schema import field_named
@@ -46,5 +47,8 @@ def _from_text(written: str, name: str) -> dict[str, Any]:
     after = re.split(r"(?m)^(?:---|\.\.\.)(?=\s)", text[first.end() :] if first else "", maxsplit=1)[1:]
     if after and re.search(_CONTENT, after[0], re.MULTILINE):
         raise EvictionError("invalid_document", f"{name} holds several YAML documents. Join them into one.")
-    # Behind a marker, braces are read as YAML, which takes JSON as well as keys without quotes.
-    return load_document(f"--- {text}" if is_json(text) else text, name, unique_keys=True, empty_ok=True)
+    if is_json(text):
+        with suppress(EvictionError):
+            return load_document(text, name, unique_keys=True)
+        text = f"--- {text}"  # Behind a marker, braces are read as YAML, whose keys need no quotes.
+    return load_document(text, name, unique_keys=True, empty_ok=True)

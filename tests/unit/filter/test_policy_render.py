@@ -206,5 +206,9 @@ def test_nothing_is_rendered_that_would_not_work(options, given, said):
     assert said in refusal({"kubelet": options}, "talos", **given)
 
 
+def test_a_malformed_taint_of_the_base_is_refused():
+    assert "base.registerWithTaints" in refusal(POLICY, "talos", base={"registerWithTaints": ["gpu"]})
+
+
 def test_the_documentation_lists_the_targets():
     assert yaml.safe_load(plugin.DOCUMENTATION)["options"]["target"]["choices"] == TARGETS

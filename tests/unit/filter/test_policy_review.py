@@ -80,6 +80,7 @@ def test_reserving_more_than_the_node_has_does_not_start(version):
         ({"hard": "nodefs.available<9Ti"}, "1.34", SIZE, "no ephemeral-storage"),
         ({"kube_reserved": "gke"}, "1.34", {"memory": "4Gi"}, "formula gke"),
         ({"max_pod_grace_period": 30}, "", SIZE, "No version"),
+        ({}, "1.34", SIZE, "asks for nothing"),
     ],
 )
 def test_what_cannot_be_judged_is_said_and_does_not_pass(options, version, capacity, said):

@@ -92,12 +92,11 @@ def review_policy(
     refusals, warnings = review_koordlet(policy.koordlet)
     refusals += _taint_guards(policy.taints)
     lifted = [each for each in refusals if each.code in GUARDS and each.code in allow]
-    has_settings = bool(policy.kubelet or policy.formulas)
     now = PolicyReview(
         judged,
         errors=[*judged.errors, *(each for each in refusals if each not in lifted)],
         warnings=[*judged.warnings, *_assumptions(policy, size), *lifted, *warnings],
-        unjudged=list(_unjudged(policy, version, size)) if has_settings else [],
+        unjudged=list(_unjudged(policy, version, size)),
     )
     if upgrade_to is None:
         return now
@@ -133,6 +132,10 @@ def _taint_guards(wanted: Sequence[taints.Taint]) -> list[Finding]:
 
 
 def _unjudged(policy: Policy, version: str | None, capacity: Capacity) -> Iterator[Finding]:
+    if not policy.parts:
+        yield Finding("empty_policy", "The policy asks for nothing, so there is nothing to judge.")
+    if "kubelet" not in policy.parts:
+        return
     if not version:
         yield Finding("version_unknown", f"No version is given, so the policy was judged only for kubelet 1.{NEWEST}.")
     for name, formula in () if has_size(capacity) else policy.formulas.items():

@@ -133,6 +133,13 @@ def test_what_could_be_read_in_two_ways_or_not_at_all_is_refused(document, said)
     assert said in raised.value.message
 
 
+def test_json_may_escape_any_character():
+    strategies = [{"name": "\N{ROCKET}", "settings": {}}]
+    assert (
+        read_policy(json.dumps({"koordlet": {"node_strategies": strategies}})).koordlet["node_strategies"] == strategies
+    )
+
+
 def test_a_formula_follows_the_size_and_the_pod_limit_of_each_node():
     policy = read_policy({"kubelet": {"kube_reserved": "eks", "system_reserved": "openshift"}})
     assert policy.kubelet_settings({"cpu": 8, "memory": "32Gi", "pods": "58"}) == {

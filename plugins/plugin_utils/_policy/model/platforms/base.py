@@ -37,7 +37,8 @@ class Rendering:
         """The settings and the taints as fields of a KubeletConfiguration. A list replaces that of the base."""
         if not self.taints:
             return dict(settings)
-        node = {"metadata": {}, "spec": {"taints": self.base.get("registerWithTaints")}}
+        own = taints.parse_taints(self.base.get("registerWithTaints"), "base.registerWithTaints")
+        node = {"metadata": {}, "spec": {"taints": [taint.as_dict() for taint in own]}}
         return {**settings, "registerWithTaints": taints.plan(node, self.taints).after}
 
 

@@ -3,6 +3,8 @@
 import pytest
 from kubernetes.utils import parse_quantity
 from support.lab import eventually
+from support.node import Node
+from support.workloads import failures
 
 MI = 2**20
 
@@ -82,12 +84,8 @@ def test_the_forecast_allocatable_and_rejected_pod_come_true(lab, play, node, na
     applied = play.module("kubelet_eviction", {**settings, "allow": ["allocatable_below_requests"]}, host=node)
     assert not applied["failed"], applied
     eventually(lambda: memory(lab, node, "allocatable") == verdict["allocatable"]["memory"])
-
-    def failed():
-        return {
-            pod["metadata"]["name"]: pod["status"]["reason"]
-            for pod in lab.items("pods", namespace)
-            if "reason" in pod["status"]
-        }
-
-    assert eventually(failed) == {"too-big": "OutOfmemory"}
+    lost = {each["pod"].split("/")[1]: each["reason"] for each in applied["lost_pods"]}
+    assert lost == failures(lab, namespace)
+    if not lost:  # The kubelet admitted its pods before it had published its new allocatable. The next one cannot.
+        Node(lab, play, node).restart()
+    assert eventually(lambda: failures(lab, namespace)) == {"too-big": "OutOfmemory"}

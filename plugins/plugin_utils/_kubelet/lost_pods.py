@@ -124,8 +124,8 @@ class _Kubelet:
         except ApiError as error:
             self.problem = error.message
             return False
-        # The first sync of a static pod counts as an update if its mirror has arrived by then.
-        synced = _total(metrics, r'kubelet_pod_worker_duration_seconds_count\{.*"(?:create|update)".*\}') or 0
+        # A first sync is counted under the last thing that asked for it, such as the arrival of a mirror pod.
+        synced = _total(metrics, r'kubelet_pod_worker_duration_seconds_count\{.*"(?:create|update|sync)".*\}') or 0
         kept = {kubelet_uid(pod) for pod in self._noted.pods} & {kubelet_uid(pod) for pod in alive}
         running = [pod for pod in alive if kubelet_uid(pod) in kept and pod["status"].get("phase") == "Running"]
         self.settled = len(alive) <= active and synced >= len(running)

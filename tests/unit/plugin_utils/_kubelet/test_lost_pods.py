@@ -66,8 +66,9 @@ def test_the_first_sync_is_awaited(restart, server):
     assert sum(request.path.endswith("metrics") for request in server.requests) == 3
 
 
-def test_a_static_pod_that_was_synced_with_its_mirror_is_not_waited_for(restart, pauses):
-    updated = 'kubelet_pod_worker_duration_seconds_count{operation_type="update"} 1\n'
+@pytest.mark.parametrize("kind", ["update", "sync"])
+def test_a_first_sync_counts_under_any_name(restart, pauses, kind):
+    updated = f'kubelet_pod_worker_duration_seconds_count{{operation_type="{kind}"}} 1\n'
     assert (restart(timeout=0.2, metrics=[metrics(2, synced=1) + updated]), pauses) == ([], [])
 
 

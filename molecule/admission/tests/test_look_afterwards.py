@@ -36,7 +36,7 @@ def test_losses_that_no_guard_could_foresee_fail_the_task_by_name(lab, kubelet, 
     result = run.results[-1]
     try:
         assert lost(result) == {"bare": "NodeAffinity", "db-0": "NodeAffinity", "killed": "Error"}
-        assert failures(lab, namespace) == {"bare": "NodeAffinity"}
+        eventually(lambda: failures(lab, namespace) == {"bare": "NodeAffinity"})
         eventually(lambda: uids(lab, namespace).get("db-0") != first, what="its controller has deleted the pod")
         eventually(lambda: containers(lab, namespace)["killed"] != before["killed"])
         assert containers(lab, namespace)["kept"] == before["kept"]
@@ -48,7 +48,7 @@ def test_a_loss_fails_the_task_even_if_its_guard_was_lifted(lab, kubelet, namesp
     with labelled(lab, kubelet.name, DISK, "ssd"):
         lab.start(lab.pod(namespace, "picky", kubelet.name, nodeSelector={DISK: "ssd"}))
     result = kubelet.set(max_pod_grace_period=7, allow=["node_affinity_mismatch"])
-    assert lost(result) == failures(lab, namespace) == {"picky": "NodeAffinity"}
+    assert lost(result) == eventually(lambda: failures(lab, namespace)) == {"picky": "NodeAffinity"}
 
 
 def churn(lab, namespace, node):

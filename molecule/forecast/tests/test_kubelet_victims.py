@@ -85,7 +85,7 @@ def test_the_forecast_allocatable_and_rejected_pod_come_true(lab, play, node, na
     assert not applied["failed"], applied
     eventually(lambda: memory(lab, node, "allocatable") == verdict["allocatable"]["memory"])
     lost = {each["pod"].split("/")[1]: each["reason"] for each in applied["lost_pods"]}
-    assert lost == failures(lab, namespace)
+    assert lost in ({}, {"too-big": "OutOfmemory"})
     if not lost:  # The kubelet admitted its pods before it had published its new allocatable. The next one cannot.
         Node(lab, play, node).restart()
     assert eventually(lambda: failures(lab, namespace)) == {"too-big": "OutOfmemory"}

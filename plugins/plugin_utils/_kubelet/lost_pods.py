@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from .._k8s import nodes, paths
@@ -76,9 +76,13 @@ def look(api: Api, noted: Noted, since: float | None = None, api_evictions: bool
     """Return the pods lost so far. What happened before ``since``, or else before they were noted, does not count."""
     began = noted.at if since is None else since
 
-    def compare() -> list[Loss]:
+    def compare(suspects: Collection[str] = ()) -> list[Loss]:
         after = {kubelet_uid(pod): pod for pod in nodes.pods_on(api, noted.node)}
-        disturbed = [pod for pod in noted.pods if pod_losses.disturbed(pod, after.get(kubelet_uid(pod)))]
+        disturbed = [
+            pod
+            for pod in noted.pods
+            if pod["metadata"]["uid"] in suspects or pod_losses.disturbed(pod, after.get(kubelet_uid(pod)))
+        ]
         if any(kubelet_uid(pod) not in after for pod in noted.pods):
             after = {**_deleted(api, noted), **after}
         events = _events(api, noted.pods, disturbed, began)
@@ -88,8 +92,9 @@ def look(api: Api, noted: Noted, since: float | None = None, api_evictions: bool
     losses = compare() if noted.pods else []
     if suspects := {loss.uid for loss in losses if loss.reason == pod_losses.KILLING}:
         # The kubelet says the same of a pod that was deleted, or that finished, just after the list was read.
+        # And a rejected pod stays Running until its containers have stopped, so only its other events say why.
         time.sleep(STATUS_LAG)
-        losses = [loss for loss in compare() if loss.reason != pod_losses.KILLING or loss.uid in suspects]
+        losses = [loss for loss in compare(suspects) if loss.reason != pod_losses.KILLING or loss.uid in suspects]
     return losses
 
 

@@ -7,13 +7,13 @@ import threading
 from support.simulation.faults import Killed
 
 BOOTED = 1_780_000_000.0
-#: Every sleep lasts at least this long, as on a busy machine. It spares most rounds of a polling loop.
-SHORTEST_SLEEP, SHORTEST_BACKGROUND_SLEEP = 0.4, 1.0
 
 
 class Clock:
     def __init__(self):
         self.uptime = 1000.0
+        #: The least that a sleep lasts, as on a busy machine, and twice that in the background. It spares polling.
+        self.shortest_sleep = 0.5
         self._timers, self._order = [], itertools.count()
         self._advancing = threading.RLock()
 
@@ -26,7 +26,7 @@ class Clock:
     def sleep(self, seconds):
         """What `time.sleep` does."""
         in_background = isinstance(threading.current_thread(), Program)
-        self.spend(max(seconds, SHORTEST_BACKGROUND_SLEEP if in_background else SHORTEST_SLEEP))
+        self.spend(max(seconds, self.shortest_sleep * (2 if in_background else 1)))
 
     def spend(self, seconds):
         """Let exactly this much time pass for the caller."""
@@ -49,7 +49,9 @@ class Program(threading.Thread):
     def __init__(self, work):
         super().__init__(daemon=True)
         self._work, self._failure = work, None
-        self._my_turn, self._their_turn = threading.Semaphore(0), threading.Semaphore(0)
+        self._my_turn, self._their_turn = threading.Lock(), threading.Lock()
+        self._my_turn.acquire()
+        self._their_turn.acquire()
         self.killed = self.finished = False
         self.start()
 

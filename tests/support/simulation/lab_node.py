@@ -21,8 +21,9 @@ from support.simulation.edits import FLAGS
 from support.simulation.lab_task import ON_NODE
 from support.simulation.steps import LABELS
 
+_OURS = "/etc/headroom-eviction /var/lib/headroom-eviction"
 _WATCHED = (
-    "/etc/default /etc/headroom-eviction /etc/systemd/system /var/lib/headroom-eviction "
+    f"{_OURS} /etc/default /etc/systemd/system "
     "$(find /var/lib/kubelet -maxdepth 1 -type f ! -name '*_state' ! -name '.[0-9]*')"
 )
 _UNDO = "headroom-eviction-undo-kubelet.service"
@@ -46,6 +47,8 @@ class LabNode(Driver):
         environment = {**lab.env, "PYTHONPATH": os.pathsep.join(sys.path)}
         with ExitStack() as stack:
             node = stack.enter_context(Node(lab, None, name).restored())
+            node.shell(f"find {_OURS} -depth -type d -empty -delete", check=False)
+            assert not node.shell(f"ls -d {_OURS}", check=False), f"{name} has files of the collection already"
             stack.callback(lab.kubectl, "label", "node", name, *(f"{key}-" for key in LABELS))
             stack.callback(node.write, FLAGS, node.read(FLAGS))
             leftovers = f"{ON_NODE} /run/headroom-eviction /var/lib/kubelet/.*.headroom-*"

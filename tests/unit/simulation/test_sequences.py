@@ -1,7 +1,7 @@
 """Random sequences of changes, edits and failures on the simulated node, held to the invariants after every step."""
 
 from collections import Counter
-from functools import partial
+from contextlib import contextmanager
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet import change, restart
@@ -13,7 +13,13 @@ STEPS_A_SEED = 100
 
 
 def booted_for(seed):
-    return partial(SimulatedNode.booted, IMAGES[seed % len(IMAGES)])
+    @contextmanager
+    def booted():
+        with SimulatedNode.booted(IMAGES[seed % len(IMAGES)]) as node:
+            node.machine.clock.shortest_sleep = 1.5
+            yield node
+
+    return booted
 
 
 def run_seeds(seeds):

@@ -179,7 +179,10 @@ class Disk:
         return self._call(real.readlink, place).removeprefix(self.root)
 
     def on_node_only(self, replacement, original):
-        return lambda *given, **options: (replacement if self.context.before_change else original)(*given, **options)
+        def call(*arguments, **options):
+            return (replacement if self.context.before_change else original)(*arguments, **options)
+
+        return call
 
     def patches(self):
         """Each object, the name on it and what replaces that."""

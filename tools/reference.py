@@ -99,7 +99,7 @@ def reference() -> dict[str, str]:
     shared = {name: option for name, option in first.items() if all(each.get(name) == option for each in others)}
     subjects = [
         (kind, name, page["doc"]["short_description"], plugin_page(page, shared))
-        for kind in ("module", "filter", "connection")
+        for kind in ("module", "filter", "inventory", "connection")
         for name, page in pages(kind).items()
     ]
     for path in sorted(ROOT.glob("roles/*/meta/argument_specs.yml")):

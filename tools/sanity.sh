@@ -30,4 +30,5 @@ validate() {
 validate plugins/modules/*.py
 validate --plugin-type connection plugins/connection/*.py
 validate --plugin-type lookup plugins/lookup/*.py
+validate --plugin-type inventory plugins/inventory/*.py
 echo "The collection passes validate-modules."

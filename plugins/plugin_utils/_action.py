@@ -64,7 +64,7 @@ class EvictionAction(AnsibleAction):
             arguments = plain(self.arguments)
             hide_named({name: value for name, value in task.environ.items() if name.startswith("K8S_AUTH_")})
             hide_named({name: arguments.get(name) for name in (*OPTIONS, "host_cluster")})
-            task.params = self._validated(arguments)
+            task.params = validated(arguments, {**OPTIONS, **self.argument_spec}, **self.constraints)
             if "timeout" not in self.argument_spec:
                 task.limit(DEFAULT_SECONDS)
             return {"changed": False, **self.execute(task, task_vars)}
@@ -79,17 +79,6 @@ class EvictionAction(AnsibleAction):
         # A failure that states `changed` knows better, for instance because it has rolled back.
         return {**failure.as_result(), "changed": failure.details.get("changed", task.changed), **trace}
 
-    def _validated(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        checked = ArgumentSpecValidator({**OPTIONS, **self.argument_spec}, **self.constraints).validate(arguments)
-        if checked.error_messages:
-            reasons = [
-                f"Unknown option: {error.msg}" if isinstance(error, UnsupportedError) else error.msg
-                for error in checked.errors.errors
-            ]
-            raise EvictionError("invalid_option", " ".join(reasons))
-        params: dict[str, Any] = plain(checked.validated_parameters)
-        return params
-
 
 class ApiAction(WithoutConnection, EvictionAction):
     """A module that needs only the Kubernetes API.
@@ -97,6 +86,19 @@ class ApiAction(WithoutConnection, EvictionAction):
     It runs inside the controller whatever the host: the credentials and the `kubernetes` client are there, and
     it spares each task a module transfer.
     """
+
+
+def validated(arguments: dict[str, Any], spec: Mapping[str, Any], **constraints: Any) -> dict[str, Any]:
+    """The arguments with their defaults and in their types, as an argument spec gives them."""
+    checked = ArgumentSpecValidator(dict(spec), **constraints).validate(arguments)
+    if checked.error_messages:
+        reasons = [
+            f"Unknown option: {error.msg}" if isinstance(error, UnsupportedError) else error.msg
+            for error in checked.errors.errors
+        ]
+        raise EvictionError("invalid_option", " ".join(reasons))
+    params: dict[str, Any] = plain(checked.validated_parameters)
+    return params
 
 
 def plain(value: Any) -> Any:

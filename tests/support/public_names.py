@@ -42,7 +42,7 @@ def described(options, nested, prefix=""):
 def options():
     """Those of the plugins, and the variables of the roles."""
     found = {}
-    for kind in ("module", "filter", "connection"):
+    for kind in ("module", "filter", "inventory", "connection"):
         for name, page in pages(kind).items():
             found[f"{kind} {name}"] = {"type": kind}
             found.update(described(page["doc"].get("options"), "suboptions", f"{kind} {name}: "))

@@ -13,6 +13,7 @@ RUN_VARIABLES = (
     "eviction_hosts",
     "eviction_batch_size",
     "eviction_accept",
+    "eviction_cluster",
     "eviction_report_host",
     "eviction_foreign",
     "verify_batch_size",

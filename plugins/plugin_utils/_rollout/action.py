@@ -14,6 +14,7 @@ from .._k8s.task import Task
 from .._policy.variables import HostVariables
 from .._values.errors import EvictionError
 from .._values.masking import mask
+from .cluster import cluster_of, of_one_cluster
 from .model.summary import Stamp, State
 from .play import Play
 
@@ -70,11 +71,11 @@ class RoleAction(EvictionAction):
     def joined(self) -> list[HostVariables]:
         """The hosts of the batch that have entered this role, as its first task has marked them."""
         role = self._task_vars["role_uuid"]
-        return [host for host in self.batch() if host.raw("_eviction_joined") == role]
+        return of_one_cluster([host for host in self.batch() if host.raw("_eviction_joined") == role])
 
     def play_hosts(self) -> list[HostVariables]:
         """The hosts of all batches that have not failed."""
-        return self.play.hosts(self._task_vars["ansible_play_hosts"])
+        return of_one_cluster(self.play.hosts(self._task_vars["ansible_play_hosts"]))
 
     def note(self, host: str, state: State, reason: str = "") -> None:
         """Tell the summary what became of a host for which the result as a whole does not speak."""
@@ -110,7 +111,8 @@ class RoleAction(EvictionAction):
         stated = self.module_defaults
         names = (f"group/{COLLECTION}.all", f"{COLLECTION}.{module}")
         levels = self.play.host.render({name: stated[name] for name in names if name in stated})
-        return {option: value for values in levels.values() for option, value in (values or {}).items()}
+        options = {option: value for values in levels.values() for option, value in (values or {}).items()}
+        return {**cluster_of(self.play.host), **options}
 
 
 def nothing_asked(role: str) -> dict[str, Any]:

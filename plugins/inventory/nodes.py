@@ -88,11 +88,11 @@ from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 from ansible.utils.unsafe_proxy import wrap_var
 
 from ..plugin_utils._action import DEFAULT_SECONDS, plain
-from ..plugin_utils._inventory.model import ADDRESS_TYPES, NODES, host_of
-from ..plugin_utils._inventory.source import check_file, cluster_options, for_roles, read_nodes
 from ..plugin_utils._k8s.api import Object
 from ..plugin_utils._k8s.model.selectors import label_query
 from ..plugin_utils._k8s.task import Task
+from ..plugin_utils._node_inventory.model import ADDRESS_TYPES, NODES, host_of
+from ..plugin_utils._node_inventory.source import check_file, cluster_options, for_roles, read_nodes
 from ..plugin_utils._values import lenient
 from ..plugin_utils._values.errors import EvictionError, unexpected
 from ..plugin_utils._values.masking import hide_named, mask

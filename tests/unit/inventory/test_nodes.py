@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
-from ansible_collections.headroom.eviction.plugins.plugin_utils._inventory.model import host_of
+from ansible_collections.headroom.eviction.plugins.plugin_utils._node_inventory.model import host_of
 from support import sample_fleet
 from support.scripted_server import scripted_server
 

@@ -23,7 +23,7 @@ class Driver(ABC):
 
     @abstractmethod
     def now(self):
-        """Seconds on a steady clock."""
+        """Seconds on the clock of `time.monotonic`."""
 
     @abstractmethod
     def sleep(self, seconds): ...

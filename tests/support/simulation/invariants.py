@@ -24,7 +24,7 @@ class Violation(AssertionError):
 class Trial(NamedTuple):
     before: dict
     options: dict
-    ends: float
+    ends: float  # at the earliest
 
 
 class State(NamedTuple):

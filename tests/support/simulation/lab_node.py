@@ -31,7 +31,7 @@ _END = "end of output, status"
 
 
 class LabNode(Driver):
-    has_drop_ins, timeout, short_timeout, step_seconds = True, 90, 10, 5
+    has_drop_ins, timeout, short_timeout, step_seconds = True, 90, 10, 12
 
     def __init__(self, lab, name, namespace, shell, tasks):
         self.lab, self.name, self.namespace, self._shell, self._tasks = lab, name, namespace, shell, tasks
@@ -122,8 +122,12 @@ class LabNode(Driver):
         deadline = self.now() + self.timeout
         while self.now() < deadline:
             process, configz = self._process(), self.lab.configz(self.name)
-            if process[0] != self._known_pid:
-                self.sleep(1.5)  # It answers before its last checks, and before it admits its pods.
+            if not configz:
+                self.sleep(0.5)
+            elif process[0] != self._known_pid:
+                # It answers before its last checks, before it reports allocatable, and before it admits its pods.
+                Node(self.lab, None, self.name).await_ready()
+                self.sleep(1)
             if configz and process[1] and self._process() == process:
                 self._known_pid = process[0]
                 return Running(*process, configz)
@@ -131,7 +135,6 @@ class LabNode(Driver):
 
     def restart_kubelet(self):
         self.shell("systemctl daemon-reload; systemctl restart kubelet")
-        Node(self.lab, None, self.name).await_ready()
 
     def pods(self):
         return self.lab.items("pods", self.namespace)

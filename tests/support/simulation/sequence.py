@@ -101,12 +101,12 @@ class Sequence:
 
     def _apply(self, options, fault=None, check=False):
         options, old, files = self._in_amounts(options), self.state, self.driver.files()
-        timeout = self.driver.short_timeout if fault else self.driver.timeout
+        timeout = self.driver.short_timeout if fault and fault.kind in ("killed", "hangup") else self.driver.timeout
         result = self.driver.run("kubelet_eviction", {**options, "timeout": timeout}, check, fault)
-        new = self._outcomes(options)
+        new = self._outcomes(options, result["last_step_began"] if result else self.driver.now())
         self._untidy |= result is None and fault.kind == "hangup"
         if result is None or (fault and result["failed"]):
-            self._await_undo(timeout + CONFIRM_MARGIN + self.driver.step_seconds)
+            self._await_undo(0 if result else timeout + CONFIRM_MARGIN + self.driver.step_seconds)
             # A node that undoes a change restarts on its files, so a restart that it had held back happens then.
             undone = [old, old._replace(running=old.written)]
             if old.trial and result is None:  # Left alone in the middle of a trial, the node may end that too.
@@ -124,7 +124,15 @@ class Sequence:
                 raise Violation("a harmless change goes through", f"{result['code']}: {result['msg']}")
             return f"refused, {result['code']}" if result["failed"] else "passed"
         self._untidy &= options.get("state") != "absent"
-        restarted = self._look(*new, patience=self.driver.step_seconds)
+        try:
+            restarted = self._look(*new, patience=0 if new[0].trial else self.driver.step_seconds)
+        except Violation:
+            if not new[0].trial or self.driver.now() < new[0].trial.ends:
+                raise
+            # The trial may have ended by right. Whatever else is wrong is still wrong after its expiry.
+            self.state, self._trial_disturbed = new[0], old.held
+            self.take(Step("expiry", {}))
+            return "over before it was seen"
         touched = restarted or self.driver.files() != files or self.state.trial != old.trial
         if (result["changed"], result["restarted"]) != (touched, restarted):
             raise Violation("the result is true", f"changed: {result['changed']}, restarted: {result['restarted']}")
@@ -137,7 +145,7 @@ class Sequence:
             return {key: self._in_amounts(each) for key, each in value.items()}
         return f"{int(value * self.driver.memory / MI) | 1}Mi" if isinstance(value, float) else value
 
-    def _outcomes(self, options):
+    def _outcomes(self, options, confirmed):
         """The states in which a successful task may leave the node."""
         old, wanted, wish = self.state, asked(options), options.get("state", "present")
         if wish != "present":
@@ -149,7 +157,7 @@ class Sequence:
             return [State(target, target, None if keeps else old.trial)]
         trial = None
         if "revert_after" in options and target != old.written:
-            trial = Trial(old.written, options, self.driver.now() + options["revert_after"])
+            trial = Trial(old.written, options, confirmed + options["revert_after"])
         states = [State(target, target, trial)]
         if old.held and not options.get("exclusive") and wanted.items() <= old.running.items():
             states.append(State(target, old.running, trial))
@@ -198,7 +206,7 @@ class Sequence:
         """The node is alone. It may hold back the restart only if something has happened since the trial began."""
         if self._trial_left() > LONG_TRIAL / 10:
             return "nothing to do"
-        self._await_undo(self._trial_left() + self.driver.timeout)
+        self._await_undo(max(self._trial_left(), 0) + self.driver.timeout)
         before = self.state.trial.before
         has_cause = self._trial_disturbed or self.operator.unread or self._mismatched()
         held = [State(before, self.state.running)] if has_cause else []
@@ -211,7 +219,7 @@ class Sequence:
         try:
             self._look(self.state, may_restart=False)
         except Violation:
-            if self._trial_left() > 2:
+            if self._trial_left() > 0:
                 raise
             self.take(Step("expiry", {}))
         return outcome

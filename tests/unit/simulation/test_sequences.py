@@ -10,6 +10,8 @@ from support.simulation.images import IMAGES
 from support.simulation.simulated_node import SimulatedNode
 
 STEPS_A_SEED = 100
+#: Tracing would double the time, and the example tests reach the same lines.
+pytestmark = pytest.mark.no_cover
 
 
 def booted_for(seed):
@@ -51,6 +53,13 @@ def test_three_thousand_steps_cost_no_pod_and_change_nothing_unasked():
 @pytest.mark.parametrize("first", range(30, 630, 50))
 def test_further_seeds_cost_no_pod_and_change_nothing_unasked(first):
     run_seeds(range(first, first + 50))
+
+
+def test_a_trial_that_ends_before_a_slow_observer_looks_is_judged_as_an_expiry(node, monkeypatch):
+    run = node.run
+    monkeypatch.setattr(node, "run", lambda *given: (run(*given), node.sleep(30))[0])
+    counts = runs.run_seed(node, 0, [steps.Step("trial", {"options": {"max_pod_grace_period": 20}, "lasts": 0})])
+    assert (counts["trial", "over before it was seen"], counts["expiry", "restarted"]) == (1, 1)
 
 
 def test_a_seed_always_gives_the_same_steps():

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..plugin_utils._k8s.task import Task
-from ..plugin_utils._policy.host import kubelet_options, node_name
+from ..plugin_utils._policy.host import kubelet_access, node_name
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._report.action import API_SHARE, audit_seconds
 from ..plugin_utils._report.hosts import policy_options
@@ -35,7 +35,7 @@ class ActionModule(RoleAction):
         seconds = min(HOST_SECONDS, left - whole * API_SHARE)
         if seconds < 1:
             raise EvictionError("timeout", "The time for reading hosts was used up. Raise audit_timeout or --forks.")
-        given = kubelet_options(host)
+        given = kubelet_access(host)
         options: dict[str, Any] = {
             name: given[name] for name in ("service", "config_file", "config_dir") if name in given
         }

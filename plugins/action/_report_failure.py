@@ -10,7 +10,7 @@ from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._rollout.action import RoleAction
 from ..plugin_utils._values.errors import EvictionError
 
-ARGUMENT_SPEC: dict[str, Any] = {"report": {"type": "str", "required": True, "choices": ["audit", "verify"]}}
+ARGUMENT_SPEC: dict[str, Any] = {"report": {"type": "str", "required": True, "choices": ["audit", "check", "verify"]}}
 
 
 class ActionModule(WithoutConnection, RoleAction):
@@ -25,3 +25,7 @@ class ActionModule(WithoutConnection, RoleAction):
             self.note(str(name), *noted.get(name, ("unchanged", "")))
         failure = report.get("failure") or report["failures"][host.name]
         raise EvictionError(str(failure["code"]), str(failure["msg"]))
+
+    def sum_up(self, task: Task, failure: Any = None) -> dict[str, Any]:
+        """A check has shown its own summary, and asks no cluster."""
+        return {} if task.params["report"] == "check" else super().sum_up(task, failure)

@@ -17,7 +17,11 @@ class ActionModule(BatchAction):
 
     def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
         nodes = {each.name: node_of(each, "drain") for each in self.taking_part()}
-        result = self.call(self.module, {**host.options("drain", but=["node_name"]), "nodes": list(nodes.values())})
+        options = host.options("drain", but=["node_name"])
+        # kubespray hands this variable to kubectl, for which -1 is each pod's own grace period.
+        if str(options.get("grace_period")).strip() == "-1":
+            options["grace_period"] = ""
+        result = self.call(self.module, {**options, "nodes": list(nodes.values())})
         evicted = result.get("evicted", [])
         changed = {*result.get("cordoned", ()), *result.get("uncordoned", ()), *(pod["node"] for pod in evicted)}
         self.note_changed([name for name, node in nodes.items() if node in changed])

@@ -12,7 +12,7 @@ from ..plugin_utils._rollout.batch import BatchAction, agreed
 from ..plugin_utils._values import lenient
 from ..plugin_utils._values.errors import EvictionError
 
-RULE = "Only taints_list and taints_node_name may differ between the hosts of a play."
+RULE = "Only the taints and the Node's name may differ between the hosts of a play."
 
 
 class ActionModule(BatchAction):
@@ -34,7 +34,7 @@ class ActionModule(BatchAction):
         for name, wanted in asking.items():
             if per_node.setdefault(wanted.node, wanted.taints) != wanted.taints:
                 problem = f"{name} and another host ask for different taints on the Node {wanted.node}."
-                raise EvictionError("hosts_disagree", f"{problem} Give each host its own taints_node_name.")
+                raise EvictionError("hosts_disagree", f"{problem} Give each host its own eviction_node_name.")
         result = self.call(self.module, {**options, "per_node": per_node})
         changed = set(result.get("changed_nodes", ()))
         self.note_changed([name for name, wanted in asking.items() if wanted.node in changed])

@@ -26,7 +26,7 @@ class ActionModule(WithoutConnection, RoleAction):
             raise EvictionError(
                 "node_not_found",
                 f"The cluster has no Node named {some(result['missing_nodes'])}, so nothing was looked at. "
-                "Check which cluster this is, or set verify_node_name.",
+                "Check which cluster this is, or set eviction_node_name.",
                 changed=result["changed"],
             )
         self.note_changed([name for name, node in nodes.items() if node in result["changed_nodes"]])
@@ -35,4 +35,4 @@ class ActionModule(WithoutConnection, RoleAction):
                 self.note(name, "not reached", "the cluster has no such Node")
             elif node in result["unread_nodes"]:
                 self.note(name, "not reached", "its kubelet did not say whether settings are staged")
-        return result
+        return {**result, "staged_hosts": [name for name, node in nodes.items() if node in result["staged_nodes"]]}

@@ -59,11 +59,8 @@ def _subjects(params: dict[str, Any], options: ReportOptions) -> list[Subject]:
     if params["drills"] is None and not nodes:
         raise lenient.invalid("nodes", [], "leaves nothing to audit")
     return [
-        Subject(
-            name=node["name"],
-            info=node["info"] or {},
-            wanted=read_policy(node["policy"], f"The policy of {node['name']}"),
-            accept=options.accept,
+        Subject(node["name"], info=node["info"] or {}, accept=options.accept).wanting(
+            read_policy(node["policy"], f"The policy of {node['name']}")
         )
         for node in nodes
     ]

@@ -13,7 +13,7 @@ options:
   _terms:
     description: The play, or V(serial) for the sizes of the kubelets' batches.
     type: str
-    choices: [kubelets, serial, cluster, summary]
+    choices: [kubelets, serial, cluster, summary, one]
     required: true
 """
 
@@ -44,6 +44,8 @@ class LookupModule(LookupBase):
         queue = Queue(variables, own.get("eviction_hosts"), own.get("eviction_batch_size"))
         if terms == ["summary"]:
             return queue.summary()
+        if terms == ["one"]:
+            return queue.summary()[:1] if variables.get("ansible_limit") else ["localhost"]
         if terms == ["cluster"]:
             return queue.cluster() or [NO_HOST]
         if terms == ["serial"]:

@@ -56,7 +56,10 @@ options:
       - From kubelet 1.32, V(kube-reserved-compressible) and V(system-reserved-compressible) limit only the CPU.
     type: raw
   kube_reserved:
-    description: What is set aside for Kubernetes' daemons, by C(cpu), C(memory), C(ephemeral-storage) and C(pid).
+    description:
+      - What is set aside for Kubernetes' daemons, by C(cpu), C(memory), C(ephemeral-storage) and C(pid).
+      - It may instead name a formula of P(headroom.eviction.reservation#filter), which is V(gke), V(eks), V(aks) or
+        V(openshift). The amounts are then worked out from the node's own size.
     type: raw
   system_reserved:
     description: What is set aside for the system's daemons, in the same form.

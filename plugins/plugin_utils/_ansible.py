@@ -73,6 +73,10 @@ class AnsibleAction(ActionBase):
                 action.cleanup()
 
     @property
+    def connects_locally(self) -> bool:
+        return bool(self._connection.transport == "local")
+
+    @property
     def runs_once(self) -> bool:
         return bool(self._task.run_once)
 

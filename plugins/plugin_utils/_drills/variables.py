@@ -7,7 +7,7 @@ from typing import Any
 
 from .._k8s.options import OPTIONS as CLUSTER_OPTIONS
 from .._kubelet.model.guards import GUARDS as KUBELET_GUARDS
-from .._policy.host import kubelet_options, node_of
+from .._policy.host import kubelet_access, node_of
 from .._policy.variables import HostVariables
 from .._values import lenient
 from .kinds.registry import KINDS
@@ -45,7 +45,7 @@ def check_options(host: HostVariables) -> dict[str, Any]:
 def restart_options(host: HostVariables) -> dict[str, Any]:
     """Return the options of kubelet_eviction that both start and end a trial."""
     return {
-        **{name: value for name, value in kubelet_options(host).items() if name in _RESTART_OPTIONS},
+        **{name: value for name, value in kubelet_access(host).items() if name in _RESTART_OPTIONS},
         **cluster_options(host),
         "node_name": node_of(host, "verify"),
         "allow": [code for code in _allowed(host) if code in KUBELET_GUARDS],

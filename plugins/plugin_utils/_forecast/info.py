@@ -14,8 +14,9 @@ from .._k8s.selection import select_nodes
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline
 from .._kubelet.model import forecast as kubelet_forecast
-from .._kubelet.model.options import settings_from_policy, signal_named
+from .._kubelet.model.options import signal_named
 from .._kubelet.model.version import OLDEST, minor_of
+from .._kubelet.model.wanted import Wanted
 from .._taints.forecast import taint_forecast
 from .._values import lenient
 from .._values.errors import EvictionError
@@ -61,10 +62,10 @@ def _for_signal(task: Task, caps: Caps, deadline: Deadline) -> dict[str, Any]:
 
 
 def _for_settings(task: Task, caps: Caps, deadline: Deadline) -> dict[str, Any]:
-    given = task.params["kubelet"]
-    changes = {} if lenient.is_blank(given) else settings_from_policy(given, "kubelet")
+    wanted = Wanted.of_policy(task.params["kubelet"], "kubelet")
 
     def examine(name: str, node: Object) -> dict[str, Any]:
+        changes = wanted.for_size(node["status"].get("capacity", {}))
         running = configz(task.api, name, _KUBELET_ATTEMPTS)
         summary = stats_summary(task.api, name, _KUBELET_ATTEMPTS) if changes else {}
         return kubelet_forecast.verdict(node, running, changes, pods_on(task.api, name), summary)

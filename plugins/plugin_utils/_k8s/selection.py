@@ -37,15 +37,19 @@ def select_nodes(api: Api, params: Mapping[str, Any]) -> dict[str, Object]:
 def named_nodes(api: Api, names: Sequence[str]) -> dict[str, Object]:
     """Return these nodes by name, or fail naming those that do not exist."""
     wanted = sorted(set(names))
-    if len(wanted) > FEW:
-        found = list_nodes(api)
-    else:
-        fetched = run_all(lambda name: api.find(paths.nodes(name)), wanted)
-        found = {name: _essentials(node) for name, node in fetched.items() if node}
+    found = existing_nodes(api, wanted)
     unknown = [name for name in wanted if name not in found]
     if unknown:
         raise EvictionError("node_not_found", f"The cluster at {api.host} has no node named {some(unknown)}.")
     return {name: found[name] for name in wanted}
+
+
+def existing_nodes(api: Api, names: Sequence[str]) -> dict[str, Object]:
+    """Return those of these nodes that exist, and perhaps others."""
+    if len(names) > FEW:
+        return list_nodes(api)
+    fetched = run_all(lambda name: api.find(paths.nodes(name)), names)
+    return {name: _essentials(node) for name, node in fetched.items() if node}
 
 
 def list_nodes(api: Api, selector: str | None = None) -> dict[str, Object]:

@@ -14,6 +14,7 @@ from .change_options import ChangeOptions
 from .guards import Assessment, assess
 from .model.advice import with_measurements
 from .model.guards import shrink_after_trial
+from .model.managers import managed
 from .model.values import entries, unmet
 from .model.version import minor_of
 from .observation import Observed, observe
@@ -53,6 +54,8 @@ class _Change:
 
     def attempt(self, seen: Observed) -> dict[str, Any] | None:
         """The task's result, or None if the node has to be observed again."""
+        if self._options.formulas:
+            self._options = self._options.sized(seen.size)
         options, trial = self._options, seen.facts.trial
         is_open = way_back.is_open(seen, options)
         if trial and trial.get("stopped") and (trial["suspends"] or not is_open):
@@ -154,6 +157,8 @@ class _Change:
                 for each in (seen.running, planned.review)
             )
             brought = [each for each in new if each not in old]
+            if planned.wanted and not self._options.revert_after:
+                brought += managed(seen.node or {})
         for finding in (*planned.warnings, *brought):
             self._warn(seen, finding.message)
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._values import lenient
 from .managed_files import Settings
 from .model.guards import GUARDS
-from .model.options import settings_from_options
+from .model.wanted import Wanted
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,13 @@ class ChangeOptions:
     max_restarts: int
     queue_timeout: float
     lease_namespace: str
+    #: The reservations that `sized` has yet to add to `wanted`.
+    formulas: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, params: Mapping[str, Any]) -> ChangeOptions:
         state = params["state"]
-        wanted = settings_from_options(params)
+        wanted = Wanted.of_options(params)
         trial = (
             None
             if lenient.is_blank(params["revert_after"])
@@ -44,7 +46,7 @@ class ChangeOptions:
             raise lenient.invalid("revert_after", params["revert_after"], "only goes with state: present")
         return cls(
             state=state,
-            wanted=wanted if state == "present" else {},
+            wanted=dict(wanted.settings) if state == "present" else {},
             exclusive=state == "absent" or params["exclusive"],
             write_to=params["write_to"],
             allow=lenient.codes(params["allow"], "allow", GUARDS),
@@ -53,4 +55,9 @@ class ChangeOptions:
             max_restarts=lenient.integer(params["max_concurrent_restarts"], "max_concurrent_restarts", 0, 1000),
             queue_timeout=lenient.seconds(params["queue_timeout"], "queue_timeout"),
             lease_namespace=params["lease_namespace"],
+            formulas=wanted.formulas if state == "present" else {},
         )
+
+    def sized(self, size: Mapping[str, Any]) -> ChangeOptions:
+        """The options for a node of this size."""
+        return replace(self, wanted=Wanted(self.wanted, self.formulas).for_size(size), formulas={})

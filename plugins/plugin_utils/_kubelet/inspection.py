@@ -19,18 +19,18 @@ from .model import restart
 from .model.advice import with_measurements
 from .model.guards import breaches, unreachable_memory_threshold
 from .model.headroom import headroom_of
-from .model.options import settings_from_policy
 from .model.values import unmet
 from .model.version import minor_of
+from .model.wanted import Wanted
 from .observation import Observed, observe
 from .plan import unapplied_changes
 
 
 def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
     policy = task.params["policy"]
-    wanted = {} if lenient.is_blank(policy) else settings_from_policy(policy, "policy")
+    wanted = Wanted.of_policy(policy, "policy")
     seen = observe(task, step, inventory_name, lenient.seconds(task.params["timeout"], "timeout"))
-    result = describe(seen, wanted, task.params["exclusive"], task.params["write_to"])
+    result = describe(seen, wanted.for_size(seen.size), task.params["exclusive"], task.params["write_to"])
     if seen.api and not result["next_restart"]["pods_checked"]:
         task.warn(f"{seen.name}: these credentials may not list pods, so nothing shows whether they survive a restart.")
     return result

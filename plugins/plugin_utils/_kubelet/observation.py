@@ -17,6 +17,7 @@ from .._k8s.task import Task
 from .._node_action import Step
 from .._values import lenient
 from .._values.errors import EvictionError
+from .._values.go_flags import flag_value
 from .distributions import discover
 from .model import signals
 from .model.review import Review, review_configz
@@ -48,6 +49,15 @@ class Observed:
         """The Node's, except for huge pages, which each start counts anew."""
         pages = {name: amount for name, amount in self.facts.capacity.items() if name.startswith("hugepages-")}
         return {**self.facts.capacity, **(self.node or {}).get("status", {}).get("capacity", {}), **pages}
+
+    @property
+    def size(self) -> Mapping[str, Any]:
+        """The capacity as a reservation's formula takes it, with `pods` even where there is no Node to tell it."""
+        if "pods" in self.capacity:
+            return self.capacity
+        stated = [document.get("maxPods") for _path, document in self.sources.documents()]
+        limits = list(filter(None, [*stated, flag_value(self.sources.flags(), "--max-pods")]))
+        return {**self.capacity, "pods": limits[-1]} if limits else self.capacity
 
     @property
     def is_control_plane(self) -> bool:
@@ -92,6 +102,26 @@ class Observed:
 
 
 def observe(task: Task, step: Step, inventory_name: str, timeout: float) -> Observed:
+    api, sources, name, node = _locate(task, step, inventory_name, timeout)
+    if api is None or node is None:
+        return Observed(sources, name, None, None, None)
+    configz, answers = _configz(api, name) if sources.facts.started_at is not None else (None, False)
+    if answers:
+        _require_same_machine(api, node, sources.facts, inventory_name)
+    return Observed(sources, name, api, node, configz, answers and not configz)
+
+
+def identify(task: Task, step: Step, inventory_name: str, timeout: float) -> str:
+    """The name of the host's Node, found as `observe` finds it, but without the right to reach its kubelet."""
+    api, sources, name, node = _locate(task, step, inventory_name, timeout)
+    if api and node:
+        _require_same_machine(api, node, sources.facts, inventory_name)
+    return name
+
+
+def _locate(
+    task: Task, step: Step, inventory_name: str, timeout: float
+) -> tuple[Api | None, Sources, str, Object | None]:
     given = {}
     for option in ("config_file", "config_dir"):
         if path := _text(task.params[option], option):
@@ -107,18 +137,19 @@ def observe(task: Task, step: Step, inventory_name: str, timeout: float) -> Obse
     named = _text(task.params["node_name"], "node_name")
     own = (sources.layout.node_name(facts, sources.files) or facts.hostname).lower()
     if api is None:
-        return Observed(sources, named or own, None, None, None)
+        return None, sources, named or own, None
     node = _find_node(api, [named] if named else list(dict.fromkeys((own, inventory_name))))
-    name = node["metadata"]["name"]
-    configz, answers = _configz(api, name) if facts.started_at is not None else (None, False)
-    reported = node["status"].get("nodeInfo", {}).get("machineID")
-    if answers and reported and facts.machine_id and reported != facts.machine_id:
+    return api, sources, node["metadata"]["name"], node
+
+
+def _require_same_machine(api: Api, node: Object, facts: KubeletFacts, inventory_name: str) -> None:
+    name, reported = node["metadata"]["name"], node["status"].get("nodeInfo", {}).get("machineID")
+    if reported and facts.machine_id and reported != facts.machine_id:
         raise EvictionError(
             "wrong_node",
             f"Node {name} of {api.host} is another machine than {inventory_name}: their machine IDs differ. "
             "Check node_name and which cluster the credentials are for.",
         )
-    return Observed(sources, name, api, node, configz, answers and not configz)
 
 
 def _text(value: object, option: str) -> str | None:
@@ -142,7 +173,8 @@ def _find_node(api: Api, names: list[str]) -> Object:
             raise
         if names[1:]:
             return _find_node(api, names[1:])
-        raise EvictionError(error.code, f"{error.message} Give this host's name in the cluster as node_name.") from None
+        remedy = "Give this host's name in the cluster as node_name, or to a role as eviction_node_name."
+        raise EvictionError(error.code, f"{error.message} {remedy}") from None
 
 
 def _configz(api: Api, name: str) -> tuple[Object | None, bool]:

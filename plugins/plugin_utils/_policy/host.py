@@ -2,20 +2,33 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from .._kubelet.model.fields import OPTIONS
+from .._kubelet.model.options import is_unset
 from .._values import lenient
+from .._values.errors import EvictionError
+from . import kubespray
 from .model.koordlet import SETTINGS as KOORDLET_SETTINGS
 from .variables import HostVariables
 
-#: The variables of which a policy needs at least one.
-POLICY_VARIABLES = (
+if TYPE_CHECKING:
+    from .model.document import Policy
+
+POLICY = "eviction_policy"
+#: The variables that state a policy piece by piece, on a host without the document.
+SETTING_VARIABLES = (
     *(f"kubelet_{option}" for option in OPTIONS),
     "taints_list",
     *(f"koordlet_{option}" for option in KOORDLET_SETTINGS),
 )
+#: The variables of which a policy needs at least one.
+POLICY_VARIABLES = (POLICY, *SETTING_VARIABLES)
+#: The roles whose own variable for the Node is the host's name by default, which therefore says nothing.
+_NAMED_BY_DEFAULT = ("taints", "drain", "verify")
 
 
 @dataclass(frozen=True)
@@ -28,19 +41,29 @@ class HostTaints:
 
 
 def node_name(host: HostVariables, role: str) -> str | None:
-    """The name of the host's Node as a role's variables give it, if they do."""
-    variable = f"{role}_node_name"
-    given = host.get(variable)
-    return None if lenient.is_blank(given) else lenient.text(given, variable)
+    """The name of the host's Node as variables give it, if they do."""
+    for owner in (role, "kubelet", "eviction"):
+        variable = f"{owner}_node_name"
+        given = host.get(variable)
+        name = "" if lenient.is_blank(given) else lenient.text(given, variable)
+        if name and not (owner in _NAMED_BY_DEFAULT and name == host.name):
+            return name
+    return None
+
+
+def known_node(host: HostVariables, role: str) -> str | None:
+    """The name of the host's Node if variables give it, or role kubelet has found it."""
+    return node_name(host, role) or _found(host, "kubelet_result")
 
 
 def node_of(host: HostVariables, role: str) -> str:
-    """The name of the host's Node for a role that does not look at the host.
+    """The name of the host's Node for a role that works through the API, once its task _find_node has run."""
+    return known_node(host, role) or _found(host, "_eviction_node") or host.name
 
-    Unless a variable gives another name than the host's own, it is the Node that role kubelet found, if that has run.
-    """
-    given = node_name(host, role) or host.name
-    return given if given != host.name else str((host.raw("kubelet_result") or {}).get("node_name") or given)
+
+def _found(host: HostVariables, registered: str) -> str | None:
+    name = (host.raw(registered) or {}).get("node_name")
+    return str(name) if name else None
 
 
 def is_reverting(host: HostVariables) -> bool:
@@ -48,11 +71,47 @@ def is_reverting(host: HostVariables) -> bool:
     return host.raw("eviction_reverting") is not None
 
 
+def policy_of(host: HostVariables) -> Policy | None:
+    """The host's eviction_policy. None if it has none, or a blank one, as a survey leaves it."""
+    given = None if is_reverting(host) or POLICY in host.foreign else host.get(POLICY)
+    try:
+        return None if lenient.is_blank(given) else _read(json.dumps(given))
+    except EvictionError as error:
+        raise EvictionError(error.code, f"{host.name}: {error.message}") from None
+
+
+@lru_cache
+def _read(written: str) -> Policy:
+    # Imported here, as Ansible compiles what it imports on every run.
+    from .document import read_policy
+
+    return read_policy(json.loads(written))
+
+
+def overruled(host: HostVariables, also: tuple[str, ...] = ()) -> list[str]:
+    """The variables that state a setting in vain, as the host has eviction_policy. kubespray's may do so."""
+    names = [name for name in (*SETTING_VARIABLES, *also) if not _unset(host.raw(name), [], {})]
+    names = [name for name in names if name not in kubespray.SHARED_SETTINGS and name not in host.foreign]
+    return names if names and policy_of(host) else []
+
+
+def kubelet_access(host: HostVariables) -> dict[str, Any]:
+    """The options of kubelet_eviction that say how to find and change the kubelet, and not what to set."""
+    options = host.options("kubelet", but=(*OPTIONS, *(["config_dir"] if kubespray.owns_config_dir(host) else [])))
+    name = node_name(host, "kubelet")
+    return {**options, "node_name": name} if name else options
+
+
 def kubelet_options(host: HostVariables) -> dict[str, Any]:
     """The options of kubelet_eviction that the host's variables give."""
-    if not is_reverting(host):
-        return host.options("kubelet")
-    return {**host.options("kubelet", but=(*OPTIONS, "revert_after", "exclusive", "state")), "state": "absent"}
+    access = kubelet_access(host)
+    if is_reverting(host):
+        kept = {option: value for option, value in access.items() if option not in ("revert_after", "exclusive")}
+        return {**kept, "state": "absent"}
+    if policy := policy_of(host):
+        # The blanks keep module_defaults from adding to the policy.
+        return {**access, **dict.fromkeys(OPTIONS, ""), **policy.as_dict().get("kubelet", {})}
+    return {**access, **host.options("kubelet", only=OPTIONS)}
 
 
 def kubelet_settings(host: HostVariables) -> dict[str, Any]:
@@ -73,10 +132,11 @@ def wanted_taints(host: HostVariables) -> HostTaints | None:
     reverting = is_reverting(host)
     # A revert evicts nothing, and asks on behalf of all hosts, which need not agree on these.
     unused = ("exclusive", "max_evictions", "wait", "timeout") if reverting else ()
-    options = host.options("taints", but=("node_name", *unused))
+    policy = policy_of(host)
+    options = host.options("taints", but=("node_name", *unused, *(["list"] if policy else [])))
     if reverting and options.get("state") == "present":
         return None
-    listed = options.pop("list", None)
+    listed = list(map(str, policy.taints)) if policy else options.pop("list", None)
     if _unset(listed, [], "[]"):
         listed = None
     for switch in options.keys() & {"exclusive", "wait"}:
@@ -88,7 +148,9 @@ def wanted_taints(host: HostVariables) -> HostTaints | None:
 
 def wanted_koordlet(host: HostVariables) -> dict[str, Any] | None:
     """The variables of role koordlet, or None if they ask for nothing. A revert removes them only when told to."""
-    options = host.options("koordlet", but=KOORDLET_SETTINGS if is_reverting(host) else ())
+    policy = policy_of(host)
+    options = host.options("koordlet", but=KOORDLET_SETTINGS if policy or is_reverting(host) else ())
+    options.update(policy.koordlet if policy else {})
     given = {option: value for option, value in options.items() if not _unset(value, [], {})}
     return given if given.keys() & KOORDLET_SETTINGS or _removes(given, "koordlet") else None
 
@@ -98,7 +160,7 @@ def has_policy(host: HostVariables) -> bool:
 
 
 def _unset(value: object, *empty: object) -> bool:
-    return lenient.is_blank(value) or (value.strip() if isinstance(value, str) else value) in empty
+    return is_unset(value) or (value.strip() if isinstance(value, str) else value) in empty
 
 
 def _switch(options: dict[str, Any], option: str, role: str) -> bool:

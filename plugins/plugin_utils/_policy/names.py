@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROLES = Path(__file__).parents[3] / "roles"
 
-#: The variables that belong to a playbook and to no role.
+#: The variables that belong to no one role: those of a run, and those that describe a host to every role.
 RUN_VARIABLES = (
     "eviction_hosts",
     "eviction_batch_size",
@@ -17,11 +17,18 @@ RUN_VARIABLES = (
     "eviction_report_host",
     "eviction_foreign",
     "verify_batch_size",
+    "eviction_policy",
+    "eviction_node_name",
+    "eviction_capacity",
+    "eviction_kubelet_version",
 )
 
 
 @cache
 def role_variables(role: str) -> tuple[str, ...]:
-    """The variables that a role takes. They are picked from the text, as parsing it would cost every task 10 ms."""
+    """The variables that a role takes, with those whose default is commented out so that they stay undefined.
+
+    They are picked from the text, as parsing it would cost every task 10 ms.
+    """
     defaults = (ROLES / role / "defaults/main.yml").read_text(encoding="utf-8")
-    return tuple(re.findall(r"^(\w+):", defaults, re.MULTILINE))
+    return tuple(re.findall(rf"^(?:# )?({role}_\w+):", defaults, re.MULTILINE))

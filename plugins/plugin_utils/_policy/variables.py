@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
@@ -9,8 +11,12 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from .._action import plain
+from .._values import lenient
 from .._values.errors import EvictionError
 from .names import role_variables
+
+#: What JSON text holds wherever a value in it could be a template.
+_TEMPLATE = re.compile(r"\{[{%#]|#jinja2")
 
 
 class HostVariables:
@@ -25,6 +31,11 @@ class HostVariables:
     def _templar(self) -> Any:
         return self._task_templar.copy_with_new_env(available_variables=self.variables)
 
+    @cached_property
+    def foreign(self) -> list[str]:
+        """The names that belong to something else, however much they look like ours."""
+        return lenient.string_list(self.get("eviction_foreign"), "eviction_foreign")
+
     def raw(self, name: str) -> Any:
         """A variable as it is stored, or None. This suits registered results, which hold no templates."""
         return self.variables.get(name)
@@ -33,18 +44,22 @@ class HostVariables:
         """A variable's value in built-in types, or `default` if it is undefined or `omit`."""
         return self.render({name: self.variables[name]}).get(name, default) if name in self.variables else default
 
-    def options(self, role: str, but: Collection[str] = ()) -> dict[str, Any]:
-        """A role's variables without their prefix, but for those that are undefined, `omit` or not wanted."""
-        options = {name: name.removeprefix(f"{role}_") for name in role_variables(role) if name in self.variables}
-        stored = {name: self.variables[name] for name, option in options.items() if option not in but}
+    def options(self, role: str, but: Collection[str] = (), only: Collection[str] | None = None) -> dict[str, Any]:
+        """A role's variables without their prefix, but for those that are undefined, `omit`, foreign or not wanted."""
+        names = (name for name in role_variables(role) if name in self.variables and name not in self.foreign)
+        options = {name: name.removeprefix(f"{role}_") for name in names}
+        wanted = {*(options.values() if only is None else only)} - {*but}
+        stored = {name: self.variables[name] for name, option in options.items() if option in wanted}
         return {options[name]: value for name, value in self.render(stored).items()}
 
     def render(self, stored: Mapping[str, Any]) -> dict[str, Any]:
-        """Template each value of a mapping for this host."""
+        """Template each value of a mapping for this host. One that holds no template is spared the templar's cost."""
         rendered: dict[str, Any] = {}
         for name, value in stored.items():
             try:
-                rendered |= plain(self._templar.template({name: value}))
+                written = plain({name: value})
+                is_literal = not _TEMPLATE.search(json.dumps(written))
+                rendered |= written if is_literal else plain(self._templar.template({name: value}))
             except AnsibleError as error:
                 message = f"{self.name}: {name} cannot be templated: {error}. Correct it where it is defined."
                 raise EvictionError("invalid_value", message) from None

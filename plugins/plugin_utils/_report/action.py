@@ -31,27 +31,35 @@ class ReportAction(WithoutConnection, RoleAction):
 
     def publish(self, task: Task, host: HostVariables, report: Report) -> dict[str, Any]:
         """Show the report, write its files, and give the run's summary its headline."""
-        directory = _text(host, f"{report['name']}_report_dir")
-        remote, copy = _text(host, "eviction_report_host"), None
-        if remote and not task.check_mode:
-            # The jobs of AWX, and the slices of one, must not overwrite each other's files.
-            job = host.get("awx_job_id") or host.get("tower_job_id")
-            dest = posixpath.join(directory or DEFAULT_REMOTE_DIRECTORY, f"job-{job}" if job else "", "")
-            # Ansible removes its own temporary directory when it exits.
-            directory = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]
-            copy = {"src": f"{directory}/", "host": remote, "dest": dest}
-        result = deliver(report, None if task.check_mode else directory, self.show)
+        directory, copy = self.destination(task, host, report["name"])
+        result = deliver(report, directory, self.show)
         self.say(f"Result: {words.headline(report)}.")
         if report["kind"] == "audit" and report["findings"]:
             self.say(f"Findings: {words.tally(report['summary']['findings'])}.")
         for line in words.caveats(report):
             self.say(line)
-        if copy:
-            result["files"] = {form: copy["dest"] + posixpath.basename(path) for form, path in result["files"].items()}
+        result["files"] = self.delivered(result["files"], copy)
         if result["files"]:
-            written = f"Files{f' for {remote}' if copy else ''}: {', '.join(result['files'].values())}"
+            remote = f" for {copy['host']}" if copy else ""
+            written = f"Files{remote}: {', '.join(result['files'].values())}"
             (self.say if self.play.playbook else self.show)(written)
         return {**result, "transfer": copy}
+
+    def destination(self, task: Task, host: HostVariables, name: str) -> tuple[str, dict[str, str] | None]:
+        """The controller's directory for a report's files, if any are wanted, and how to copy them on from there."""
+        directory, remote = _text(host, f"{name}_report_dir"), _text(host, "eviction_report_host")
+        if task.check_mode or not remote:
+            return "" if task.check_mode else directory, None
+        # The jobs of AWX, and the slices of one, must not overwrite each other's files.
+        job = host.get("awx_job_id") or host.get("tower_job_id")
+        dest = posixpath.join(directory or DEFAULT_REMOTE_DIRECTORY, f"job-{job}" if job else "", "")
+        # Ansible removes its own temporary directory when it exits.
+        directory = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]
+        return directory, {"src": f"{directory}/", "host": remote, "dest": dest}
+
+    def delivered(self, files: dict[str, str], copy: dict[str, str] | None) -> dict[str, str]:
+        """Where the files will be once they are copied."""
+        return {form: copy["dest"] + posixpath.basename(path) for form, path in files.items()} if copy else files
 
 
 def audit_seconds(host: HostVariables) -> tuple[float, float]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .._k8s.task import Task
-from .._kubelet.model.options import settings_from_policy
+from .._kubelet.model.wanted import Wanted
 from .._values import lenient
 from .._values.errors import EvictionError, Finding, unexpected
 from .._values.masking import mask
@@ -67,11 +67,11 @@ def deliver(report: Report, directory: str | None, show: Callable[[str], None]) 
     return {"passed": report["summary"]["passed"], "summary": report["summary"], "table": table, "files": files}
 
 
-def read_policy(policy: object, name: str) -> dict[str, Any]:
+def read_policy(policy: object, name: str) -> Wanted:
     """Return the settings of a policy, which from a survey is YAML or JSON text."""
     if isinstance(policy, str) and policy.strip():
         policy = load_document(policy, name, unique_keys=True)
-    return settings_from_policy(policy, name)
+    return Wanted.of_policy(policy, name)
 
 
 def read_timeout(value: object, option: str) -> float:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from .._values.errors import EvictionError
@@ -13,16 +14,18 @@ from .page import render_page
 
 
 def write_files(report: Report, directory: Path) -> dict[str, str]:
-    """Write NAME.json, NAME.xml and NAME.html, and return their paths by format.
-
-    All three are complete on disk before any replaces an earlier report.
-    """
+    """Write NAME.json, NAME.xml and NAME.html, and return their paths by format."""
     contents = {
         "json": ("json", json.dumps(report, indent=1) + "\n"),
         "junit": ("xml", render_junit(report)),
         "html": ("html", render_page(report)),
     }
-    paths = {form: directory / f"{report['name']}.{suffix}" for form, (suffix, _text) in contents.items()}
+    return write_all(report["name"], contents, directory)
+
+
+def write_all(name: str, contents: Mapping[str, tuple[str, str]], directory: Path) -> dict[str, str]:
+    """Write each format's suffix and text. All are complete on disk before any replaces an earlier report."""
+    paths = {form: directory / f"{name}.{suffix}" for form, (suffix, _text) in contents.items()}
     drafts = {form: path.with_name(f".{path.name}.{os.getpid()}") for form, path in paths.items()}
     try:
         directory.mkdir(parents=True, exist_ok=True)

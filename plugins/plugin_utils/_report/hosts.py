@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any, TypedDict
 
 from .._k8s.model.taints import parse_taints
-from .._policy.host import kubelet_options, kubelet_settings, node_name, wanted_taints
+from .._policy.host import kubelet_options, kubelet_settings, node_name, policy_of, wanted_taints
+from .._policy.kubespray import disagreements
 from .._policy.variables import HostVariables
 from .._values import lenient
 from .._values.errors import EvictionError, Finding
@@ -27,7 +28,7 @@ class PolicyOptions(TypedDict):
 
 def policy_options(host: HostVariables) -> PolicyOptions:
     """Return the host's kubelet policy, or fail if it is not valid. A state of absent wants nothing of ours."""
-    options, policy = kubelet_options(host), host.get("audit_policy")
+    options, policy = kubelet_options(host), None if policy_of(host) else host.get("audit_policy")
     state = lenient.choice(options.get("state") or "present", "kubelet_state", ("present", "absent", "no_trial"))
     exclusive = not lenient.is_blank(options.get("exclusive")) and lenient.boolean(
         options["exclusive"], "kubelet_exclusive"
@@ -58,7 +59,7 @@ def subjects_of(hosts: Sequence[HostVariables]) -> list[Subject]:
     for host in hosts:
         subject = _subject(host)
         if first := subjects.get(subject.name):
-            text = f"The hosts {first.host} and {host.name} both claim this Node. Give each its own audit_node_name."
+            text = f"The hosts {first.host} and {host.name} both claim this Node. Give each its own eviction_node_name."
             subject = replace(first, findings=[*first.findings, Finding("duplicate_node", text)])
         subjects[subject.name] = subject
     return list(subjects.values())
@@ -72,8 +73,14 @@ def _subject(host: HostVariables) -> Subject:
         options = policy_options(host)
         wanted, taints = read_policy(options["policy"], "The policy"), _taints(host)
     except EvictionError as error:
-        return replace(subject, findings=[Finding(POLICY_INVALID, error.message)])
-    return replace(subject, wanted=wanted, exclusive=options["exclusive"], compared_on_host=True, taints=taints)
+        return replace(subject, findings=[Finding(POLICY_INVALID, error.message.removeprefix(f"{host.name}: "))])
+    return replace(
+        subject.wanting(wanted),
+        exclusive=options["exclusive"],
+        compared_on_host=True,
+        taints=taints,
+        findings=list(disagreements(host, wanted.settings)),
+    )
 
 
 def _taints(host: HostVariables) -> TaintPolicy | None:

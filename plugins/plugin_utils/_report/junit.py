@@ -26,8 +26,14 @@ def render_junit(report: Report) -> str:
             if not item["nodes"]
         ]
         cases += [_node_case("cluster", general, level)] if general else []
+    properties = {"format": str(FORMAT), "coverage": " ".join([words.cluster(report), *words.caveats(report)])}
+    return render_suite(report["name"], report["generated"], properties, cases)
+
+
+def render_suite(name: str, generated: str, properties: Mapping[str, str], cases: Sequence[Element]) -> str:
+    """Return a document of one suite with these test cases."""
     totals = {
-        "name": f"headroom.eviction.{report['name']}",
+        "name": f"headroom.eviction.{name}",
         "tests": str(len(cases)),
         "failures": _having(cases, "failure"),
         "errors": _having(cases, "error"),
@@ -35,10 +41,10 @@ def render_junit(report: Report) -> str:
     }
     root = Element("testsuites", totals)
     suite = SubElement(root, "testsuite", totals, skipped=_having(cases, "skipped"))
-    suite.set("timestamp", report["generated"].removesuffix("Z"))
-    properties = SubElement(suite, "properties")
-    SubElement(properties, "property", name="format", value=str(FORMAT))
-    SubElement(properties, "property", name="coverage", value=" ".join([words.cluster(report), *words.caveats(report)]))
+    suite.set("timestamp", generated.removesuffix("Z"))
+    listed = SubElement(suite, "properties")
+    for key, value in properties.items():
+        SubElement(listed, "property", name=key, value=value)
     suite.extend(cases)
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + words.printable(ElementTree.tostring(root, "unicode")) + "\n"

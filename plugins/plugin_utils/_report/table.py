@@ -25,12 +25,12 @@ def render_table(report: Report) -> str:
     head = [f"{report['name']}: {words.headline(report)}", words.cluster(report), *words.caveats(report)]
     # Beside drills, a node's own findings would bury the result; the files have them.
     groups = [group for group in report["findings"] if is_audit or group["code"] == "drill_failed"]
-    parts = [head, [line for group in groups for line in _finding(group)]]
+    parts = [head, [line for group in groups for line in finding_lines(group)]]
     parts += [_setting_rows(nodes), _orders(nodes), _node_rows(nodes)] if is_audit else [_drill_rows(report["drills"])]
     return words.printable("\n\n".join("\n".join(part) for part in parts if part))
 
 
-def _finding(group: Group) -> list[str]:
+def finding_lines(group: Group) -> list[str]:
     messages = group["messages"]
     lines = [_one_line(f"{group['severity']} {group['code']}: {some(group['nodes'], 3) or 'the cluster'}")]
     for item in messages[:MOST_MESSAGES]:
@@ -50,7 +50,7 @@ def _setting_rows(nodes: Sequence[NodeEntry]) -> list[str]:
         for item in node["values"]
     )
     rows = [[setting, value, str(count), source] for (setting, value, source), count in sorted(counts.items())]
-    return _columns(["setting", "value", "nodes", "source"], rows, MOST_SETTINGS)
+    return columns(["setting", "value", "nodes", "source"], rows, MOST_SETTINGS)
 
 
 def _orders(nodes: Sequence[NodeEntry]) -> list[str]:
@@ -80,7 +80,7 @@ def _node_rows(nodes: Sequence[NodeEntry]) -> list[str]:
         ]
         for node in nodes
     ]
-    return _columns(["node", "status", "kubelet", *left, "drift", "restart", "state"], rows)
+    return columns(["node", "status", "kubelet", *left, "drift", "restart", "state"], rows)
 
 
 def _drill_rows(drills: Sequence[DrillEntry]) -> list[str]:
@@ -92,10 +92,10 @@ def _drill_rows(drills: Sequence[DrillEntry]) -> list[str]:
         ]
         for drill in drills
     ]
-    return _columns(["node", "drill", "result", "probe", "after", "detail"], rows)
+    return columns(["node", "drill", "result", "probe", "after", "detail"], rows)
 
 
-def _columns(head: list[str], rows: list[list[str]], most: int = MOST_ROWS) -> list[str]:
+def columns(head: list[str], rows: list[list[str]], most: int = MOST_ROWS) -> list[str]:
     cells = [[_one_line(cell) for cell in row] for row in [[title.upper() for title in head], *rows[:most]]]
     widths = [max(map(len, column)) for column in zip(*cells)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._k8s.selection import list_nodes
 from .._k8s.task import Task
-from .._policy.host import node_name
+from .._policy.host import node_of
 from .._policy.variables import HostVariables
 from .._values.errors import EvictionError
 from .._values.listing import some
@@ -98,10 +98,8 @@ def _title(task: Task, play: Play) -> str:
 def _coverage(task: Task, play: Play, hosts: Sequence[HostVariables], results: Mapping[str, list[Result]]) -> str:
     def node(host: HostVariables) -> str:
         found = (each.get("node_name") for each in results[host.name])
-        given = (node_name(host, role) for role in ROLES[str(play.playbook)])
-        return next(filter(None, found), None) or next(
-            (each for each in given if each and each != host.name), host.name
-        )
+        given = (node_of(host, role) for role in ROLES[str(play.playbook)])
+        return next(filter(None, found), None) or next((each for each in given if each != host.name), host.name)
 
     try:
         task.limit(NODE_LIST_SECONDS)

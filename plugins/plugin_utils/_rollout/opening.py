@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-from .._policy.host import POLICY_VARIABLES, has_policy
+from .._policy.host import POLICY_VARIABLES, has_policy, overruled, policy_of
 from .._policy.model.spelling import KUBESPRAY, nearest, rewording_of, slip_of
 from .._policy.names import RUN_VARIABLES, role_variables
 from .._policy.variables import HostVariables
 from .._values import lenient
 from .._values.errors import EvictionError
+from .._values.listing import some
 from .model.order import hosts_a_batch
 from .patterns import check_pattern, parts_of
 from .play import Play
@@ -22,6 +24,7 @@ ROLES = {
     "audit": ("audit", "kubelet", "taints"),
     "verify": ("verify", "kubelet"),
     "cleanup": ("verify", "kubelet"),
+    "check": ("check", "kubelet", "taints", "koordlet"),
 }
 
 
@@ -34,12 +37,25 @@ def check_run(play: Play, hosts: Sequence[HostVariables], warn: Callable[[str], 
             raise _no_policy(hosts)
         warn(f"No host here has a policy. The group {elsewhere} has one, but no host in this inventory or slice.")
     _check_spelling(play, hosts, warn)
+    if play.playbook in ("configure", "audit"):
+        _check_documents(hosts, play.playbook, warn)
     _check_placement(play.own, hosts, warn)
     if not lenient.is_blank(size := play.own.get("eviction_batch_size")):
         for each in size if isinstance(size, list) and play.playbook == "drain" else [size]:
             hosts_a_batch(each, len(hosts))
     if play.playbook == "drain" and hosts:
         _require_named_hosts(play.own, hosts[0])
+
+
+def _check_documents(hosts: Sequence[HostVariables], playbook: str, warn: Callable[[str], None]) -> None:
+    """A policy that cannot be read stops a rollout here. An audit goes on, and reports it."""
+    holders: dict[str, list[str]] = {}
+    for host in hosts:
+        with suppress(*([EvictionError] if playbook == "audit" else [])):
+            for name in overruled(host, ("audit_policy",) if playbook == "audit" else ()) if policy_of(host) else ():
+                holders.setdefault(name, []).append(host.name)
+    for name, names in holders.items():
+        warn(f"{name} has no effect on {some(names, 3)}, as eviction_policy alone says what is set there.")
 
 
 def _policy_elsewhere(play: Play) -> str | None:
@@ -56,8 +72,8 @@ def _no_policy(hosts: Sequence[HostVariables]) -> EvictionError:
     hint = f" {found[0]} is set, which this collection does not read: did you mean {found[1]}?" if found else ""
     return EvictionError(
         "no_policy",
-        f"No policy was given for any of the hosts.{hint} Set a variable such as kubelet_hard or taints_list with -e "
-        "or in the inventory. A group_vars folder is read beside the inventory, not beside an importing playbook.",
+        f"No policy was given for any of the hosts.{hint} Set eviction_policy with -e or in the inventory. "
+        "A group_vars folder is read beside the inventory, not beside an importing playbook.",
     )
 
 
@@ -69,7 +85,7 @@ def _check_spelling(play: Play, hosts: Sequence[HostVariables], warn: Callable[[
     for name, host in sorted(holders.items()):
         slip = slip_of(name, ours)
         meant = slip or rewording_of(name, ours, roles)
-        if not meant or name in lenient.string_list(host.get("eviction_foreign"), "eviction_foreign"):
+        if not meant or name in host.foreign:
             continue
         if any(name in str(host.raw(each)) for each in ours):  # one of ours is built from it
             continue

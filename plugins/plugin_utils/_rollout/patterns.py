@@ -49,11 +49,11 @@ def check_pattern(pattern: object, variables: Mapping[str, Any]) -> None:
         if name not in (*names, *_IMPLICIT) and not any(map(_expression(name).match, names)):
             similar = difflib.get_close_matches(name.lower(), names, 1)
             hint = f"Did you mean {similar[0]}?" if similar else "ansible-inventory --graph lists them."
-            if _is_slice(variables):
+            if is_slice(variables):
                 hint += " A slice of a job holds only some of the hosts, so name groups there."
             message = f"eviction_hosts: {name!r} matches no host and no group of the inventory. {hint}"
             raise EvictionError("no_hosts_matched", message)
-    if chosen_hosts(parts, groups) or _is_slice(variables):
+    if chosen_hosts(parts, groups) or is_slice(variables):
         return
     if all(chosen_hosts([part.lstrip("&")], groups) for part in parts if part[0] != "!") and groups["all"]:
         message = f"eviction_hosts: {pattern!r} leaves no host. Name the hosts to work on, or exclude fewer."
@@ -67,6 +67,6 @@ def _expression(name: str) -> re.Pattern[str]:
         raise lenient.invalid("eviction_hosts", name, f"is no regular expression: {error}") from None
 
 
-def _is_slice(variables: Mapping[str, Any]) -> bool:
+def is_slice(variables: Mapping[str, Any]) -> bool:
     """AWX runs the slices of a job in a workflow that has the name of the job's template."""
     return bool(variables.get("awx_workflow_job_name", False) == variables.get("awx_job_template_name"))

@@ -1,5 +1,5 @@
 ---
 - name: End staged settings
   headroom.eviction._verify_end_trial:
-  when: (verify_node_name | trim or inventory_hostname) in verify_cleanup.staged_nodes
+  when: inventory_hostname in verify_cleanup.staged_hosts
   register: _verify_ended

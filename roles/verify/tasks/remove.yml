@@ -3,6 +3,9 @@
   ansible.builtin.set_fact:
     _eviction_joined: "{{ role_uuid }}"
 
+- name: Find the Nodes
+  ansible.builtin.import_tasks: ../../kubelet/tasks/find_nodes.yml
+
 - name: Remove what drills left in the cluster  # noqa: run-once[task]
   headroom.eviction._verify_cleanup:
   run_once: true

@@ -32,9 +32,14 @@ def role_options(playbook):
     return {name: option for role in roles for name, option in options(role).items()}
 
 
+def defaults_of(role):
+    """With those that are commented out to stay undefined."""
+    return yaml.safe_load((ROOT / "roles" / role / "defaults/main.yml").read_text().replace(f"# {role}_", f"{role}_"))
+
+
 @pytest.mark.parametrize("role", ROLES)
 def test_defaults_and_argument_spec_agree(role):
-    defaults = yaml.safe_load((ROOT / "roles" / role / "defaults/main.yml").read_text())
+    defaults = defaults_of(role)
     specified = options(role)
     assert set(defaults) == {name for name, option in specified.items() if not option.get("required")}
     for name, value in defaults.items():
@@ -48,7 +53,7 @@ def test_defaults_and_argument_spec_agree(role):
 @pytest.mark.parametrize("role", ROLES)
 def test_the_actions_know_every_variable_and_every_entry_point_exists(role):
     folder = ROOT / "roles" / role
-    assert role_variables(role) == tuple(yaml.safe_load((folder / "defaults/main.yml").read_text()))
+    assert role_variables(role) == tuple(defaults_of(role))
     assert [name for name in entry_points(role) if not (folder / f"tasks/{name}.yml").exists()] == []
 
 

@@ -23,7 +23,7 @@ def settings_from_options(params: Mapping[str, Any]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for option, field in OPTIONS.items():
         value = params.get(option)
-        if lenient.is_blank(value):
+        if is_unset(value):
             continue
         if field.kind is Kind.DURATIONS and _is_one_time(value):
             value = _for_each_soft_signal(value, settings.get("evictionSoft", {}), option)
@@ -36,12 +36,15 @@ def settings_from_options(params: Mapping[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def settings_from_policy(policy: object, name: str) -> dict[str, Any]:
+def options_of_policy(policy: object, name: str) -> dict[str, Any]:
     """Read a mapping that holds only these options, where nothing else has refused a misspelt one."""
-    options = {
-        lenient.known_name(key, name, tuple(OPTIONS)): value for key, value in lenient.mapping(policy, name).items()
-    }
-    return settings_from_options(options)
+    given = lenient.mapping(policy, name)
+    return {lenient.known_name(key, name, tuple(OPTIONS)): value for key, value in given.items()}
+
+
+def is_unset(value: object) -> bool:
+    """Whether a value leaves its setting alone. kubespray writes that as a pair of quotation marks."""
+    return lenient.is_blank(value) or (isinstance(value, str) and value.strip() == '""')
 
 
 def signal_named(value: object, option: str) -> str:

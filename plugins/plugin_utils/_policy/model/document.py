@@ -12,10 +12,8 @@ from ..._k8s.model import label_selector
 from ..._k8s.model.taints import EFFECTS, Taint, parse_taints
 from ..._koordlet.model import evictor
 from ..._koordlet.model import fields as thresholds
-from ..._kubelet.model import defaults, version
-from ..._kubelet.model.fields import FIELDS, OPTIONS, RESERVATIONS
-from ..._kubelet.model.options import settings_from_options
-from ..._kubelet.model.reservation import FORMULAS, size_reservation
+from ..._kubelet.model.fields import OPTIONS
+from ..._kubelet.model.wanted import Wanted
 from ..._values import lenient
 from ..._values.errors import EvictionError
 from .koordlet import SETTINGS as KOORDLET_SETTINGS
@@ -70,8 +68,7 @@ class Policy:
         return {name: part for name, part in parts if part}
 
     def kubelet_settings(self, capacity: Mapping[str, Any] | None = None) -> dict[str, Any]:
-        """The fields for one node. A formula takes its size, and its maxPods as ``pods``, from its capacity."""
-        settings = dict(self.kubelet)
+        """The fields for one node, with each formula worked out from its capacity."""
         for name, formula in self.formulas.items():
             if capacity is None or not has_size(capacity):
                 raise EvictionError(
@@ -79,9 +76,7 @@ class Policy:
                     f"kubelet.{OPTION_OF[name]} names the formula {formula}, which needs a node's size. "
                     "Give a capacity with cpu, memory and pods, or write the amounts.",
                 )
-            pods = capacity.get("pods", defaults.of(version.NEWEST, {})["maxPods"])
-            settings[name] = size_reservation(capacity, formula, lenient.integer(pods, "capacity[pods]", 1))
-        return {name: settings[name] for name in FIELDS if name in settings}
+        return Wanted(self.kubelet, self.formulas).for_size(capacity or {})
 
     def kubelet_options(self, capacity: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """The same, as options of kubelet_eviction."""
@@ -92,15 +87,10 @@ def parse_policy(document: object, name: str = VARIABLE) -> Policy:
     """Read the mapping. Each error starts with the path to the value, from ``name`` on."""
     parts = _keys(document, name, PARTS)
     options = _keys(parts.get("kubelet"), f"{name}.kubelet", OPTIONS, OPTION_OF)
-    formulas = {
-        reserved: lenient.known_name(options.pop(option).strip(), f"{name}.kubelet.{option}", FORMULAS)
-        for reserved in RESERVATIONS
-        if _is_word(options.get(option := OPTION_OF[reserved]))
-    }
     with _below(f"{name}.kubelet"):
-        settings = settings_from_options(options)
+        wanted = Wanted.of_options(options)
     taints = _taints(parts.get("taints"), f"{name}.taints")
-    return Policy(settings, formulas, taints, _koordlet(parts.get("koordlet"), f"{name}.koordlet"))
+    return Policy(wanted.settings, wanted.formulas, taints, _koordlet(parts.get("koordlet"), f"{name}.koordlet"))
 
 
 def has_size(capacity: Mapping[str, Any]) -> bool:
@@ -110,10 +100,6 @@ def has_size(capacity: Mapping[str, Any]) -> bool:
 
 def _as_options(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {option: settings[name] for name, option in OPTION_OF.items() if name in settings}
-
-
-def _is_word(value: object) -> bool:
-    return isinstance(value, str) and value.strip().isalpha()
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict
 
 from ..._k8s.model import taints
@@ -17,6 +17,7 @@ from ..._kubelet.model.headroom import Headroom, headroom_of
 from ..._kubelet.model.review import review_configz
 from ..._kubelet.model.signals import Observation
 from ..._kubelet.model.version import minor_of
+from ..._kubelet.model.wanted import Wanted
 from ..._values.errors import Finding
 from .conditions import NodeState, state_findings, state_of
 from .findings import AT_RESTART, POLICY_INVALID, Rated, rated
@@ -47,6 +48,11 @@ class Subject:
     accept: Collection[str] = ()
     #: What is known to be wrong before anything is read from the API.
     findings: Sequence[Finding] = ()
+    #: The formula of each reservation that is wanted in the node's own size.
+    formulas: Mapping[str, str] = field(default_factory=dict)
+
+    def wanting(self, wanted: Wanted) -> Subject:
+        return replace(self, wanted=wanted.settings, formulas=wanted.formulas)
 
 
 class Value(TypedDict):
@@ -83,12 +89,13 @@ def node_entry(
     """Judge a node from facts shaped like kubelet_eviction_info's result. Without ``settings`` it has only findings."""
     from_host = "sources" in facts
     invalid = any(finding.code == POLICY_INVALID for finding in subject.findings)
+    has_settings = bool(subject.wanted or subject.formulas)
     entry: NodeEntry = {
         "name": subject.name,
         "host": subject.host,
         "version": facts.get("version"),
         "read_from": [source for source, read in (("host", from_host), ("api", node is not None)) if read],
-        "has_policy": bool(subject.wanted or subject.exclusive or subject.taints or invalid or facts.get("drift")),
+        "has_policy": bool(has_settings or subject.exclusive or subject.taints or invalid or facts.get("drift")),
         "pending_restart": facts.get("pending_restart"),
         "survives_restart": None,
         "state": state_of(node) if node else None,
@@ -108,11 +115,12 @@ def node_entry(
     if "settings" in facts:
         verdict = review_configz(facts["version"], facts["settings"], facts["capacity"])
         entry["values"] = list(_values(verdict.settings, facts.get("sources") or {}))
-        as_asked = from_host and (subject.compared_on_host or not subject.wanted)
+        as_asked = from_host and (subject.compared_on_host or not has_settings)
         if as_asked:
             entry["drift"] = list(facts.get("drift", ()))
         else:
-            entry["drift"] = list(drift_from(verdict.settings, subject.wanted))
+            wanted = Wanted(subject.wanted, subject.formulas).for_size(facts["capacity"] or {})
+            entry["drift"] = list(drift_from(verdict.settings, wanted))
             findings = [finding for finding in findings if finding.code not in ("drift", "policy_refused")]
         if subject.exclusive and not as_asked:
             text = "Only the host tells which settings are this collection's, so any that the policy has dropped"

@@ -121,11 +121,11 @@ def build_report(
         if drill["status"] == "failed":
             general.append((drill["node"], {"severity": "error", "code": "drill_failed", "message": drill["msg"]}))
         general += [(drill["node"], rated(finding)) for finding in drill["findings"]]
-    groups = _grouped(
+    groups = group_findings(
         [each for each in general if each[1]["code"] not in scope.accept]
         + [(node["name"], finding) for node in entries for finding in node["findings"]]
     )
-    accepted = _grouped(
+    accepted = group_findings(
         [each for each in general if each[1]["code"] in scope.accept]
         + [(node["name"], finding) for node in entries for finding in node["accepted"]]
     )
@@ -211,7 +211,7 @@ def _coverage(nodes: Sequence[NodeEntry], scope: Scope, most: int | None) -> Cov
     }
 
 
-def _grouped(found: Iterable[tuple[str, Rated]]) -> list[Group]:
+def group_findings(found: Iterable[tuple[str, Rated]]) -> list[Group]:
     """Gather findings by code and then by message, so that one fault on 500 nodes is one line."""
     by_code: dict[tuple[str, str], dict[str, set[str]]] = {}
     for node, finding in found:

@@ -7,8 +7,8 @@ import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model import signals
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.fields import OPTIONS
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.options import (
+    options_of_policy,
     settings_from_options,
-    settings_from_policy,
 )
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values import lenient
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.duration import format_duration, parse_duration
@@ -149,12 +149,12 @@ def test_refusals_name_the_option_and_the_remedy(option, form, hint):
     ],
 )
 def test_a_policy_is_a_mapping_of_options(policy):
-    assert settings_from_policy(policy, "policy") == {"evictionHard": {MEMORY: "1Gi"}}
+    assert options_of_policy(policy, "policy") == {"evictionHard": {MEMORY: "1Gi"}}
 
 
 def test_a_misspelt_option_in_a_policy_is_refused():
     with pytest.raises(EvictionError, match="eviction_hard_control_plane"):
-        settings_from_policy({"eviction_hard_control_plane": {MEMORY: "700Mi"}}, "policy")
+        options_of_policy({"eviction_hard_control_plane": {MEMORY: "700Mi"}}, "policy")
 
 
 @seeded

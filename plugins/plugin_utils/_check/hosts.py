@@ -1,0 +1,88 @@
+"""What a check knows of each host, read from the variables that configure reads."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeVar
+
+from .._kubelet.model.fields import OPTIONS
+from .._kubelet.model.guards import GUARDS
+from .._policy.host import overruled, wanted_koordlet, wanted_kubelet, wanted_taints
+from .._policy.kubespray import disagreements
+from .._policy.model.document import Policy, parse_policy
+from .._policy.model.koordlet import SETTINGS as KOORDLET_SETTINGS
+from .._policy.variables import HostVariables
+from .._report.hosts import accepted_by
+from .._values import lenient
+from .._values.errors import EvictionError, Finding
+from .model.size import release_of, size_of
+from .model.verdicts import Case
+
+T = TypeVar("T")
+
+_STATES = ("present", "absent")
+
+
+def case_of(host: HostVariables) -> Case:
+    """A variable that cannot be read becomes an error of this host, and hides nothing else."""
+    errors: list[Finding] = []
+
+    def read(reader: Callable[[], T], otherwise: T) -> T:
+        try:
+            return reader()
+        except EvictionError as error:
+            errors.append(Finding(error.code, error.message.removeprefix(f"{host.name}: ")))
+            return otherwise
+
+    policy = read(lambda: _policy(host), Policy())
+    ignored = [
+        Finding("variable_overruled", f"{name} has no effect, as eviction_policy alone says what is set.")
+        for name in read(lambda: overruled(host), [])
+    ]
+    return Case(
+        policy,
+        capacity=read(lambda: _size(json.dumps(host.get("eviction_capacity"))), {}),
+        version=read(lambda: release_of(host.get("eviction_kubelet_version"), "eviction_kubelet_version"), None),
+        allow=read(lambda: _allowed(host), ()),
+        accept=tuple(read(lambda: accepted_by(host), [])),
+        warnings=(*ignored, *disagreements(host, policy.kubelet)),
+        errors=tuple(dict.fromkeys(errors)),
+    )
+
+
+@lru_cache
+def _size(written: str) -> dict[str, str]:
+    return size_of(json.loads(written), "eviction_capacity")
+
+
+def _allowed(host: HostVariables) -> tuple[str, ...]:
+    """The guards that are lifted for taints and koordlet. Those of the kubelet all need a live node."""
+    lenient.codes(host.get("kubelet_allow"), "kubelet_allow", GUARDS)
+    listed = (code for name in ("taints_allow", "koordlet_allow") for code in lenient.string_list(host.get(name), name))
+    return tuple(code.lower().replace("-", "_") for code in listed)
+
+
+def _policy(host: HostVariables) -> Policy:
+    """What configure would set. A part whose role is told to remove it sets nothing."""
+    kubelet, taints, koordlet = wanted_kubelet(host) or {}, wanted_taints(host), wanted_koordlet(host) or {}
+    parts: dict[str, object] = {}
+    if lenient.choice(kubelet.get("state", "present"), "kubelet_state", (*_STATES, "no_trial")) == "present":
+        parts["kubelet"] = {option: value for option, value in kubelet.items() if option in OPTIONS}
+    if taints and lenient.choice(taints.options.get("state", "present"), "taints_state", _STATES) == "present":
+        parts["taints"] = taints.taints
+    if lenient.choice(koordlet.get("state", "present"), "koordlet_state", _STATES) == "present":
+        parts["koordlet"] = {option: value for option, value in koordlet.items() if option in KOORDLET_SETTINGS}
+    return _parsed(json.dumps(parts))
+
+
+@lru_cache
+def _parsed(written: str) -> Policy:
+    """A document has been read before, so an error here is in one of the roles' variables, and names that."""
+    try:
+        return parse_policy(json.loads(written), "")
+    except EvictionError as error:
+        message = re.sub(r"^\.(kubelet|koordlet)\.", r"\1_", re.sub(r"^\.taints", "taints_list", error.message))
+        raise EvictionError(error.code, message) from None

@@ -1,0 +1,4 @@
+---
+check_upgrade_to: ""
+check_fail_on: unjudged
+check_report_dir: ""

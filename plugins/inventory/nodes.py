@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 name: nodes
 short_description: Hosts from the Nodes of a Kubernetes cluster
 version_added: 0.2.0
-author: The headroom.eviction maintainers
+author: Headroom contributors (@headroom)
 description:
   - Makes a host of each Node. The source is a YAML file of any name, and needs only the right to list Nodes.
   - Each host is in the group C(k8s_nodes), in C(control_plane) or C(workers), and as far as its labels tell in

@@ -38,9 +38,10 @@ def case_of(host: HostVariables) -> Case:
             return otherwise
 
     policy = read(lambda: _policy(host), Policy())
+    in_vain: list[str] = read(lambda: overruled(host), [])
     ignored = [
         Finding("variable_overruled", f"{name} has no effect, as eviction_policy alone says what is set.")
-        for name in read(lambda: overruled(host), [])
+        for name in in_vain
     ]
     return Case(
         policy,

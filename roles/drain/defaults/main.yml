@@ -6,6 +6,7 @@ drain_degradation_allowed: false
 drain_pod_selectors: []
 drain_namespaces: []
 drain_max_evictions: ""
-drain_grace_period: ""
-drain_timeout: ""
+# kubespray reads these two as well, so they stay undefined.
+# drain_grace_period: ""
+# drain_timeout: ""
 drain_allow: []

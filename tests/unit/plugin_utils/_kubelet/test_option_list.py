@@ -6,6 +6,7 @@ import pytest
 import yaml
 from ansible_collections.headroom.eviction.plugins.modules import kubelet_eviction
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model import fields, options, schema
+from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.names import role_variables
 
 ROLE = Path(__file__).resolve().parents[4] / "roles/kubelet"
 
@@ -14,7 +15,7 @@ def test_the_module_and_the_role_name_every_option():
     specs = yaml.safe_load((ROLE / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]["options"]
     variables = {f"kubelet_{option}" for option in fields.OPTIONS}
     assert fields.OPTIONS.keys() - yaml.safe_load(kubelet_eviction.DOCUMENTATION)["options"].keys() == set()
-    assert variables - yaml.safe_load((ROLE / "defaults/main.yml").read_text()).keys() == set()
+    assert variables - set(role_variables("kubelet")) == set()
     assert variables - specs.keys() == set()
 
 

@@ -1,17 +1,11 @@
 """What a host's variables ask for, and which names are taken for mistakes."""
 
 import pytest
-from ansible.parsing.dataloader import DataLoader
-from ansible.template import Templar
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.fields import OPTIONS
 from ansible_collections.headroom.eviction.plugins.plugin_utils._policy import host as policy
 from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.model.koordlet import calls
-from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.variables import HostVariables
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
-
-
-def host(**variables):
-    return HostVariables("web", variables, Templar(loader=DataLoader()))
+from support.hosts import host
 
 
 @pytest.mark.parametrize("option", OPTIONS)

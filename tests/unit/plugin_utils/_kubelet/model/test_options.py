@@ -149,7 +149,7 @@ def test_refusals_name_the_option_and_the_remedy(option, form, hint):
     ],
 )
 def test_a_policy_is_a_mapping_of_options(policy):
-    assert options_of_policy(policy, "policy") == {"evictionHard": {MEMORY: "1Gi"}}
+    assert settings_from_options(options_of_policy(policy, "policy")) == {"evictionHard": {MEMORY: "1Gi"}}
 
 
 def test_a_misspelt_option_in_a_policy_is_refused():

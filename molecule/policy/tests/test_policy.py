@@ -1,0 +1,106 @@
+"""One document through check, configure, audit, verify, drain and revert."""
+
+import json
+
+import pytest
+
+POLICY = {
+    "kubelet": {"hard": {"memory.available": "260Mi"}, "kube_reserved": "eks"},
+    "taints": ["pool=batch:PreferNoSchedule"],
+}
+#: What an inventory that is shared with kubespray holds.
+KUBESPRAY = {
+    "kubelet_enforce_node_allocatable": '""',
+    "eviction_hard": {"memory.available": "100Mi"},
+    "drain_grace_period": -1,
+}
+
+
+@pytest.fixture
+def run(kubelet, lab, play, tmp_path):
+    """Runs a playbook on the first worker, under a name that is not its Node's."""
+    status = lab.get("nodes", kubelet.name)["status"]
+    variables = {
+        "ansible_host": kubelet.name,
+        "ansible_connection": "headroom.eviction.lab",
+        "ansible_python_interpreter": "/usr/bin/python3",
+        "verify_image": lab.image,
+        "eviction_policy": POLICY,
+        "eviction_capacity": status["capacity"],
+        "eviction_kubelet_version": status["nodeInfo"]["kubeletVersion"],
+        **KUBESPRAY,
+    }
+    (tmp_path / "hosts.json").write_text(json.dumps({"batch": {"hosts": {"alias": variables}}}))
+
+    def playbook(name, *options, inventory="hosts.json", **given):
+        reports = {f"{name}_report_dir": str(tmp_path)} if name in ("check", "audit") else {}
+        return play.playbook(f"headroom.eviction.{name}", {**reports, **given}, ["-i", tmp_path / inventory, *options])
+
+    yield playbook
+    lab.kubectl("uncordon", kubelet.name)
+    play.module("node_taint", {"nodes": [kubelet.name], "state": "absent"})
+
+
+def test_every_playbook_reads_the_document_and_finds_the_node(run, kubelet, lab, tmp_path):
+    def must(name, **given):
+        done = run(name, **given)
+        assert done.ok, done.output
+        return done
+
+    def node():
+        return lab.get("nodes", kubelet.name)
+
+    def report(name):
+        return json.loads((tmp_path / f"{name}.json").read_text())
+
+    files = kubelet.files()
+    must("check")
+    (verdict,) = report("check")["verdicts"]
+
+    assert "kubelet_soft has no effect on alias" in must("configure", kubelet_soft="memory.available<1Gi").output
+    running = kubelet.configz()
+    assert running["evictionHard"]["memory.available"] == "260Mi"
+    assert running["kubeReserved"]["memory"] == f"{255 + 11 * running['maxPods']}Mi"
+    assert (running["enforceNodeAllocatable"], running.get("evictionSoft")) == (["pods"], None)
+    assert node()["status"]["allocatable"]["memory"] == f"{verdict['allocatable']['memory'] // 1024}Ki"
+    assert [taint["key"] for taint in node()["spec"]["taints"]] == ["pool"]
+
+    must("audit")
+    assert report("audit")["summary"]["findings"].keys() & {"drift", "kubespray_disagrees"} == {"kubespray_disagrees"}
+
+    assert "1 drill passed" in must("verify", verify_kinds="api").output
+    must("drain", eviction_hosts="alias")
+    assert node()["spec"]["unschedulable"]
+
+    must("revert")
+    assert kubelet.files() == files
+    assert "pool" not in [taint["key"] for taint in node()["spec"].get("taints", [])]
+
+
+def test_check_refuses_what_configure_refuses(run, kubelet):
+    before, policy = kubelet.state(), {"kubelet": {"system_reserved": {"memory": "64Ti"}}}
+    for done in (run("check", eviction_policy=policy), run("configure", "--check", eviction_policy=policy)):
+        assert (done.ok, "reserved_above_capacity" in done.output) == (False, True), done.output
+    assert kubelet.state() == before
+
+
+def test_a_managed_pool_is_warned_of_and_audited_with_a_kubeconfig_alone(run, kubelet, lab, tmp_path):
+    (tmp_path / "cluster.yml").write_text("plugin: headroom.eviction.nodes\n")
+    (tmp_path / "group_vars").mkdir()
+    policy = {"kubelet": POLICY["kubelet"]}
+    (tmp_path / "group_vars/pool_scenario.yml").write_text(json.dumps({"eviction_policy": policy}))
+
+    def audit():
+        return run("audit", inventory="cluster.yml", eviction_hosts="pool_scenario", audit_fail_on="error")
+
+    lab.kubectl("label", "node", kubelet.name, "karpenter.sh/nodepool=scenario")
+    try:
+        before = audit()
+        assert (before.ok, "error drift" in before.output) == (False, True), before.output
+        assert "policy_render('karpenter')" in run("configure", eviction_policy=policy).output
+        after = audit()
+        assert after.ok, after.output
+    finally:
+        lab.kubectl("label", "node", kubelet.name, "karpenter.sh/nodepool-")
+    (entry,) = json.loads((tmp_path / "audit.json").read_text())["nodes"]
+    assert (entry["name"], entry["read_from"], entry["has_policy"]) == (kubelet.name, ["api"], True)

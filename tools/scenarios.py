@@ -30,7 +30,9 @@ LONGEST = (
     "admission",
     "taint",
     "upgrade",
+    "example",
     "sequences",
+    "policy",
     "install",
     "koordlet",
 )

@@ -1,36 +1,22 @@
 """The collection works where users have it: installed outside the checkout, on their own release of ansible-core."""
 
 import json
-import shutil
-import subprocess
 
 import pytest
 from support.lab import ROOT
+from support.packaging import repository_in, tarball_of
 
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    """A git repository of the checkout as it is now, uncommitted edits included."""
-    copy = tmp_path_factory.mktemp("repository")
-    listed = subprocess.check_output(["git", "ls-files", "-zco", "--exclude-standard"], cwd=ROOT, text=True)
-    for name in listed.split("\0"):
-        if (ROOT / name).is_file():
-            (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, copy / name)
-    git = ["git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-    for arguments in (["init", "-qb", "main"], ["add", "."], ["commit", "-qm", "Test"]):
-        subprocess.run([*git, *arguments], check=True)
-    return copy
+    return repository_in(tmp_path_factory.mktemp("repository"))
 
 
 @pytest.mark.parametrize(("source", "core"), [("tarball", "oldest"), ("git", "newest")])
 def test_each_playbook_does_its_job(kubelet, lab, play, repository, tmp_path, source, core):
     programs = ROOT / ".venv" / core / "bin"
     assert programs.exists(), f"run make .venv/{core}/ready"
-    location = f"git+file://{repository},main"
-    if source == "tarball":
-        lab.run("ansible-galaxy", "collection", "build", "--output-path", tmp_path, repository)
-        (location,) = tmp_path.glob("*.tar.gz")
+    location = tarball_of(lab, repository, tmp_path) if source == "tarball" else f"git+file://{repository},main"
     lab.run(programs / "ansible-galaxy", "collection", "install", "--force", "-p", tmp_path / "collections", location)
     installed = tmp_path / "collections/ansible_collections/headroom/eviction"
     assert not (installed / "molecule").exists()

@@ -30,6 +30,36 @@ shared:
 
 job_templates:
   - <<: *job
+    name: Eviction check
+    natural_key: {type: job_template, name: Eviction check, organization: *organization}
+    description: Judges each host's policy against its size and version. Needs no cluster, and changes nothing.
+    playbook: playbooks/check.yml
+    related:
+      credentials:
+        - *machine
+      survey_spec:
+        name: Eviction check
+        description: *blank
+        spec:
+          - &eviction_hosts
+            variable: eviction_hosts
+            question_name: Hosts
+            question_description: A host pattern, such as workers. Blank means all.
+            type: text
+            required: false
+          - &eviction_policy
+            variable: eviction_policy
+            question_name: Policy
+            question_description: The whole policy as YAML. It replaces that of every chosen host.
+            type: textarea
+            required: false
+          - variable: check_upgrade_to
+            question_name: Upgrade to
+            question_description: A version of Kubernetes on which the policies must hold as well, such as 1.35.
+            type: text
+            required: false
+
+  - <<: *job
     name: Eviction audit
     natural_key: &audit {type: job_template, name: Eviction audit, organization: *organization}
     description: Shows the settings in force, headroom and drift. Changes nothing.
@@ -43,12 +73,8 @@ job_templates:
         name: Eviction audit
         description: *blank
         spec:
-          - &eviction_hosts
-            variable: eviction_hosts
-            question_name: Hosts
-            question_description: A host pattern, such as workers. Blank means all.
-            type: text
-            required: false
+          - *eviction_hosts
+          - *eviction_policy
           - variable: audit_fail_on
             question_name: Fail on
             question_description: The mildest finding that fails the job.
@@ -95,10 +121,11 @@ job_templates:
         description: *blank
         spec:
           - *eviction_hosts
+          - *eviction_policy
           - &kubelet_hard
             variable: kubelet_hard
             question_name: Hard thresholds
-            question_description: One a line, such as memory.available<500Mi.
+            question_description: For hosts without a policy, as are the settings below. One a line, such as memory.available<500Mi.
             type: textarea
             required: false
           - &kubelet_soft
@@ -326,6 +353,7 @@ workflow_job_templates:
         description: *blank
         spec:
           - *eviction_hosts
+          - *eviction_policy
           - *kubelet_hard
           - *kubelet_soft
           - *kubelet_soft_grace_period

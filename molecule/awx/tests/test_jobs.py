@@ -140,11 +140,19 @@ def test_configure_with_the_readers_token_changes_nothing(lab, node, launch):
 
 def test_the_plan_shows_the_policy_of_the_users_own_project_and_changes_nothing(lab, node, launch, project):
     before = lab.configz(node), taints(lab, node)
-    job = launch("configure", {"taints_list": "planned=yes:NoSchedule"}, "--check", project=project)
+    job = launch("configure", {}, "--check", project=project)
     assert job.ok, job.failures
-    for shown in ("+evictionHard[memory.available]: 500Mi", "planned=yes:NoSchedule", "1 would change"):
+    for shown in ("+evictionHard[memory.available]: 500Mi", "pool=general:PreferNoSchedule", "1 would change"):
         assert shown in job.output
     assert (lab.configz(node), taints(lab, node)) == before
+
+
+def test_check_judges_the_projects_policy_or_one_that_is_typed(launch, project):
+    job = launch("check", {"check_upgrade_to": "1.35"}, holder="default", project=project)
+    assert (job.ok, job.artifacts["eviction_check"]["hosts"]["ok"]) == (True, 1), job.output
+    typed = {"eviction_policy": "kubelet:\r\n  system_reserved: memory = 40 GiB\r\n"}
+    job = launch("check", typed, holder="default", project=project)
+    assert (job.ok, job.artifacts["eviction_check"]["findings"]) == (False, {"reserved_above_capacity": 1}), job.output
 
 
 def test_an_answer_that_looks_like_a_template_stays_text(launch):

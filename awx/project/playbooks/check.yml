@@ -1,0 +1,3 @@
+---
+- name: Run the collection's check
+  ansible.builtin.import_playbook: headroom.eviction.check

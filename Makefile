@@ -22,6 +22,7 @@ lint: setup
 	ruff check .
 	ruff format --check .
 	ansible-lint --offline
+	python tools/reference.py --check
 
 types: setup
 	MYPYPATH=$(ANSIBLE_COLLECTIONS_PATH) mypy -p ansible_collections.headroom.eviction.plugins

@@ -80,7 +80,7 @@ def test_a_pod_whose_label_went_outlives_the_expiry_and_fails_the_task_that_kill
         result = kubelet.set(state="no_trial", allow=["node_affinity_mismatch"])
         assert (result["code"], result["changed"], result["rolled_back"]) == ("pods_lost", True, False), result
         assert [each["pod"] for each in result["lost_pods"]] == [f"{namespace}/picky"]
-        assert phase(lab, namespace, "picky") == "Failed"
+        eventually(lambda: phase(lab, namespace, "picky") == "Failed")  # once its container has stopped
         assert grace(kubelet) != 45
 
 

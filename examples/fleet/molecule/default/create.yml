@@ -42,7 +42,9 @@
   tasks:
     # The cleanup removes all that the collection has set, and could not put earlier settings back.
     - name: Look for earlier settings
-      when: inventory_hostname in groups.workers[: pools | length] and own_lab_mark is not file
+      when:
+        - "inventory_hostname in groups.workers[: pools | length]"
+        - own_lab_mark is not file
       check_mode: true
       block:
         - name: Look at the kubelet

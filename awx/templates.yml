@@ -199,6 +199,26 @@ job_templates:
             question_description: A number of hosts, or a percentage.
             type: text
             required: false
+          - &eviction_soak
+            variable: eviction_soak
+            question_name: Soak
+            question_description: How long to watch the changed nodes after each batch, such as 10m.
+            type: text
+            required: false
+          - &eviction_rollback
+            variable: eviction_rollback
+            question_name: Take back
+            question_description: Whether the changed nodes get their previous settings again if the rollout halts.
+            type: multiplechoice
+            choices: ["yes", "no"]
+            required: false
+          - &eviction_drain
+            variable: eviction_drain
+            question_name: Drain
+            question_description: When to drain a node before its kubelet restarts.
+            type: multiplechoice
+            choices: [never, when_needed, always]
+            required: false
 
   - <<: *job
     name: Eviction verify
@@ -365,6 +385,9 @@ workflow_job_templates:
           - *taints_max_evictions
           - *taints_allow
           - *eviction_batch_size
+          - *eviction_soak
+          - *eviction_rollback
+          - *eviction_drain
           - *verify_kinds
           - *verify_staging
           - *verify_allow

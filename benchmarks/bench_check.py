@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
 import statistics
-import subprocess
 import tempfile
 from pathlib import Path
 
-from side_by_side import ROUNDS
+from side_by_side import ROUNDS, cpu_seconds
 
 POOLS, HOSTS_A_POOL, MOST_SECONDS = 5, 400, 15
 
@@ -28,19 +26,17 @@ def write_inventory(folder: Path) -> None:
     (folder / "hosts.json").write_text(json.dumps(inventory))
 
 
-def cpu_seconds(folder: Path) -> float:
+def checked(folder: Path) -> float:
     command = ["ansible-playbook", "-i", "hosts.json", "headroom.eviction.check", "-e", "check_report_dir=."]
-    before = os.times()
-    subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
-    after = os.times()
+    seconds = cpu_seconds(command, cwd=folder)
     if json.loads((folder / "check.json").read_text())["summary"]["hosts"]["ok"] != POOLS * HOSTS_A_POOL:
         raise RuntimeError("The check did not pass every host.")
-    return after.children_user + after.children_system - before.children_user - before.children_system
+    return seconds
 
 
 def main() -> bool:
     with tempfile.TemporaryDirectory() as name:
         write_inventory(Path(name))
-        seconds = statistics.median(cpu_seconds(Path(name)) for _round in range(ROUNDS))
+        seconds = statistics.median(checked(Path(name)) for _round in range(ROUNDS))
     print(f"check   {seconds:5.1f} CPU seconds")
     return seconds < MOST_SECONDS

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import statistics
 import subprocess
 import threading
@@ -52,6 +53,14 @@ def measure(command: Sequence[str], env: Mapping[str, str]) -> Cost:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return Cost(seconds, peak * 1024 / 1e6)
+
+
+def cpu_seconds(command: Sequence[str], env: Mapping[str, str] | None = None, cwd: Path | None = None) -> float:
+    """Run a command to its end, and return the CPU time of it and its descendants."""
+    before = os.times()
+    subprocess.run(command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=True)
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def typical(costs: Sequence[Cost]) -> Cost:

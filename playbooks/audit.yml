@@ -12,15 +12,34 @@
       register: _eviction_run
       tags: always
 
+    - name: Start the audit
+      ansible.builtin.import_role:
+        name: headroom.eviction.audit
+        tasks_from: start
+        rolespec_validate: false
+
+- name: Read the hosts
+  hosts: "{{ query('headroom.eviction._hosts', 'visit') }}"
+  strategy: linear
+  gather_facts: false
+  vars: *run
+  tasks:
+    - name: Read a host
+      ansible.builtin.import_role:
+        name: headroom.eviction.audit
+        tasks_from: read
+        rolespec_validate: false
+
 - name: Audit eviction settings
   hosts: "{{ eviction_hosts | default('all', true) }}"
   strategy: linear
   gather_facts: false
   vars: *run
   tasks:
-    - name: Audit
+    - name: Report
       ansible.builtin.import_role:
         name: headroom.eviction.audit
+        tasks_from: report
         rolespec_validate: false
 
 - name: Sum up

@@ -12,13 +12,13 @@
       register: _eviction_run
       tags: always
 
-# A node under a drill takes no new pods, so by default nodes take turns.
+# A node under a drill takes no new pods, so by default nodes take turns. In check mode they need not.
 - name: Run eviction drills
   hosts: "{{ eviction_hosts | default('all', true) }}"
   strategy: linear
   gather_facts: false
   vars: *run
-  serial: "{{ verify_batch_size | default(1, true) }}"
+  serial: "{{ '100%' if ansible_check_mode else verify_batch_size | default(1, true) }}"
   tasks:
     - name: Drill, unless a variable is wrong
       block:
@@ -46,13 +46,18 @@
         tasks_from: publish
       when: verify_results is defined
 
+- name: Name the hosts whose drills failed
+  hosts: "{{ query('headroom.eviction._hosts', 'failed_drills') }}"
+  strategy: linear
+  gather_facts: false
+  vars: *run
+  tasks:
     - name: Give the verdict
       block:
         - name: Fail the hosts whose drills failed
           ansible.builtin.import_role:
             name: headroom.eviction.verify
             tasks_from: verdict
-          when: verify_report.failures is defined
       rescue:
         - name: Leave the failure to the summary
           ansible.builtin.meta: noop

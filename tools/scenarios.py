@@ -39,9 +39,11 @@ LONGEST = (
 #: Each stage begins when the one before it has ended.
 LATER_STAGES = (
     ("rollout", "awx", "taint_fates"),  # They restart the control plane's kubelet, or keep the taint controller busy.
+    ("fleet",),  # It takes every worker.
     ("counters",),  # Inodes and processes are counted for the whole host.
     ("taint_controller",),  # It restarts the API server.
 )
+WHOLE_LAB = ("fleet",)
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ def main(chosen: list[str]) -> int:
     def run_in_free_lane(name: str) -> Outcome:
         lane = free.get()
         try:
-            return run(name, lane)
+            return run(name, LAB if name in WHOLE_LAB else lane)
         finally:
             free.put(lane)
 

@@ -1,5 +1,5 @@
 ---
-# The account `drainer`: playbook drain. No other account may evict a workload.
+# The account `drainer`: playbook drain. No other account may evict a workload, but by optional/rollout-drain.yaml.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

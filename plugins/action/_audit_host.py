@@ -14,7 +14,10 @@ from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._report.action import API_SHARE, audit_seconds
 from ..plugin_utils._report.hosts import policy_options
 from ..plugin_utils._rollout.action import RoleAction
+from ..plugin_utils._rollout.preload import preload
 from ..plugin_utils._values.errors import EvictionError
+
+preload("kubelet_eviction_info")
 
 #: One host holds a fork for no longer than this.
 HOST_SECONDS = 120

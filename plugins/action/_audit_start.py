@@ -9,17 +9,15 @@ from ..plugin_utils._ansible import WithoutConnection
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._report.action import audit_seconds
-from ..plugin_utils._report.hosts import accepted_by, fail_on
+from ..plugin_utils._report.hosts import accepted_by, fail_on, is_read
 from ..plugin_utils._rollout.action import RoleAction
-from ..plugin_utils._values import lenient
 
 
 class ActionModule(WithoutConnection, RoleAction):
     module = "eviction_report"
 
     def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
-        lenient.boolean(host.get("audit_read_hosts"), "audit_read_hosts")
-        for check in (accepted_by, fail_on, audit_seconds):
+        for check in (is_read, accepted_by, fail_on, audit_seconds):
             check(host)
         # A later batch takes the clock over from the first.
         first = host.raw("ansible_play_hosts")[0]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils._k8s.task import Task
-from ..plugin_utils._policy.host import node_of
+from ..plugin_utils._policy.host import drain_options, node_of
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._rollout.batch import BatchAction
 from ..plugin_utils._values.listing import some
@@ -17,11 +17,7 @@ class ActionModule(BatchAction):
 
     def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
         nodes = {each.name: node_of(each, "drain") for each in self.taking_part()}
-        options = host.options("drain", but=["node_name"])
-        # kubespray hands this variable to kubectl, for which -1 is each pod's own grace period.
-        if str(options.get("grace_period")).strip() == "-1":
-            options["grace_period"] = ""
-        result = self.call(self.module, {**options, "nodes": list(nodes.values())})
+        result = self.call(self.module, {**drain_options(host), "nodes": list(nodes.values())})
         evicted = result.get("evicted", [])
         changed = {*result.get("cordoned", ()), *result.get("uncordoned", ()), *(pod["node"] for pod in evicted)}
         self.note_changed([name for name, node in nodes.items() if node in changed])

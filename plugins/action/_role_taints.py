@@ -22,7 +22,7 @@ class ActionModule(BatchAction):
     def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
         asking = {each.name: wanted for each in self.taking_part() if (wanted := wanted_taints(each))}
         if not asking:
-            if is_reverting(host):
+            if is_reverting(host) and host.get("taints_state") == "present":
                 self.say("The taints were left alone, as taints_state is present.")
             return nothing_asked("taints")
         requests = {name: wanted.options for name, wanted in asking.items()}

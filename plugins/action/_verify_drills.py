@@ -13,24 +13,28 @@ from ..plugin_utils._drills.staging import NodeDrills
 from ..plugin_utils._k8s.model.pod_losses import Loss
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._policy.variables import HostVariables
-from ..plugin_utils._report.hosts import accepted_by
+from ..plugin_utils._report.hosts import accepted_by, without_accepted
 from ..plugin_utils._report.words import printable
 from ..plugin_utils._rollout.action import RoleAction
+from ..plugin_utils._rollout.preload import preload
 from ..plugin_utils._values import lenient
+
+preload("_find_node", "eviction_check", "kubelet_eviction")
 
 
 class ActionModule(RoleAction):
     module = "eviction_check"
 
     def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
-        kinds, options, accepted = variables.kinds(host), variables.check_options(host), accepted_by(host)
+        accepted_by(host)  # A wrong code fails here, and not in the middle of a drill.
+        kinds = variables.kinds(host)
+        options = variables.check_options(host := self.with_node(task, host))
         task.params.update(variables.cluster_options(host))
 
         def call(module: str, arguments: dict[str, Any]) -> dict[str, Any]:
             result = self.call(module, arguments)
-            for warning in result.get("warnings", ()):
-                if not warning.endswith(tuple(f"[{code}]" for code in accepted)):
-                    task.warn(warning)
+            for warning in without_accepted(host, result)["warnings"]:
+                task.warn(warning)
             return result
 
         def watch() -> Callable[[], list[Loss]]:

@@ -17,6 +17,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "exclusive": {"type": "bool", "default": False},
     "revert_after": {"type": "raw"},
     "allow": {"type": "raw"},
+    "assume_drained": {"type": "bool", "default": False},
     "write_to": {"type": "str", "choices": ["auto", "drop_in", "config_file"], "default": "auto"},
     "timeout": {"type": "raw", "default": 90},
     "max_concurrent_restarts": {"type": "raw", "default": 5},

@@ -16,6 +16,7 @@ ARGUMENT_SPEC = {
     "only": {"type": "str", "choices": ["all", "misplaced"], "default": "all"},
     "degradation_allowed": {"type": "bool", "default": False},
     "cordon": {"type": "bool"},
+    "cordon_owner": {"type": "str"},
     "state": {"type": "str", "choices": ["evicted", "uncordoned"], "default": "evicted"},
     "max_evictions": {"type": "raw"},
     "grace_period": {"type": "raw"},

@@ -11,9 +11,9 @@ author: Headroom contributors (@headroom)
 version_added: 0.2.0
 options:
   _terms:
-    description: The play, or V(serial) for the sizes of the kubelets' batches.
+    description: The play, and after it V(serial) for the sizes of its batches.
     type: str
-    choices: [kubelets, serial, cluster, summary, one]
+    choices: [visit, kubelets, taken_back, serial, failed_drills, summary, one]
     required: true
 """
 
@@ -41,13 +41,16 @@ NO_HOST = "!all"
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
         own = HostVariables("The play", variables, self._templar)
-        queue = Queue(variables, own.get("eviction_hosts"), own.get("eviction_batch_size"))
+        queue = Queue(variables, own.get("eviction_hosts"))
         if terms == ["summary"]:
             return queue.summary()
         if terms == ["one"]:
             return queue.summary()[:1] if variables.get("ansible_limit") else ["localhost"]
-        if terms == ["cluster"]:
-            return queue.cluster() or [NO_HOST]
-        if terms == ["serial"]:
-            return [len(batch) for batch in queue.kubelets()] or [1]
-        return [host for batch in queue.kubelets() for host in batch] or [NO_HOST]
+        if terms == ["visit"]:
+            return queue.visited() or [NO_HOST]
+        if terms == ["failed_drills"]:
+            return queue.failed_drills() or [NO_HOST]
+        batches = queue.kubelets() if terms[0] == "kubelets" else queue.taken_back()
+        if "serial" in terms:
+            return [len(batch) for batch in batches] or [1]
+        return [host for batch in batches for host in batch] or [NO_HOST]

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: _report_failure
 short_description: Fail over a report (internal)
 description:
-  - The last task of the roles C(audit) and C(verify).
+  - The last task of the roles C(audit), C(check) and C(verify).
   - It is no public interface; do not call it from a playbook.
 author: Headroom contributors (@headroom)
 version_added: 0.2.0
@@ -16,7 +16,7 @@ options:
     description: The role whose registered report has the failure.
     type: str
     required: true
-    choices: [audit, verify]
+    choices: [audit, check, verify]
 """
 
 EXAMPLES = r"""

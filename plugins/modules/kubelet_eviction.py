@@ -109,6 +109,13 @@ options:
         V(cpu_manager_checkpoint), V(feature_gate_missing), V(flag_removed), V(kernel_tunables),
         V(memory_manager_checkpoint), V(swap_enabled) and V(unapplied_changes).
     type: raw
+  assume_drained:
+    description:
+      - In check mode, judge the restart as if the node had been drained, with only its DaemonSet and static pods left.
+      - Outside check mode it is an error, so give it as C({{ ansible_check_mode }}) in a play that drains first.
+    type: bool
+    default: false
+    version_added: 0.2.0
   write_to:
     description:
       - V(auto) takes the place where the settings last the longest on this distribution and version.
@@ -236,6 +243,13 @@ allowed:
   returned: success
   type: list
   elements: dict
+owned_before:
+  description:
+    - What this collection had set on the node before, as options of this module. With O(exclusive=true) they take the
+      change back. It is null where the task ends a trial.
+  returned: when the files change or the kubelet restarts
+  type: dict
+  version_added: 0.2.0
 lost_pods:
   description: The pods that the restart cost, each with C(pod), C(uid), C(container), C(reason) and C(message).
   returned: after a restart or a rollback, with cluster access

@@ -50,6 +50,13 @@ options:
   cordon:
     description: Mark the nodes unschedulable first. Defaults to V(true) for O(only=all) and to V(false) otherwise.
     type: bool
+  cordon_owner:
+    description:
+      - The name under which this task records its cordon on the Node. A cordon that was there is not claimed.
+      - With O(state=uncordoned), only the cordons recorded under this name are lifted, once their nodes are Ready.
+      - A drain without this option takes such a cordon over, so that its owner no longer lifts it.
+    type: str
+    version_added: 0.2.0
   state:
     description: V(uncordoned) evicts nothing and makes the nodes schedulable again.
     type: str

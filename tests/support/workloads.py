@@ -69,7 +69,10 @@ def restored(lab, *names):
 
 def reset(lab, *names):
     patch = """{
-        "metadata": {"annotations": {"headroom.eviction/taints": null}, "labels": {"example.com/accelerator": null}},
+        "metadata": {
+            "annotations": {"headroom.eviction/taints": null, "headroom.eviction/cordon": null},
+            "labels": {"example.com/accelerator": null}
+        },
         "spec": {"taints": null, "unschedulable": null}
     }"""
     lab.kubectl("patch", "node", *names, "--type=merge", "-p", patch)

@@ -7,26 +7,28 @@ from functools import cache
 from typing import Any
 
 from .._k8s import paths
-from .._k8s.api import METADATA_ONLY, ApiError
+from .._k8s.api import ApiError
 from .._k8s.deletions import await_deletions
-from .._k8s.model import blockers, scheduling
+from .._k8s.model import blockers, cordons, scheduling
 from .._k8s.model.blockers import Blocker
+from .._k8s.model.nodes import has_condition
 from .._k8s.model.pod_summary import PodSummary
 from .._k8s.model.scheduling import Placement, Replacement
 from .._k8s.model.selectors import label_query
 from .._k8s.parallel import attempt_all
 from .._k8s.pod_lister import PodLister, violated_budgets
 from .._k8s.removals import foresee_replacements, gather_evidence
-from .._k8s.selection import list_nodes, select_nodes
+from .._k8s.selection import list_nodes, named_nodes, select_nodes
 from .._k8s.task import Task
+from .._k8s.waiting import poll
 from .._taints.node_taints import incomplete
 from .._taints.options import optional_count, timeout_of
 from .._values import lenient
 from .._values.errors import EvictionError, enforce
 from .._values.listing import count, some
-from . import model
+from . import cordon, model
 from .evicting import Evictions, evict_all, refusal_of
-from .model import Candidate, Choice
+from .model import STAY_CORDONED, Candidate, Choice
 
 
 class Drain:
@@ -43,6 +45,8 @@ class Drain:
         self._max_evictions = optional_count(params, "max_evictions")
         self._allow = lenient.codes(params["allow"], "allow", model.GUARDS)
         self._cordon = not self._misplaced if params["cordon"] is None else params["cordon"]
+        owner = params["cordon_owner"]
+        self._owner = None if lenient.is_blank(owner) else lenient.text(owner, "cordon_owner")
         self._deadline = task.limit(timeout_of(params))
         grace = params["grace_period"]
         self._grace = None if lenient.is_blank(grace) else lenient.whole_seconds(grace, "grace_period")
@@ -61,13 +65,14 @@ class Drain:
         """Do the work and return the result."""
         try:
             if self._task.params["state"] == "uncordoned":
+                self._await_own_nodes()
                 self._set_unschedulable(False)
             else:
                 self._drain()
         except EvictionError as error:
             error.details |= self._result()
             if any(self._switched.values()):
-                error.message += " The nodes stay cordoned; state: uncordoned opens them again."
+                error.message += STAY_CORDONED
             raise
         return self._result()
 
@@ -211,16 +216,29 @@ class Drain:
         self._remarks.append(message)
         self._task.warn(f"{code}: {message}")
 
+    def _await_own_nodes(self) -> None:
+        """An owner has worked on its nodes, and must not go on to the next while these are down."""
+        down = [name for name, node in self._nodes.items() if self._owner and cordons.claimant(node) == self._owner]
+
+        def all_ready() -> bool:
+            down[:] = [
+                name for name, node in named_nodes(self._task.api, down).items() if not has_condition(node, "Ready")
+            ]
+            return not down
+
+        if down and not self._task.check_mode and not poll(all_ready, self._deadline, 2):
+            message = (
+                f"After {self._deadline.seconds:g} s these nodes are not Ready, so all stay cordoned: {some(down)}."
+            )
+            raise EvictionError("node_not_ready", f"{message} Repair them, and run this again.")
+
     def _set_unschedulable(self, wanted: bool) -> None:
-        names = [name for name, node in self._nodes.items() if bool(node["spec"].get("unschedulable")) != wanted]
+        def write(name: str) -> bool:
+            return cordon.switch(self._task.api, self._nodes[name], wanted, self._owner, self._task.check_mode)
 
-        def write(name: str) -> None:
-            if not self._task.check_mode:
-                patch = {"spec": {"unschedulable": wanted or None}}
-                self._task.api.request("PATCH", paths.nodes(name), patch, accept=METADATA_ONLY)
-
+        names = [name for name, node in self._nodes.items() if self._owner or cordons.patch(node, wanted, None)]
         tally = attempt_all(write, names)
-        self._switched = dict.fromkeys(tally.done, wanted)
+        self._switched = {name: wanted for name, switched in tally.done.items() if switched}
         if tally.failed:
             raise incomplete(tally, "cordoned" if wanted else "uncordoned", {})
 
@@ -231,7 +249,10 @@ class Drain:
         cordoned = [name for name, closed in self._switched.items() if closed]
         uncordoned = [name for name, closed in self._switched.items() if not closed]
         if self._task.params["state"] == "uncordoned":
+            closed = [name for name, node in self._nodes.items() if node["spec"].get("unschedulable")]
+            kept = [name for name in closed if self._owner and name not in uncordoned]
             message = f"{count(len(uncordoned), 'node')} uncordoned."
+            message += f" Still cordoned: {some(kept)}." if kept else ""
         else:
             message = (
                 f"{count(len(self._evicted), 'pod')} evicted from {count(len(self._nodes), 'node')}, "

@@ -16,12 +16,13 @@ from .._values.errors import Finding
 from .._values.listing import some
 
 GUARDS = ("unmanaged_pods", "emptydir_data", "max_evictions")
+STAY_CORDONED = " The nodes stay cordoned; state: uncordoned opens them again."
 
 
 class Candidate(NamedTuple):
     """A pod, with the facts that only a drain needs.
 
-    ``daemon_set`` names its DaemonSet, if it has one. As for kubectl, another group's kind of that name is none.
+    ``daemon_set`` names its DaemonSet, if it has one.
     """
 
     pod: PodSummary
@@ -33,10 +34,9 @@ class Candidate(NamedTuple):
     @classmethod
     def of(cls, pod: facts.Pod, summary: PodSummary) -> Candidate:
         """Collect those facts from the Pod object."""
-        owner = facts.controller(pod)
         return cls(
             summary,
-            owner["name"] if owner and (owner.get("apiVersion"), owner["kind"]) == ("apps/v1", "DaemonSet") else None,
+            facts.daemon_set(pod),
             any("emptyDir" in volume for volume in pod["spec"].get("volumes") or ()),
             facts.priority(pod) >= facts.CRITICAL_PRIORITY,
             EVICT_ANNOTATION in (pod["metadata"].get("annotations") or {}),

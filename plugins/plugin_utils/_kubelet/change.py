@@ -30,6 +30,8 @@ _CHECKPOINT_GUARDS = ("cpu_manager_checkpoint", "memory_manager_checkpoint")
 def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
     """Converge the node. Whenever it may have moved on, as during a wait for a slot, look at it afresh."""
     options = ChangeOptions.read(task.params)
+    if options.assume_drained and not task.check_mode:
+        raise EvictionError("invalid_option", "assume_drained is for check mode. A real change goes by the real pods.")
     with ExitStack() as held:
         change = _Change(task, step, options, held)
         for rounds_left in reversed(range(ROUNDS)):
@@ -97,6 +99,7 @@ class _Change:
             for finding in shrink_after_trial(seen.running.allocatable, planned.review.allocatable):
                 self._warn(seen, finding.message)
         result.update(changed=True, allowed=[guard.as_dict() for guard in lifted])
+        result["owned_before"] = None if route.settles else results.owned(seen)
         if not self._task.check_mode:
             # Imported here, as Ansible compiles what it imports on every run and most runs change nothing.
             from .restart import Restart
@@ -112,7 +115,7 @@ class _Change:
                 "kubelet_unreachable",
                 "The kubelet is running, but the API server cannot reach it, so no change could be verified.",
             )
-        assessment = assess(seen, route.plan, self._step)
+        assessment = assess(seen, route.plan, self._step, drained=self._options.assume_drained)
         # Whoever let a trial reset a checkpoint has agreed to its end doing the same. `not_drained` still holds.
         agreed = _CHECKPOINT_GUARDS if route.only_undoes else ()
         return assessment, enforce([each for each in assessment.guards if each.code not in agreed], self._options.allow)

@@ -26,6 +26,7 @@ class ChangeOptions:
     max_restarts: int
     queue_timeout: float
     lease_namespace: str
+    assume_drained: bool = False
     #: The reservations that `sized` has yet to add to `wanted`.
     formulas: Mapping[str, str] = field(default_factory=dict)
 
@@ -55,6 +56,7 @@ class ChangeOptions:
             max_restarts=lenient.integer(params["max_concurrent_restarts"], "max_concurrent_restarts", 0, 1000),
             queue_timeout=lenient.seconds(params["queue_timeout"], "queue_timeout"),
             lease_namespace=params["lease_namespace"],
+            assume_drained=params["assume_drained"],
             formulas=wanted.formulas if state == "present" else {},
         )
 

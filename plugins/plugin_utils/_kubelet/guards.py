@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from ...module_utils._node import host
 from ...module_utils._node.kubelet_facts import CHECKPOINTS
-from .._k8s.model.pods import Pod, exempt
+from .._k8s.model.pods import Pod, exempt, kubelet_uid
 from .._node_action import Step
 from .._values.errors import Finding
 from .model import guards as rules
@@ -37,9 +37,11 @@ class Assessment:
         return found
 
 
-def assess(seen: Observed, plan: Plan, step: Step) -> Assessment:
-    """Judge a restart on the new settings against the node as it is now."""
+def assess(seen: Observed, plan: Plan, step: Step, *, drained: bool = False) -> Assessment:
+    """Judge a restart on the new settings against the node as it is now, or as a drain would leave it."""
     old, new, state = seen.running, plan.review, node_state(seen, seen.pods)
+    if drained:
+        state = restart.drained(state)
     evictable = rules.uids(pod for pod in seen.pods if not exempt(pod))
     guards = start_guards(seen, plan.after)
     guards += (
@@ -55,9 +57,12 @@ def assess(seen: Observed, plan: Plan, step: Step) -> Assessment:
     stale = []
     for manager, name in CHECKPOINTS.items():
         path = f"{seen.facts.root_dir}/{name}"
-        if found := rules.checkpoint_problems(manager, path, _checkpoint(seen, path), old.settings, new.settings):
+        checkpoint = _checkpoint(seen, path)
+        if drained:  # The kubelet frees what it had pinned for the pods that go.
+            checkpoint["entries"] = set(map(kubelet_uid, state.pods)).intersection(checkpoint.get("entries") or ())
+        if found := rules.checkpoint_problems(manager, path, checkpoint, old.settings, new.settings):
             stale.append(path)
-            guards += [found, *rules.undrained(seen.pods if seen.api else None)]
+            guards += [found, *rules.undrained(state.pods if seen.api else None)]
     guards += unapplied_changes(seen, plan)
     return Assessment(list(dict.fromkeys(guards)), stale)
 

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from . import managed_files
 from .model.fields import OPTIONS, differences
 from .model.review import Review
 from .model.values import entries, label, lookup, unmet
@@ -16,6 +17,12 @@ from .sources import Sources
 
 def settable(review: Review) -> dict[str, Any]:
     return {field.name: review.settings[field.name] for field in OPTIONS.values()}
+
+
+def owned(seen: Observed) -> dict[str, Any]:
+    """What this collection has set on the node, as options of kubelet_eviction."""
+    _bare, settings = managed_files.remove(seen.sources)
+    return {option: settings[field.name] for option, field in OPTIONS.items() if field.name in settings}
 
 
 def named_sources(sources: Sources, review: Review) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,8 @@ SETTING_VARIABLES = (
 )
 #: The variables of which a policy needs at least one.
 POLICY_VARIABLES = (POLICY, *SETTING_VARIABLES)
+#: The options of role drain that also suit a drain which has to empty its node.
+WHOLE_DRAIN = ("allow", "timeout", "grace_period", "max_evictions")
 #: The roles whose own variable for the Node is the host's name by default, which therefore says nothing.
 _NAMED_BY_DEFAULT = ("taints", "drain", "verify")
 
@@ -153,6 +156,13 @@ def wanted_koordlet(host: HostVariables) -> dict[str, Any] | None:
     options.update(policy.koordlet if policy else {})
     given = {option: value for option, value in options.items() if not _unset(value, [], {})}
     return given if given.keys() & KOORDLET_SETTINGS or _removes(given, "koordlet") else None
+
+
+def drain_options(host: HostVariables, only: Collection[str] | None = None) -> dict[str, Any]:
+    """The options of pod_evict that the host's variables give."""
+    options = host.options("drain", but=["node_name"], only=only)
+    # kubespray hands this variable to kubectl, for which -1 is each pod's own grace period.
+    return {**options, "grace_period": ""} if str(options.get("grace_period")).strip() == "-1" else options
 
 
 def has_policy(host: HostVariables) -> bool:

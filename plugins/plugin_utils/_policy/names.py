@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 ROLES = Path(__file__).parents[3] / "roles"
 
@@ -12,6 +13,11 @@ ROLES = Path(__file__).parents[3] / "roles"
 RUN_VARIABLES = (
     "eviction_hosts",
     "eviction_batch_size",
+    "eviction_zone_label",
+    "eviction_soak",
+    "eviction_soak_ignore",
+    "eviction_drain",
+    "eviction_rollback",
     "eviction_accept",
     "eviction_cluster",
     "eviction_report_host",
@@ -32,3 +38,13 @@ def role_variables(role: str) -> tuple[str, ...]:
     """
     defaults = (ROLES / role / "defaults/main.yml").read_text(encoding="utf-8")
     return tuple(re.findall(rf"^(?:# )?({role}_\w+):", defaults, re.MULTILINE))
+
+
+@cache
+def role_defaults(role: str) -> dict[str, Any]:
+    """A role's defaults without their prefix, for a task that runs outside the role."""
+    from .._yaml.reader import load_document
+
+    path = ROLES / role / "defaults/main.yml"
+    defaults = load_document(path.read_text(encoding="utf-8"), str(path))
+    return {name.removeprefix(f"{role}_"): value for name, value in defaults.items()}

@@ -48,6 +48,17 @@ def accepted_by(host: HostVariables) -> list[str]:
     return accepted_codes(host.get("eviction_accept"), "eviction_accept")
 
 
+def without_accepted(host: HostVariables, result: dict[str, Any]) -> dict[str, Any]:
+    """Return a module's result without the warnings that are accepted for the host."""
+    accepted = tuple(f"[{code}]" for code in accepted_by(host))
+    return {**result, "warnings": [each for each in result.get("warnings", ()) if not each.endswith(accepted)]}
+
+
+def is_read(host: HostVariables) -> bool:
+    """Tell whether the audit reads the host itself, and not only what the API says of it."""
+    return lenient.boolean(host.get("audit_read_hosts", True), "audit_read_hosts")
+
+
 def fail_on(host: HostVariables) -> str:
     """Return the mildest finding that fails the audit."""
     return lenient.choice(host.get("audit_fail_on"), "audit_fail_on", FAIL_ON)
@@ -66,7 +77,7 @@ def subjects_of(hosts: Sequence[HostVariables]) -> list[Subject]:
 
 
 def _subject(host: HostVariables) -> Subject:
-    info = (host.raw("_audit_host") or {}).get("info") or {}
+    info = ((host.raw("_audit_host") or {}).get("info") or {}) if is_read(host) else {}
     name = node_name(host, "audit") or info.get("node_name") or host.name
     subject = Subject(str(name), host.name, info, accept=accepted_by(host))
     try:

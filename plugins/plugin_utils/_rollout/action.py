@@ -85,6 +85,12 @@ class RoleAction(EvictionAction):
         """Tell the summary that of the hosts that share the result, it changed only these."""
         self._stamp["changed"] = hosts
 
+    def pass_on(self, hosts: list[str], result: Mapping[str, Any], subject: str) -> None:
+        """Give the summary a result for hosts that may not be in this task's batch."""
+        if hosts:
+            stamp = Stamp(subject=subject, rehearsal=self._stamp["rehearsal"])
+            self._stamp.setdefault("passed_on", []).append((hosts, {**result, "rollout": stamp}))
+
     def say(self, line: str) -> None:
         """Add a line to the summary."""
         self._stamp.setdefault("lines", []).append(line)
@@ -97,6 +103,14 @@ class RoleAction(EvictionAction):
             return dict(self.run_action(f"{COLLECTION}.{module}", options, self._task_vars, checking))
         except AnsibleConnectionFailure as error:
             return {**EvictionError("host_unreachable", str(error)).as_result(), "unreachable": True}
+
+    def with_node(self, task: Task, host: HostVariables) -> HostVariables:
+        """The task's host as it would be after a task _find_node, for a fraction of the cost of one."""
+        found = self.run_action(f"{COLLECTION}._find_node", {}, self._task_vars, True)
+        for warning in found.get("warnings", ()):
+            task.warn(warning)
+        variables = {**host.variables, "_eviction_node": {"node_name": found.get("node_name")}}
+        return HostVariables(host.name, variables, self.templar)
 
     def sum_up(self, task: Task, failure: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Show the summary of the run, and return the result with which the run ends."""

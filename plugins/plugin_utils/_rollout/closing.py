@@ -39,6 +39,7 @@ def close(task: Task, play: Play, failure: Result | None) -> dict[str, Any]:
     """The result that ends the run. `failure` is that of the running task, which no host has registered yet."""
     hosts = chosen(play)
     results = {host.name: _results(host, play) for host in hosts}
+    _hand_out(results)
     if failure:
         for name in results.keys() & set(play.host.raw("ansible_play_batch")):
             others = (each for each in results[name] if _subject(each) != _subject(failure))
@@ -74,6 +75,21 @@ def _results(host: HostVariables, play: Play) -> list[Result]:
         elif name == "kubelet_result" and play.playbook in ("configure", "revert") and is_failure(value):
             found.append(value)
     return found
+
+
+def _hand_out(results: Mapping[str, list[Result]]) -> None:
+    """Add the results that were passed on. What a check foretold is dropped where the change itself has a result."""
+    stamps = (each.get("rollout", {}) for found in results.values() for each in found)
+    for passed_on in {id(stamp["passed_on"]): stamp["passed_on"] for stamp in stamps if "passed_on" in stamp}.values():
+        for names, result in passed_on:
+            for found in (results[name] for name in names if name in results):
+                if not (result["rollout"]["rehearsal"] and any(_overtakes(each, result) for each in found)):
+                    found.append(result)
+
+
+def _overtakes(result: Result, foretold: Result) -> bool:
+    is_real = not (result.get("skipped") or result.get("rollout", {}).get("rehearsal"))
+    return is_real and _subject(result) == _subject(foretold)
 
 
 def _subject(result: Result) -> object:

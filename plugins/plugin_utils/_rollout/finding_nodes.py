@@ -22,13 +22,16 @@ from .action import RoleAction
 LOOKUP_SECONDS = 15
 #: The module whose module_defaults say which cluster a role works on.
 _MODULES = {"taints": "node_taint", "drain": "pod_evict", "verify": "eviction_check"}
+#: A rollout asks in role kubelet for the hosts that have only taints.
+_ON_BEHALF_OF = {"kubelet": "taints", "maintenance": "drain"}
 
 
 class FindingNodes(RoleAction):
     """It never fails. Where it finds nothing, the role goes on with the host's name, and its module says the rest."""
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        self._role = str((task_vars or {})["ansible_role_name"]).rpartition(".")[2]
+        role = str((task_vars or {})["ansible_role_name"]).rpartition(".")[2]
+        self._role = _ON_BEHALF_OF.get(role, role)
         result = super().run(tmp, task_vars)
         result.pop("rollout", None)  # The summary has nothing to say of it.
         return result
@@ -39,15 +42,21 @@ class FindingNodes(RoleAction):
     def unnamed(self, task: Task, hosts: Sequence[HostVariables]) -> list[str]:
         """The hosts that have to be asked."""
         with suppress(EvictionError):
-            names = [each.name for each in hosts if not known_node(each, self._role) and self._needs_node(each)]
             if self._role == "verify":
                 given = lenient.mapping(self.play.host.get("verify_options"), "verify_options")
                 task.params.update({name: value for name, value in given.items() if name in OPTIONS})
-            if names:
-                task.limit(LOOKUP_SECONDS)
-                nodes = existing_nodes(task.api, names)
-                return [name for name in names if name not in nodes]
+            return without_node(task, list(filter(self._needs_node, hosts)), self._role)
         return []
 
     def _needs_node(self, host: HostVariables) -> bool:
         return self._role != "taints" or wanted_taints(host) is not None
+
+
+def without_node(task: Task, hosts: Sequence[HostVariables], role: str) -> list[str]:
+    """The hosts for which no variable names a Node and which are not named after one, as far as the API tells."""
+    with suppress(EvictionError):
+        if names := [each.name for each in hosts if not known_node(each, role)]:
+            task.limit(LOOKUP_SECONDS)
+            nodes = existing_nodes(task.api, names)
+            return [name for name in names if name not in nodes]
+    return []

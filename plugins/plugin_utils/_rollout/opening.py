@@ -18,8 +18,8 @@ from .play import Play
 
 #: The roles whose variables each playbook reads.
 ROLES = {
-    "configure": ("kubelet", "taints", "koordlet"),
-    "revert": ("kubelet", "taints", "koordlet"),
+    "configure": ("kubelet", "taints", "koordlet", "drain"),
+    "revert": ("kubelet", "taints", "koordlet", "drain"),
     "drain": ("drain",),
     "audit": ("audit", "kubelet", "taints"),
     "verify": ("verify", "kubelet"),

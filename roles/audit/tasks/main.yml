@@ -1,41 +1,9 @@
 ---
-- name: Check the variables and start the clock  # noqa: run-once[task]
-  headroom.eviction._audit_start:
-  run_once: true
-  register: _audit_start
+- name: Start
+  ansible.builtin.import_tasks: start.yml
 
-- name: Read the kubelet's files and signals
-  headroom.eviction._audit_host:
-  when: audit_read_hosts | bool
-  register: _audit_host
+- name: Read the hosts
+  ansible.builtin.import_tasks: read.yml
 
-- name: Report once every host has been read
-  when: ansible_play_hosts | last in ansible_play_batch
-  block:
-    - name: Report  # noqa: run-once[task]
-      headroom.eviction._audit_report:
-      run_once: true
-      register: audit_report
-
-    # Once, unaggregated and before failing: AWX drops per-host data, and aggregation adds up booleans.
-    - name: Publish the summary  # noqa: run-once[task]
-      ansible.builtin.set_stats:
-        data:
-          eviction_audit: "{{ audit_report.summary }}"
-        aggregate: false
-      run_once: true
-
-    - name: Copy the files to eviction_report_host  # noqa: run-once[task]
-      ansible.builtin.copy:
-        src: "{{ audit_report.transfer.src }}"
-        dest: "{{ audit_report.transfer.dest }}"
-        mode: "0644"
-      delegate_to: "{{ audit_report.transfer.host | default(inventory_hostname) }}"
-      run_once: true
-      when: audit_report.transfer is mapping
-
-    - name: Fail if the findings call for it  # noqa: run-once[task]
-      headroom.eviction._report_failure:
-        report: audit
-      run_once: true
-      when: not audit_report.passed
+- name: Report
+  ansible.builtin.import_tasks: report.yml

@@ -1,8 +1,4 @@
 ---
-- name: Find the Node  # noqa: var-naming[no-role-prefix]
-  headroom.eviction._find_node:
-  register: _eviction_node
-
 - name: Run the drills
   headroom.eviction._verify_drills:
   register: _verify_drills

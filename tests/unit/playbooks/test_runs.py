@@ -5,6 +5,7 @@ import re
 from functools import partial
 
 import pytest
+from support.objects import READY
 from support.offline_play import Nodes, run_playbook
 from support.scripted_server import scripted_server
 
@@ -81,7 +82,7 @@ def test_two_imports_then_a_revert_keep_to_their_own_hosts_and_variables(run, cl
         imported(
             "configure", eviction_hosts=["cp", "b", "a"], taints_list="{{ inventory_hostname }}:NoSchedule", **HARD
         ),
-        imported("configure", eviction_hosts="alias", kubelet_soft="x", taints_list="second:NoSchedule"),
+        imported("configure", eviction_hosts="alias", kubelet_max_pod_grace_period=9, taints_list="second:NoSchedule"),
         {"hosts": "alias", "gather_facts": False, "tasks": [{"assert": results}]},
         imported("revert", eviction_hosts="alias,b"),
     ]
@@ -136,3 +137,64 @@ def test_a_misspelt_variable_stops_the_run_before_any_host_is_looked_at(run):
     done = run("headroom.eviction.configure", fleet(HARD, a={}, b={}), "-e", json.dumps({"eviction_host": "a"}))
     assert (done.ok, done.calls) == (False, [])
     assert "did you mean eviction_hosts?" in done.output
+
+
+def test_a_soak_that_finds_trouble_on_an_earlier_node_halts_and_takes_back_in_reverse(run, cluster, tmp_path):
+    def script(request):
+        calls = (tmp_path / "calls").read_text()
+        if '"host": "b", "check": false' in calls:
+            nodes.stored["a"]["status"]["conditions"] = [*READY, {"type": "DiskPressure", "status": "True"}]
+        return nodes(request)
+
+    nodes, cluster.script = cluster.script, script
+    for stored in nodes.stored.values():
+        stored["status"] = {"conditions": READY}
+    care = {"eviction_soak": "0.1", "eviction_rollback": "yes", "taints_list": "never:NoSchedule", **HARD}
+    earlier = {"for_real": {"owned_before": {"max_pod_grace_period": 5}}}
+    done = run(
+        "headroom.eviction.configure",
+        fleet(care, a=earlier, b={"for_real": {"owned_before": {}}}, c={}),
+        env=cluster.env,
+    )
+    assert [(call["host"], call["options"]["state"]) for call in done.changes] == [
+        ("a", "present"),
+        ("b", "present"),
+        ("b", "absent"),
+        ("a", "present"),
+    ], done.output
+    back = done.changes[-1]["options"]
+    assert (back["max_pod_grace_period"], back["hard"], back["exclusive"]) == (5, "", True)
+    assert (done.ok, failed_hosts(done.output), nodes.taints()) == (False, ["a"], {})
+    assert "failed: a (soak_failed: New since the change: pressure: it has DiskPressure." in done.output
+    assert "changed: b (kubelet, taken back" in done.output
+
+
+@pytest.mark.parametrize(
+    ("variable", "said"),
+    [
+        ("eviction_drain=true", "is not one of never, when_needed, always"),
+        ("eviction_soak=soon", "eviction_soak"),
+        ("eviction_zone_label=topology.kubernetes.io/zoen", "Did you mean topology.kubernetes.io/zone?"),
+    ],
+)
+def test_a_mistake_in_how_to_roll_out_changes_nothing(run, cluster, variable, said):
+    cluster.script.stored["a"]["metadata"]["labels"] = {"topology.kubernetes.io/zone": "z"}
+    done = run("headroom.eviction.configure", fleet(HARD, a={}, b={}), "-e", variable, env=cluster.env)
+    assert (done.ok, done.changes, said in done.output) == (False, [], True), done.output
+
+
+def test_hosts_without_a_kubelet_policy_get_no_task_of_their_own_and_still_a_result(run, cluster):
+    inventory = fleet({"taints_list": "pool:NoSchedule"}, a={}, b={"taints_wait": False}, c=HARD)
+    after = {"hosts": "a,b", "gather_facts": False, "tasks": [{"assert": {"that": "kubelet_result is skipped"}}]}
+    done = run([{"import_playbook": "headroom.eviction.configure"}, after], inventory, env=cluster.env)
+    assert done.ok, done.output
+    assert (list(cluster.script.taints()), "skipping: [b]" in done.output) == (["a", "b", "c"], False)
+
+
+def test_an_import_whose_hosts_lie_outside_the_limit_taints_no_host_of_the_import_before(run, cluster):
+    plays = [
+        {"import_playbook": "headroom.eviction.configure", "vars": {"eviction_hosts": host, "taints_list": taint}}
+        for host, taint in (("a", "own:NoSchedule"), ("b", "other:NoSchedule"))
+    ]
+    done = run(plays, fleet({}, a={}, b={}), "--limit", "a", env=cluster.env)
+    assert (done.ok, cluster.script.taints()) == (True, {"a": ["own"]}), done.output

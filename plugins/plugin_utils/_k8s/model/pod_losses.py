@@ -97,6 +97,11 @@ def disturbed(before: Pod, after: Pod | None) -> bool:
     return _running(before).items() - _running(after).items() != set()
 
 
+def at_own_storage_limit(verdict: Fields) -> bool:
+    """Tell whether an eviction, as a pod's status or an event gives it, was for the pod's own limit."""
+    return bool(_OWN_STORAGE_LIMIT.search(verdict.get("message", "")))
+
+
 def describe(losses: Sequence[Loss]) -> str:
     """Write ``2 pods: shop/db (NodeAffinity: ...), ...`` for a message."""
     return f"{count(len(losses), 'pod')}: {some(losses)}"
@@ -121,7 +126,7 @@ def _loss(
     verdicts = [status] if status.get("phase") == "Failed" and status.get("reason") else []
     verdicts += [event for event in events if _FATAL_EVENT.fullmatch(event.get("reason", ""))]
     for verdict in verdicts:
-        own = verdict["reason"] == "DeadlineExceeded" or _OWN_STORAGE_LIMIT.search(verdict.get("message", ""))
+        own = verdict["reason"] == "DeadlineExceeded" or at_own_storage_limit(verdict)
         return None if own else loss(verdict["reason"], verdict.get("message"))
     for condition in status.get("conditions") or ():
         disrupted = condition["type"] == "DisruptionTarget" and condition["status"] == "True"

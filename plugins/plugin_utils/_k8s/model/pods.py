@@ -35,6 +35,14 @@ def controller(pod: Pod) -> Mapping[str, Any] | None:
     return next((owner for owner in pod["metadata"].get("ownerReferences") or () if owner.get("controller")), None)
 
 
+def daemon_set(pod: Pod) -> str | None:
+    """Return the name of the pod's DaemonSet. As for kubectl, another group's kind of that name is none."""
+    owner = controller(pod)
+    return (
+        str(owner["name"]) if owner and (owner.get("apiVersion"), owner["kind"]) == ("apps/v1", "DaemonSet") else None
+    )
+
+
 def is_mirror(pod: Pod) -> bool:
     """Tell whether the object only reflects a static pod, which the kubelet runs regardless."""
     return "kubernetes.io/config.mirror" in (pod["metadata"].get("annotations") or {})

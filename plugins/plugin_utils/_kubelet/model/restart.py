@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..._k8s.model import pods as facts
@@ -49,6 +49,18 @@ class NodeState:
     #: What the node itself reports, as ``_node.host.HostFacts``.
     host: Fields = field(default_factory=dict)
     max_pids: int = 0
+
+
+def drained(state: NodeState) -> NodeState:
+    """Return the node as a drain would leave it. Its signals stay as they are, since the pods come back."""
+    staying = [pod for pod in state.pods if facts.is_mirror(pod) or facts.daemon_set(pod)]
+    kept = {facts.kubelet_uid(pod) for pod in staying}
+    measured = [each for each in state.summary.get("pods") or () if each["podRef"]["uid"] in kept]
+    used = sum(each.get("memory", {}).get("workingSetBytes", 0) for each in measured)
+    whole = {"name": "pods", "memory": {"workingSetBytes": used}}
+    summary = {"node": {**state.summary.get("node", {}), "systemContainers": [whole]}, "pods": measured}
+    host = {name: value for name, value in state.host.items() if name != "pod_tasks"}
+    return replace(state, pods=staying, summary=summary, host=host)
 
 
 def findings(node: Fields, configz: Fields, pods: Sequence[Pod]) -> list[Finding]:

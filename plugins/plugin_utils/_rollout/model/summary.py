@@ -22,6 +22,7 @@ class Stamp(TypedDict, total=False):
 
     `rehearsal` marks the check that comes before a real change. `hosts` holds the state and the reason of each host
     for which the result as a whole does not speak, and `changed` the hosts that a shared result changed.
+    `passed_on` holds results for hosts that need not have registered this one.
     """
 
     run: str | None
@@ -30,6 +31,7 @@ class Stamp(TypedDict, total=False):
     hosts: dict[str, tuple[State, str]]
     changed: list[str]
     lines: list[str]
+    passed_on: list[tuple[list[str], dict[str, Any]]]
 
 
 @dataclass(frozen=True)

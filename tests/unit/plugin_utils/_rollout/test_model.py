@@ -34,13 +34,13 @@ def result(rehearsal=False, stamp=None, **values):
     ],
 )
 def test_a_canary_goes_first_and_control_planes_last_and_alone(hosts, size, expected):
-    assert "|".join(map(" ".join, batches(pending(hosts.split()), size))) == expected
+    assert "|".join(" ".join(each["hosts"]) for each in batches(pending(hosts.split()), size)) == expected
 
 
 @pytest.mark.parametrize("share", ["1%", "10%", "29%", "50%"])
 @pytest.mark.parametrize("hosts", [9, 100, 501])
 def test_a_share_is_rounded_as_ansible_does(share, hosts):
-    assert len(batches(pending(map(str, range(hosts))), share)[1]) == pct_to_int(share, hosts)
+    assert len(batches(pending(map(str, range(hosts))), share)[1]["hosts"]) == pct_to_int(share, hosts)
 
 
 @pytest.mark.parametrize(

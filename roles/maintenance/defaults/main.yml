@@ -1,0 +1,3 @@
+---
+maintenance_tasks: ""
+maintenance_owner: maintenance

@@ -1,0 +1,5 @@
+---
+- name: Drain the node
+  headroom.eviction._role_maintenance:
+    state: evicted
+  register: maintenance_drain

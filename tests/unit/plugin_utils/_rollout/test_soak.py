@@ -1,0 +1,55 @@
+"""What a soak takes for trouble. A scripted server stands in for the API."""
+
+import pytest
+from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout import soak
+from support.objects import READY, node, pod
+
+OOM = {"containerStatuses": [{"name": "main", "state": {}, "lastState": {"terminated": {"reason": "OOMKilled"}}}]}
+
+
+def event(reason, message, host="n", uid="p"):
+    about = {"uid": uid, "namespace": "ns", "name": uid}
+    said = {"reason": reason, "message": message, "count": 1}
+    return {"metadata": {"name": "e", "uid": "e"}, "involvedObject": about, "source": {"host": host}, **said}
+
+
+@pytest.fixture
+def look(server, api):
+    def look(conditions=READY, pods=(), events=()):
+        def answer(request):
+            if request.path.endswith("/events"):
+                return {"items": [each for each in events if f"reason={each['reason']}" in str(request.query)]}
+            if request.path.endswith("/pods"):
+                return {"items": list(pods)}
+            found = {**node("n"), "status": {"conditions": conditions}}
+            return (404, {"kind": "Status", "reason": "NotFound"}) if conditions is None else found
+
+        server.script = answer
+        return soak.look(api, ["n"])["n"]
+
+    return look
+
+
+@pytest.mark.parametrize(
+    ("state", "kinds"),
+    [
+        ({"pods": [pod("p")]}, []),
+        ({"conditions": [{"type": "Ready", "status": "Unknown"}]}, ["not_ready"]),
+        ({"conditions": None}, ["not_ready"]),
+        ({"conditions": [*READY, {"type": "DiskPressure", "status": "True"}]}, ["pressure"]),
+        ({"pods": [pod("p", status={"reason": "Evicted"})], "events": [event("Evicted", "low")]}, ["eviction"]),
+        ({"events": [event("Evicted", "The node was low on resource: memory.")]}, ["eviction"]),
+        ({"events": [event("Evicted", "low", host="another")]}, []),
+        ({"events": [event("Evicted", 'Usage of EmptyDir volume "x" exceeds the limit "1Mi".')]}, []),
+        ({"pods": [pod("p", status=OOM)]}, ["oom_kill"]),
+        ({"events": [event("SystemOOM", "System OOM encountered")]}, ["oom_kill"]),
+    ],
+)
+def test_each_kind_of_trouble_is_found_once(look, state, kinds):
+    assert [each.kind for each in look(**state)] == kinds
+
+
+def test_a_replica_that_is_killed_like_its_siblings_is_not_new_but_a_repeated_system_oom_is(look):
+    assert look(pods=[pod("p", status=OOM)])[0].key == look(pods=[pod("q", status=OOM)])[0].key
+    once = event("SystemOOM", "System OOM encountered")
+    assert look(events=[once])[0].key != look(events=[{**once, "count": 2}])[0].key

@@ -80,13 +80,18 @@ class Fleet:
     def add_nodes(self, numbers):
         self._each(lambda number: self.call("POST", "/api/v1/nodes", _node(number)), numbers)
 
-    def add_pods(self, numbers, nodes):
+    def pod_bytes(self):
+        """The size of a pod as JSON."""
+        return len(json.dumps(self.call("GET", "/api/v1/pods?limit=1")["items"][0], separators=(",", ":")))
+
+    def add_pods(self, numbers, nodes, realistic=False):
         """Ready replicas, spread over the first `nodes` nodes, with a budget for each set of them."""
         path = "/api/v1/namespaces/default/pods"
 
         def add(number):
             app = f"app-{number // REPLICAS}"
-            pod = self.call("POST", path, _pod(number, app, f"node-{number % nodes:04}"))
+            manifest = _pod(number, app, f"node-{number % nodes:04}")
+            pod = self.call("POST", path, _filled_out(manifest) if realistic else manifest)
             pod["status"] |= {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
             self.call("PUT", f"{path}/{pod['metadata']['name']}/status", pod)
             if number % REPLICAS == 0:
@@ -179,6 +184,21 @@ def _node(number):
     name, size = f"node-{number:04}", {"cpu": "16", "memory": "64Gi", "pods": "110"}
     labels = {"fleet": "yes", "kubernetes.io/hostname": name}
     return {"metadata": {"name": name, "labels": labels}, "status": {"capacity": size, **ready_status()}}
+
+
+def _filled_out(pod):
+    """The pod with the settings, probes and volumes that a chart typically adds."""
+    volumes = [f"config-{number}" for number in range(4)]
+    probe = {"httpGet": {"path": "/healthz", "port": 8080}}
+    pod["metadata"]["annotations"] = {f"example.com/checksum-{name}": "0123456789abcdef" * 4 for name in volumes}
+    pod["spec"]["volumes"] = [{"name": name, "configMap": {"name": name}} for name in volumes]
+    pod["spec"]["containers"][0] |= {
+        "env": [{"name": f"SETTING_{number}", "value": f"value-of-setting-{number}"} for number in range(20)],
+        "volumeMounts": [{"name": name, "mountPath": f"/etc/{name}"} for name in volumes],
+        "livenessProbe": probe,
+        "readinessProbe": probe,
+    }
+    return pod
 
 
 def _pod(number, app, node):

@@ -6,7 +6,7 @@ import random
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, field
@@ -51,6 +51,16 @@ def attempt_all(work: Callable[[K], V], keys: Iterable[K], give_up_after: int | 
     finally:
         pool.shutdown(cancel_futures=True)
     return _tally(ordered, done, failed)
+
+
+def ahead(source: Iterator[V]) -> Iterator[V]:
+    """Yield what ``source`` yields, which must not be None, and fetch the next while the caller works on the last."""
+    context = copy_context()
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(context.run, next, source, None)
+        while (found := coming.result()) is not None:
+            coming = pool.submit(context.run, next, source, None)
+            yield found
 
 
 def run_all(work: Callable[[K], V], keys: Iterable[K]) -> dict[K, V]:

@@ -11,7 +11,7 @@ from .model import pods as facts
 from .model.budgets import Violation, violations
 from .model.pod_summary import PodSummary, Reducer
 from .nodes import on_node
-from .parallel import run_all
+from .parallel import ahead, run_all
 from .selection import FEW
 
 
@@ -55,7 +55,7 @@ class PodLister:
 
     def _counting(self) -> Iterator[Object]:
         totals: dict[str, Counter[str]] = defaultdict(Counter)
-        for pod in self._api.items(paths.pods()):
+        for pod in (pod for page in ahead(self._api.pages(paths.pods())) for pod in page["items"]):
             self._add(totals[pod["spec"].get("nodeName", "")], pod)
             yield pod
         self._requested, self._complete = dict(totals), True

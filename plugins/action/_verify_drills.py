@@ -28,7 +28,9 @@ class ActionModule(RoleAction):
     def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
         accepted_by(host)  # A wrong code fails here, and not in the middle of a drill.
         kinds = variables.kinds(host)
-        options = variables.check_options(host := self.with_node(task, host))
+        if host.name in host.raw("_eviction_unnamed").get("hosts", [host.name]):
+            host = self.with_node(task, host)
+        options = variables.check_options(host)
         task.params.update(variables.cluster_options(host))
 
         def call(module: str, arguments: dict[str, Any]) -> dict[str, Any]:

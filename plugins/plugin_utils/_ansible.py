@@ -54,7 +54,7 @@ class AnsibleAction(ActionBase):
 
     def run_action(self, name: str, arguments: dict[str, Any], task_vars: dict[str, Any], check_mode: bool) -> Any:
         """Run another action as if the task had named it."""
-        task = self._task.copy()
+        task = self._task.copy(exclude_tasks=True)
         task.action, task.args, task.check_mode, task.run_once = name, arguments, check_mode, False
         action = self._shared_loader_obj.action_loader.get(
             name,

@@ -17,6 +17,8 @@ from .names import role_variables
 
 #: What JSON text holds wherever a value in it could be a template.
 _TEMPLATE = re.compile(r"\{[{%#]|#jinja2")
+#: The default of each role's variable for the Node, which would otherwise start the templar once for every host.
+_OWN_NAME = "{{ inventory_hostname }}"
 
 
 class HostVariables:
@@ -58,6 +60,8 @@ class HostVariables:
         for name, value in stored.items():
             try:
                 written = plain({name: value})
+                if written[name] == _OWN_NAME and "inventory_hostname" in self.variables:
+                    written[name] = self.name
                 is_literal = not _TEMPLATE.search(json.dumps(written))
                 rendered |= written if is_literal else plain(self._templar.template({name: value}))
             except AnsibleError as error:

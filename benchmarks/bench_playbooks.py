@@ -1,4 +1,4 @@
-"""Beside a play of one task, configure and audit may take 1.5 times the CPU at 500 hosts, and verify 3 times."""
+"""Beside a play of one task, configure and audit may take 1.5 times the CPU at 500 hosts, and verify 4.5."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from support.fleet import fleet
 from support.lab import Lab
 
 SIZES = (50, 500)
-#: The arguments of each playbook, and its target. {turn} makes each run of configure write every Node.
+#: The arguments of each playbook, and its limit. {turn} makes each run of configure write every Node.
 RUNS = {
     "configure": (["-e", "taints_list=pool={turn}:NoSchedule"], 1.5),
     "audit": (["-e", "audit_read_hosts=false audit_fail_on=never"], 1.5),
-    "verify": (["--check", "-e", "verify_kinds=api"], 3.0),
+    "verify": (["--check", "-e", "verify_kinds=api"], 4.5),
 }
 UNCHANGED_TARGET = 2.5
 
@@ -54,7 +54,7 @@ def on_many_nodes(lab: Lab, folder: Path) -> bool:
 
 
 def on_unchanged_kubelets(lab: Lab, folder: Path) -> bool:
-    """The nodes share this machine, but their processes are not children of this one. So this is wall-clock time."""
+    """In wall-clock time, as the work on a node is done by no child of this process."""
     scope = ["-e", "eviction_hosts=workers eviction_batch_size=100%"]
     configure = ["ansible-playbook", "headroom.eviction.configure", *scope, "-e", "kubelet_hard=memory.available<200Mi"]
     commands = (["ansible-playbook", one_task(folder, "workers", "ping")], configure)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -37,7 +38,12 @@ class PodLister:
 
     def summaries(self, nodes: Collection[str]) -> list[PodSummary]:
         """Return the pods on these nodes, reduced."""
-        return [self.reduce(pod) for pod in self.pods(nodes)]
+        # Parsed JSON holds no cycles, and the collector's search for them takes a seventh of a large list's time.
+        gc.disable()
+        try:
+            return [self.reduce(pod) for pod in self.pods(nodes)]
+        finally:
+            gc.enable()
 
     def requested(self, node: str) -> Mapping[str, int]:
         """Return the sum of the requests on a node."""

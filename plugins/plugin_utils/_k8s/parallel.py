@@ -56,10 +56,14 @@ def attempt_all(work: Callable[[K], V], keys: Iterable[K], give_up_after: int | 
 def ahead(source: Iterator[V]) -> Iterator[V]:
     """Yield what ``source`` yields, which must not be None, and fetch the next while the caller works on the last."""
     context = copy_context()
+
+    def fetch() -> V | None:
+        return context.run(lambda: next(source, None))
+
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(context.run, next, source, None)
+        coming = pool.submit(fetch)
         while (found := coming.result()) is not None:
-            coming = pool.submit(context.run, next, source, None)
+            coming = pool.submit(fetch)
             yield found
 
 

@@ -33,6 +33,7 @@ def run_seeds(seeds):
     return counts
 
 
+@pytest.mark.no_cover  # Tracing would double its time.
 def test_three_thousand_steps_cost_no_pod_and_change_nothing_unasked():
     counts = run_seeds(range(30))
     assert counts.total() >= 3000

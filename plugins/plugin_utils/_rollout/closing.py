@@ -80,11 +80,12 @@ def _results(host: HostVariables, play: Play) -> list[Result]:
 def _hand_out(results: Mapping[str, list[Result]]) -> None:
     """Add the results that were passed on. What a check foretold is dropped where the change itself has a result."""
     stamps = (each.get("rollout", {}) for found in results.values() for each in found)
-    for passed_on in {id(stamp["passed_on"]): stamp["passed_on"] for stamp in stamps if "passed_on" in stamp}.values():
-        for names, result in passed_on:
-            for found in (results[name] for name in names if name in results):
-                if not (result["rollout"]["rehearsal"] and any(_overtakes(each, result) for each in found)):
-                    found.append(result)
+    # Each host of a batch has registered the same ones.
+    passed_on = {(_subject(each), *names): each for stamp in stamps for names, each in stamp.get("passed_on", ())}
+    for (_what, *names), result in passed_on.items():
+        for found in (results[str(name)] for name in names if name in results):
+            if not (result["rollout"]["rehearsal"] and any(_overtakes(each, result) for each in found)):
+                found.append(result)
 
 
 def _overtakes(result: Result, foretold: Result) -> bool:

@@ -39,9 +39,10 @@ unit: setup
 	coverage report --format=total --include='plugins/module_utils/_node/*' --fail-under=85
 	coverage report --format=total --include='plugins/plugin_utils/_kubelet/*' --omit='*/model/*' --fail-under=85
 
-# Molecule is installed only beside the main ansible-core.
+# Molecule is installed only beside the main ansible-core, and the long simulation needs no second run.
 unit-oldest unit-newest: unit-%: .venv/%/ready
-	PYTHONPATH=$(ANSIBLE_COLLECTIONS_PATH) .venv/$*/bin/pytest -q --ignore=tests/unit/docs/test_molecule_config.py
+	PYTHONPATH=$(ANSIBLE_COLLECTIONS_PATH) .venv/$*/bin/pytest -q --ignore=tests/unit/docs/test_molecule_config.py \
+		-k 'not three_thousand_steps'
 
 # Two workers make a lane. ONLY="taint drain" picks scenarios, or for `bench` benchmarks.
 scenarios: setup .venv/oldest/ready .venv/newest/ready

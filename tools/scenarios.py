@@ -35,6 +35,9 @@ LONGEST = (
     "policy",
     "install",
     "koordlet",
+    "memory",
+    "allocatable",
+    "drain",
 )
 #: Each stage begins when the one before it has ended.
 LATER_STAGES = (

@@ -20,6 +20,7 @@ SHORT = 2
 
 class ActionModule(WithoutConnection, RoleAction):
     module = "kubelet_eviction"
+    aside = True
 
     def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
         self._refused: list[str] = []

@@ -19,6 +19,7 @@ from ..plugin_utils._values.listing import count, some
 
 class ActionModule(WithoutConnection, RoleAction):
     module = "kubelet_eviction"
+    aside = True
 
     def work(self, task: Task, host: HostVariables) -> dict[str, Any]:
         everyone = self.play.hosts(host.raw("ansible_play_hosts_all"))

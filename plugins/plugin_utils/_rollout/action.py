@@ -27,6 +27,8 @@ class RoleAction(EvictionAction):
     argument_spec: ClassVar[Mapping[str, Any]] = {}
     #: What the summary says was changed.
     subject: ClassVar[str] = ""
+    #: Whether the action only plans or watches, so that its success says nothing of the hosts that register it.
+    aside: ClassVar[bool] = False
     #: The public module whose module_defaults say which cluster `task.api` is.
     module: ClassVar[str] = ""
 
@@ -45,6 +47,8 @@ class RoleAction(EvictionAction):
         self._stamp = Stamp(
             subject=self.subject, rehearsal=self.in_check_mode and not self._task_vars["ansible_check_mode"]
         )
+        if self.aside:
+            self._stamp["aside"] = True
         result = super().run(tmp, task_vars)
         if self.play.playbook:
             result["rollout"] = mask({**self._stamp, "run": self.play.run})

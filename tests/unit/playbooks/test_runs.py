@@ -198,3 +198,9 @@ def test_an_import_whose_hosts_lie_outside_the_limit_taints_no_host_of_the_impor
     ]
     done = run(plays, fleet({}, a={}, b={}), "--limit", "a", env=cluster.env)
     assert (done.ok, cluster.script.taints()) == (True, {"a": ["own"]}), done.output
+
+
+def test_the_host_on_which_the_plan_is_made_is_still_one_of_which_nothing_is_asked(run):
+    inventory = {"all": {"hosts": {"a": {}}, "children": {"elsewhere": {"vars": HARD}}}}
+    done = run("headroom.eviction.configure", inventory)
+    assert (done.ok, "unchanged: a (nothing is asked of it)" in done.output) == (True, True), done.output

@@ -23,11 +23,13 @@ class Stamp(TypedDict, total=False):
     `rehearsal` marks the check that comes before a real change. `hosts` holds the state and the reason of each host
     for which the result as a whole does not speak, and `changed` the hosts that a shared result changed.
     `passed_on` holds results for hosts that need not have registered this one.
+    Unless it has failed, a result that is `aside` says nothing else of any host.
     """
 
     run: str | None
     subject: str
     rehearsal: bool
+    aside: bool
     hosts: dict[str, tuple[State, str]]
     changed: list[str]
     lines: list[str]
@@ -67,7 +69,7 @@ def outcome_of(host: str, result: Mapping[str, Any]) -> Outcome | None:
         # A change that was rolled back has left no change, yet was no mere refusal.
         if "rolled_back" in result:
             state = "failed"
-    elif result.get("skipped"):
+    elif result.get("skipped") or stamp.get("aside"):
         return None
     else:
         state, reason = ("changed", subject) if changed else ("unchanged", "")

@@ -35,7 +35,7 @@ sanity: setup
 	tools/sanity.sh
 
 unit: setup
-	pytest -q --numprocesses=auto --maxprocesses=4 --cov --cov-report=
+	pytest -q --numprocesses=auto --maxprocesses=4 --dist=worksteal --cov --cov-report=
 	coverage report --format=total --include='plugins/module_utils/_node/*' --fail-under=85
 	coverage report --format=total --include='plugins/plugin_utils/_kubelet/*' --omit='*/model/*' --fail-under=85
 

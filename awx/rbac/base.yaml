@@ -1,65 +1,68 @@
 ---
 # The account `reader`, and the reading that every other account needs too. Apply this first.
 apiVersion: v1
-kind: Namespace
-metadata:
-  name: headroom-eviction
----
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: reader
-  namespace: headroom-eviction
-automountServiceAccountToken: false
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: headroom-eviction-read
-rules:
-  # Capacity, conditions, labels and taints.
-  - apiGroups: [""]
-    resources: [nodes]
-    verbs: [get, list]
-  # The kubelet's /configz, /stats/summary and /metrics. It opens more than those; see docs/awx.md.
-  - apiGroups: [""]
-    resources: [nodes/proxy]
-    verbs: [get]
-  # Forecasts, guards and evidence.
-  - apiGroups: [""]
-    resources: [pods, events]
-    verbs: [list]
-  # Which budgets an eviction would break.
-  - apiGroups: [policy]
-    resources: [poddisruptionbudgets]
-    verbs: [list]
-  # Which controller manager leads.
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    resourceNames: [kube-controller-manager]
-    verbs: [get]
-  # koordlet's flags. Named here and not in a Role, so that a cluster without it answers 404 and not 403.
-  - apiGroups: [apps]
-    resources: [daemonsets]
-    resourceNames: [koordlet]
-    verbs: [get]
-  # koordlet's thresholds, as intended.
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [slo-controller-config]
-    verbs: [get]
-  # koordlet's thresholds, as in force.
-  - apiGroups: [slo.koordinator.sh]
-    resources: [nodeslos, nodemetrics]
-    verbs: [list]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: headroom-eviction-read
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-eviction-read}
-subjects:
-  - {kind: ServiceAccount, name: reader, namespace: headroom-eviction}
-  - {kind: ServiceAccount, name: configurer, namespace: headroom-eviction}
-  - {kind: ServiceAccount, name: driller, namespace: headroom-eviction}
-  - {kind: ServiceAccount, name: drainer, namespace: headroom-eviction}
+kind: List
+items:
+  - apiVersion: v1
+    kind: Namespace
+    metadata:
+      name: headroom-eviction
+
+  - apiVersion: v1
+    kind: ServiceAccount
+    metadata:
+      name: reader
+      namespace: headroom-eviction
+    automountServiceAccountToken: false
+
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      name: headroom-eviction-read
+    rules:
+      # Capacity, conditions, labels and taints.
+      - apiGroups: [""]
+        resources: [nodes]
+        verbs: [get, list]
+      # The kubelet's /configz, /stats/summary and /metrics. It opens more than those; see docs/awx.md.
+      - apiGroups: [""]
+        resources: [nodes/proxy]
+        verbs: [get]
+      # Forecasts, guards and evidence.
+      - apiGroups: [""]
+        resources: [pods, events]
+        verbs: [list]
+      # Which budgets an eviction would break.
+      - apiGroups: [policy]
+        resources: [poddisruptionbudgets]
+        verbs: [list]
+      # Which controller manager leads.
+      - apiGroups: [coordination.k8s.io]
+        resources: [leases]
+        resourceNames: [kube-controller-manager]
+        verbs: [get]
+      # koordlet's flags. Named here and not in a Role, so that a cluster without it answers 404 and not 403.
+      - apiGroups: [apps]
+        resources: [daemonsets]
+        resourceNames: [koordlet]
+        verbs: [get]
+      # koordlet's thresholds, as intended.
+      - apiGroups: [""]
+        resources: [configmaps]
+        resourceNames: [slo-controller-config]
+        verbs: [get]
+      # koordlet's thresholds, as in force.
+      - apiGroups: [slo.koordinator.sh]
+        resources: [nodeslos, nodemetrics]
+        verbs: [list]
+
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata:
+      name: headroom-eviction-read
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-eviction-read}
+    subjects:
+      - {kind: ServiceAccount, name: reader, namespace: headroom-eviction}
+      - {kind: ServiceAccount, name: configurer, namespace: headroom-eviction}
+      - {kind: ServiceAccount, name: driller, namespace: headroom-eviction}
+      - {kind: ServiceAccount, name: drainer, namespace: headroom-eviction}

@@ -19,7 +19,8 @@ NATURAL_KEYS = {
     **{kind: {"name", "organization"} for kind in ("project", "inventory", "job_template", "workflow_job_template")},
 }
 TEMPLATES = {**JOBS, "workflow": WORKFLOW}
-RBAC = [each for path in sorted(ROOT.glob("awx/rbac/**/*.yaml")) for each in yaml.safe_load_all(path.read_text())]
+RBAC_FILES = [yaml.safe_load(path.read_text()) for path in sorted(ROOT.glob("awx/rbac/**/*.yaml"))]
+RBAC = [each for document in RBAC_FILES for each in document.get("items", [document])]
 
 
 def references(value):

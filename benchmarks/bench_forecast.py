@@ -28,7 +28,7 @@ def costs(lab: Lab, sizes: Sequence[int], realistic: bool) -> dict[int, tuple[Co
             # Every node is tainted, so that each pod gets a fate and each victim is checked against budgets and nodes.
             arguments = {"label_selectors": "fleet=yes", "taints": "maintenance:NoExecute"}
             command = playbook(Path(name), "eviction_forecast_info", arguments, f"result.summary.pods == {size}")
-            for _ in range(ROUNDS):
+            for _round in range(ROUNDS):
                 ours.append(measure(command, env))
                 if size <= COMPARED:
                     peers.append(measure(["kubectl", "get", "pods", "-A", "-o", "json"], env))

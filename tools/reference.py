@@ -106,8 +106,8 @@ def reference() -> dict[str, str]:
         role, specs = path.parents[1], yaml.safe_load(path.read_text())["argument_specs"]
         subjects.append(("role", role.name, specs["main"]["short_description"], role_page(role, specs)))
 
-    listing = (f"| [`{name}`]({kind}_{name}.md) | {kind} | {markdown(job)} |" for kind, name, job, _ in subjects)
-    blocks = {f"{kind}_{name}.md": [f"# The {kind} `{name}`", *body] for kind, name, _, body in subjects}
+    listing = (f"| [`{name}`]({kind}_{name}.md) | {kind} | {markdown(job)} |" for kind, name, job, _body in subjects)
+    blocks = {f"{kind}_{name}.md": [f"# The {kind} `{name}`", *body] for kind, name, _job, body in subjects}
     blocks["README.md"] = [
         "# Reference",
         "Every name here belongs to the collection `headroom.eviction`. `ansible-doc` shows the same text.",

@@ -110,8 +110,7 @@ class Fleet:
 def fleet(lab, folder):
     """An empty API server, on the first worker's address."""
     node = lab.workers[0]
-    addresses = lab.get("nodes", node)["status"]["addresses"]
-    address = next(each["address"] for each in addresses if each["type"] == "InternalIP")
+    address = lab.address(node)
     (certificate, key), token = self_signed(address), secrets.token_hex(16)
     files = {"tls.crt": certificate, "tls.key": key, "tokens": f"{token},admin,admin,system:masters\n"}
     with _images(lab, node), lab.namespace() as namespace:

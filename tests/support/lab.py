@@ -38,7 +38,9 @@ class Lab:
         self._reader = Reader(self.dir / "kubeconfig")
 
     def run(self, *command, stdin=None, check=True):
-        done = subprocess.run(command, input=stdin or "", env=self.env, capture_output=True, text=True, timeout=600)
+        done = subprocess.run(
+            command, input=stdin or "", env=self.env, capture_output=True, text=True, timeout=600, check=False
+        )
         assert not check or done.returncode == 0, f"{command} failed: {done.stdout}{done.stderr}"
         return done.stdout
 
@@ -57,6 +59,10 @@ class Lab:
 
     def shell(self, node, script, stdin=None, check=True):
         return self.run(self.engine, "exec", "-i", node, "bash", "-ec", script, stdin=stdin, check=check)
+
+    def address(self, node):
+        addresses = self.get("nodes", node)["status"]["addresses"]
+        return next(each["address"] for each in addresses if each["type"] == "InternalIP")
 
     def configz(self, node):
         """What the node's kubelet runs with; empty while it does not answer."""

@@ -16,8 +16,9 @@ POLICY = {
 }
 
 
-def facts(flags=(), free=0.5, disk_free=0.6, dropin=POLICY):
+def facts(flags=(), free=0.5, disk_free=0.6, dropin=None):
     """What is read from a node with 8 cores and 32Gi that runs a drop-in and some flags."""
+    dropin = POLICY if dropin is None else dropin
     verdict = review(Inputs("1.34.3", {"systemReserved": {"memory": "1Gi"}}, [("50.conf", dropin)], flags))
     disk = {"available": int(200 * GI * disk_free), "capacity": 200 * GI}
     return {

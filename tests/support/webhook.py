@@ -34,7 +34,7 @@ server.serve_forever()
 @contextmanager
 def denying_evictions(lab, node, namespace, pod):
     """Yields a function that gives the `dryRun` of each review so far. `pod` is used to see that it is in force."""
-    address = next(each["address"] for each in lab.get("nodes", node)["status"]["addresses"] if "IP" in each["type"])
+    address = lab.address(node)
     certificate, key = self_signed(address)
     folder, unit = f"/run/{namespace}", f"webhook-{namespace}"
     webhook = {

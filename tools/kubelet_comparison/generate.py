@@ -79,7 +79,7 @@ class _Generator:
         size = self.random.randint(1, 8) * 256
         limits = self.pick({"memory": f"{size + 256}Mi"}, [{"memory": f"{(size + 256) / 1024}Gi"}, {"memory": "1Gi"}])
         topics: list[dict[str, Any]] = [
-            *({"evictionHard": {signal: self.threshold() for signal in self.signals()}} for _ in range(5)),
+            *({"evictionHard": {signal: self.threshold() for signal in self.signals()}} for _turn in range(5)),
             *({name: self.reservation()} for name in ("kubeReserved", "systemReserved") * 2),
             {
                 "evictionSoft": {signal: self.threshold() for signal in soft},
@@ -115,7 +115,7 @@ class _Generator:
         return self.random.choice(topics)
 
     def document(self, most: int) -> dict[str, Any]:
-        return {name: value for _ in range(self.random.randint(1, most)) for name, value in self.topic().items()}
+        return {name: value for _turn in range(self.random.randint(1, most)) for name, value in self.topic().items()}
 
     def dropin(self, config: dict[str, Any] | None) -> dict[str, Any]:
         dropin = self.document(2)
@@ -129,14 +129,14 @@ class _Generator:
         arguments = []
         for name, value in self.document(2).items():
             if FIELDS[name].flag:
-                flag, _, written = render_flag(name, value).partition("=")
+                flag, _equals, written = render_flag(name, value).partition("=")
                 spaced = self.random.random() < 0.3 and not isinstance(value, bool)
                 arguments += [flag, written] if spaced else [f"{flag}={written}"]
         return arguments
 
     def case(self) -> dict[str, Any]:
         config = self.document(4) if self.random.random() < 0.95 else None
-        dropins = [self.dropin(config) for _ in range(self.random.choice([0, 0, 1, 1, 2]))]
+        dropins = [self.dropin(config) for _turn in range(self.random.choice([0, 0, 1, 1, 2]))]
         flags = self.flags() if config is None or self.random.random() < 0.35 else []
         if self.random.random() < 0.04:
             flags.append("--experimental-allocatable-ignore-eviction")

@@ -52,6 +52,8 @@ class Rollout:
 
     def finish(self, undo: Callable[[], bool] | None) -> None:
         """Wait for the new pods, or fail. `undo` puts the old state back and tells whether it still could."""
+        # pylint loses ApiError's base class behind the relative imports of a namespace package.
+        # pylint: disable=bad-exception-cause
         try:
             problem = self._wait(give_up_early=True)
         except ApiError as error:

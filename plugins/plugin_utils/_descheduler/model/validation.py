@@ -121,8 +121,8 @@ def _is_list(value: Any, kind: type) -> bool:
     return _is(value, list) and all(isinstance(item, kind) for item in value or ())
 
 
-def _is_record(value: Any, /, **fields: Callable[[Any], bool]) -> bool:
-    return _is(value, dict) and all(key in fields and fields[key](item) for key, item in (value or {}).items())
+def _is_record(record: Any, **fields: Callable[[Any], bool]) -> bool:
+    return _is(record, dict) and all(key in fields and fields[key](item) for key, item in (record or {}).items())
 
 
 def _is_duration(value: Any) -> bool:

@@ -9,7 +9,7 @@ import pytest
 from ansible_collections.headroom.eviction.plugins.module_utils._node import static_pods
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 
-FLAGS = ["-c", "print(flush=True); input()", "--address=10.0.0.1"]
+FLAGS = ("-c", "print(flush=True); input()", "--address=10.0.0.1")
 
 
 @pytest.fixture

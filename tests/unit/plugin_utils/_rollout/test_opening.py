@@ -37,8 +37,9 @@ KUBESPRAY = dict.fromkeys(
 )
 
 
-def check(playbook="configure", inventory=POLICY, extra=None, groups=GROUPS, empty_groups=None):
+def check(playbook="configure", inventory=None, extra=None, groups=None, empty_groups=None):
     """The warnings of a run whose one host has the variables `inventory`."""
+    inventory, groups = POLICY if inventory is None else inventory, GROUPS if groups is None else groups
     templar, own, warnings = Templar(loader=DataLoader()), {"groups": groups, **(extra or {})}, []
     host = HostVariables("w1", {**inventory, **own}, templar)
     play = SimpleNamespace(

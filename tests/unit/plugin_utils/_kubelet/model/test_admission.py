@@ -27,8 +27,8 @@ def asking(name, resource, amount, state="running", **status):
     return pod(name, containers=[{"name": "main", **container(**{resource: amount})}], status=statuses)
 
 
-def kubelet(capacity=CAPACITY, **config):
-    return review(Inputs("1.34.3", config), capacity)
+def kubelet(capacity=None, **config):
+    return review(Inputs("1.34.3", config), capacity or CAPACITY)
 
 
 def in_cluster(allocatable=(), capacity=(), **options):
@@ -155,7 +155,7 @@ def test_a_reservation_that_leaves_less_memory_than_the_pods_use():
     old, new = (kubelet(systemReserved={"memory": size}) for size in ("1Gi", "4Gi"))
     (finding,) = restart.guards(state, old, new)
     assert "would be 12188Mi, but the pods use 13Gi. Likely victims: ns/big." in finding.message
-    assert not list(restart.guards(state, new, old))
+    assert not list(restart.guards(state, old=new, new=old))
     unenforced = kubelet(systemReserved={"memory": "4Gi"}, enforceNodeAllocatable=["none"])
     assert not list(restart.guards(state, old, unenforced))
 

@@ -1,6 +1,7 @@
 """What recorded verdicts cannot show: codes, warnings, sources, other machines and newer releases."""
 
 import copy
+from types import MappingProxyType
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model import fields, schema
@@ -16,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 GI, MI = 2**30, 2**20
-NODE = {"cpu": "4", "memory": "16Gi", "ephemeral-storage": "100Gi", "pods": "110"}
+NODE = MappingProxyType({"cpu": "4", "memory": "16Gi", "ephemeral-storage": "100Gi", "pods": "110"})
 MEMORY, NODEFS, IMAGEFS = "memory.available", "nodefs.available", "imagefs.available"
 
 

@@ -12,7 +12,7 @@ PLUGINS = Path(__file__).resolve().parents[2] / "plugins"
 SOURCES = {".".join(path.relative_to(PLUGINS.parent).with_suffix("").parts): path for path in PLUGINS.rglob("*.py")}
 NODE, VALUES = "plugins.module_utils._node.", "plugins.plugin_utils._values."
 #: What a pure module may take from a node: the exception, and the plain records that a node sends.
-NODE_RECORDS = (f"{NODE}errors", f"{NODE}kubelet_facts")
+NODE_RECORDS = (f"{NODE}errors", f"{NODE}kubelet_facts", f"{NODE}log_records")
 EFFECTS = {"concurrent", "glob", "http", "os", "pathlib", "shutil", "socket", "ssl", "subprocess", "threading", "time"}
 
 

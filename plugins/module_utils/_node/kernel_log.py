@@ -1,0 +1,104 @@
+"""Finds the OOM killer's strikes in the kernel's log, on cgroup v1 and v2 and under either cgroup driver."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from .log_lines import Line
+from .log_records import OomKill
+
+WANTED = re.compile(rb'oom-kill|Killed process|memory: usage|oom\.group|killed as a result of|"\[ *\d+\] +\d+ +\d+ ')
+_SUMMARY = re.compile(r"oom-kill:constraint=.*?(?:,oom_memcg=(.*?)|,global_oom)?,task_memcg=(.*?),task=.*,pid=(\d+)")
+#: Before Linux 5.0.
+_OLD_SUMMARY = re.compile(r"Task in (\S+) killed as a result of limit of ?(\S*)")
+_KILLED = re.compile(
+    r"Killed process (\d+) \((.*)\).* total-vm:\d+kB, anon-rss:(\d+)kB, file-rss:(\d+)kB(?:, shmem-rss:(\d+)kB)?"
+)
+_LIMIT = re.compile(r"memory: usage \d+kB, limit (\d+)kB")
+#: The columns are pid, uid, tgid, total_vm and rss, then some that vary by release, and the name.
+_TASK = re.compile(r"\[ *(\d+)\] +\d+ +\d+ +\d+ +(\d+) [-\d ]+ (.+)")
+#: The systemd driver writes a UID with underscores. That of a static pod has no separators.
+_POD = re.compile(r"kubepods.*?[/-]pod([0-9a-f]{8}(?:[-_]?[0-9a-f]{4}){4}[0-9a-f]{8})")
+_CONTAINER = re.compile(r"[0-9a-f]{64}")
+#: The lines of one strike follow each other at once, even on a node that is thrashing.
+_STRIKE_SECONDS = 60
+
+
+@dataclass
+class _Strike:
+    time: float
+    limit: int | None = None
+    #: The cgroup that had run out, which is empty for the whole machine, and that of the process.
+    exhausted: str | None = None
+    cgroup: str = ""
+    largest: tuple[int, int, str] | None = None
+    killed: dict[int, tuple[str, int]] = field(default_factory=dict)
+    takes_group: bool = False
+    line: str = ""
+
+
+def oom_kills(lines: Iterable[Line]) -> list[OomKill]:
+    strikes = [_Strike(0)]
+    for when, text in lines:
+        strike, killed = strikes[-1], _KILLED.search(text)
+        if "memory.oom.group" in text:
+            strike.takes_group = True
+            strike.cgroup = strike.cgroup or text.split()[2]
+            continue
+        is_over = strike.killed and not (killed and strike.takes_group and when - strike.time < 2)
+        if is_over or "invoked oom-killer" in text or when - strike.time > _STRIKE_SECONDS:
+            strikes.append(strike := _Strike(when))
+        if killed:
+            size = 1024 * sum(int(part or 0) for part in killed.groups()[2:])
+            strike.killed.setdefault(int(killed[1]), (killed[2], size))  # A group's list repeats the first victim.
+            strike.time, strike.line = when, strike.line or text
+        elif summary := _SUMMARY.search(text):
+            strike.exhausted, strike.cgroup = summary[1] or "", summary[2]
+        elif summary := _OLD_SUMMARY.search(text):
+            strike.cgroup, strike.exhausted = summary.groups()
+        elif limit := _LIMIT.search(text):
+            strike.limit = int(limit[1]) * 1024
+        elif task := _TASK.match(text):
+            row = (int(task[2]), int(task[1]), task[3])
+            strike.largest = max(strike.largest or row, row)
+    return [_record(strike) for strike in strikes if strike.killed]
+
+
+def _record(strike: _Strike) -> OomKill:
+    uid, container = _place(strike.cgroup)
+    kill = OomKill(
+        time=strike.time,
+        scope=None,
+        process=next(iter(strike.killed.values()))[0],
+        uid=uid,
+        container_id=container,
+        pod=None,
+        best_effort="besteffort" in strike.cgroup,
+        usage=sum(size for _name, size in strike.killed.values()),
+        limit=strike.limit,
+        largest=strike.largest[2] if strike.largest else None,
+        was_largest=strike.largest is not None and strike.largest[1] in strike.killed,
+        line=strike.line,
+    )
+    if strike.exhausted is None:
+        return kill
+    exhausted_pod, exhausted_container = _place(strike.exhausted)
+    if exhausted_pod:
+        kill["scope"] = "container" if exhausted_container else "pod"
+    elif "kubepods" in strike.exhausted:
+        kill["scope"] = "pods"
+    else:
+        # A limit above the pods' cgroup is that of a node which is itself a container.
+        kill["scope"] = "node" if uid or strike.exhausted in ("", "/") else "service"
+    return kill
+
+
+def _place(cgroup: str) -> tuple[str | None, str | None]:
+    """The pod and the container of a cgroup. Of pods within pods, the innermost is the one that was hit."""
+    pods = list(_POD.finditer(cgroup))
+    if not pods:
+        return None, None
+    container = _CONTAINER.search(cgroup, pods[-1].end())
+    return pods[-1][1].replace("_", "-"), container[0] if container else None

@@ -51,6 +51,13 @@ def memory_limit(path: str) -> int | None:
     return _number("memory", path, "memory.max" if _unified() else "memory.limit_in_bytes")
 
 
+def is_whole_machine() -> bool:
+    """Whether the top cgroup is the kernel's root and not a container's, which has other files."""
+    if _unified():
+        return not os.path.exists(f"{ROOT}/memory.current")
+    return os.path.exists(_file("memory", "/", "release_agent"))
+
+
 def inspect(paths: Sequence[str]) -> dict[str, Any]:
     """For each cgroup, the controllers that the kubelet needs and it lacks, and its memory and process use."""
     return {

@@ -78,7 +78,7 @@ def survey(
     found.serving_since = startup.changed_at(f"{found.root_dir}/pod-resources/kubelet.sock")
     measured = usage.measure(found.root_dir)
     found.capacity, found.signals = measured["capacity"], measured["signals"]
-    found.memory_limit, found.time = measured["memory_limit"], time.time()
+    found.host, found.time = {**found.host, **measured["host"]}, time.time()
     return asdict(found)
 
 

@@ -34,6 +34,12 @@ class HostFacts(TypedDict, total=False):
     pod_tasks: int
     #: The extended resources that device plugins have registered. Absent if the checkpoint cannot be read.
     device_resources: list[str]
+    #: The survey adds the rest, from `usage.measure`. Sizes are in bytes, and `swap` is the capacity and the use.
+    huge_pages: int
+    swap: list[int]
+    memory_limit: int
+    kernel_memory: dict[str, int]
+    psi: dict[str, dict[str, dict[str, float]]]
 
 
 class Needs(TypedDict, total=False):

@@ -92,7 +92,6 @@ class Survey:
     root_dir: str = ROOT_DIR
     capacity: dict[str, str] = field(default_factory=dict)
     signals: dict[str, Sequence[int]] = field(default_factory=dict)
-    memory_limit: int | None = None
 
     @property
     def program(self) -> str:
@@ -144,6 +143,5 @@ class KubeletFacts:
     digests: dict[str, str | None] = field(default_factory=dict)
     capacity: dict[str, str] = field(default_factory=dict)
     signals: dict[str, Sequence[int]] = field(default_factory=dict)
-    memory_limit: int | None = None
-    #: What a kubelet checks only when it starts, as `host.HostFacts`.
+    #: What a kubelet checks only when it starts, and where the memory goes, as `host.HostFacts`.
     host: dict[str, Any] = field(default_factory=dict)

@@ -114,7 +114,9 @@ def _findings(
     yield from at_restart
     if seen.running.starts:
         yield from breaches({"evictionHard": {}, "evictionSoft": {}}, seen.running.settings, seen.signals)
-        yield from unreachable_memory_threshold(seen.running.settings, seen.signals, seen.facts.memory_limit)
+        yield from unreachable_memory_threshold(
+            seen.running.settings, seen.signals, seen.facts.host.get("memory_limit")
+        )
     yield from way_back.findings(seen)
     yield from drifted
     if pending:

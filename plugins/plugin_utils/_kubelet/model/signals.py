@@ -7,7 +7,7 @@ import re
 import struct
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -45,10 +45,28 @@ _HEX_FLOAT = re.compile(r"[+-]?0x(?:[0-9a-f]+\.?[0-9a-f]*|\.[0-9a-f]+)p[+-]?[0-9
 
 @dataclass(frozen=True)
 class Observation:
-    """One signal as the kubelet sees it, in bytes, inodes or processes."""
+    """One signal as the kubelet sees it, in bytes, inodes or processes. ``supply.supply_of`` adds the other fields."""
 
     available: int
     capacity: int
+    #: By cause, what the kubelet counts as available although no pod can have it.
+    withheld: Mapping[str, int] = field(default_factory=dict)
+    #: Whether the kernel's part of that is an estimate, for want of the host's own figures.
+    estimated: bool = False
+    #: Page cache that the kubelet counts as used, and that the kernel gives up before it kills.
+    cache: int = 0
+    #: Free swap that pods may use once the memory has run out. The kubelet does not count it.
+    swap: int = 0
+
+    @property
+    def floor(self) -> int:
+        """The level of the signal at which the supply ends. A threshold at or below it cannot fire."""
+        return sum(self.withheld.values())
+
+    @property
+    def room(self) -> int:
+        """How much more pods can take before the supply ends, without counting on ``cache`` or ``swap``."""
+        return max(0, self.available - self.floor)
 
 
 def observe(summary: Mapping[str, Any]) -> dict[str, Observation]:

@@ -8,6 +8,7 @@ action_groups:
     - eviction_cleanup
     - eviction_forecast_info
     - eviction_report
+    - eviction_sizing_info
     - karmada_cluster_taint
     - koordlet_evictor
     - koordlet_info

@@ -10,7 +10,9 @@ from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._rollout.action import RoleAction
 from ..plugin_utils._values.errors import EvictionError
 
-ARGUMENT_SPEC: dict[str, Any] = {"report": {"type": "str", "required": True, "choices": ["audit", "check", "verify"]}}
+ARGUMENT_SPEC: dict[str, Any] = {
+    "report": {"type": "str", "required": True, "choices": ["audit", "check", "recommend", "verify"]}
+}
 
 
 class ActionModule(WithoutConnection, RoleAction):

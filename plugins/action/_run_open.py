@@ -15,6 +15,7 @@ from ..plugin_utils._rollout.action import RoleAction
 from ..plugin_utils._rollout.care import Care
 from ..plugin_utils._rollout.finding_nodes import without_node
 from ..plugin_utils._rollout.opening import check_run
+from ..plugin_utils._sizing.hosts import options_of, reads_host
 
 
 class ActionModule(WithoutConnection, RoleAction):
@@ -25,6 +26,10 @@ class ActionModule(WithoutConnection, RoleAction):
         result = {"run": self.play.run, "began": time.time()}
         if self.play.playbook == "audit":
             return {**result, "visit": [each.name for each in hosts if is_read(each)]}
+        if self.play.playbook == "recommend":
+            for each in hosts:
+                options_of(each)
+            return {**result, "visit": [each.name for each in hosts if reads_host(each)]}
         return {**result, **_work_of(task, hosts)} if self.play.playbook in ("configure", "revert") else result
 
 

@@ -37,12 +37,13 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._node import cgroups, discovery, logs, pending, static_pods, transaction
+from ..module_utils._node import cgroups, daemons, discovery, logs, pending, static_pods, transaction
 from ..module_utils._node.errors import EvictionError
 
 STEPS: dict[str, Callable[..., Any]] = {
     "survey": discovery.survey,
     "cgroups": cgroups.inspect,
+    "daemons": daemons.measure,
     "logs": logs.read,
     "apply": transaction.apply,
     "confirm": transaction.confirm,

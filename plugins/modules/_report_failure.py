@@ -16,7 +16,7 @@ options:
     description: The role whose registered report has the failure.
     type: str
     required: true
-    choices: [audit, check, verify]
+    choices: [audit, check, recommend, verify]
 """
 
 EXAMPLES = r"""

@@ -36,8 +36,15 @@ def stats_summary(api: Api, node: str, attempts: int = ATTEMPTS) -> Object:
     return _from_kubelet(api, node, "stats/summary", "node", attempts)
 
 
-def _from_kubelet(api: Api, node: str, endpoint: str, section: str, attempts: int) -> Object:
-    answer = api.request("GET", paths.nodes(node, f"proxy/{endpoint}"), attempts=attempts)
+def memory_summary(api: Api, node: str, attempts: int = ATTEMPTS) -> Object:
+    """Return the part of that which is about CPU and memory, and which costs the kubelet far less."""
+    return _from_kubelet(api, node, "stats/summary", "node", attempts, {"only_cpu_and_memory": "true"})
+
+
+def _from_kubelet(
+    api: Api, node: str, endpoint: str, section: str, attempts: int, query: dict[str, str] | None = None
+) -> Object:
+    answer = api.request("GET", paths.nodes(node, f"proxy/{endpoint}"), query=query, attempts=attempts)
     if not answer.get(section) or not isinstance(answer[section], dict):
         raise ApiError(
             "api_error",

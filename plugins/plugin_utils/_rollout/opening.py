@@ -22,6 +22,7 @@ ROLES = {
     "revert": ("kubelet", "taints", "koordlet", "drain"),
     "drain": ("drain",),
     "audit": ("audit", "kubelet", "taints"),
+    "recommend": ("recommend", "kubelet"),
     "verify": ("verify", "kubelet"),
     "cleanup": ("verify", "kubelet"),
     "check": ("check", "kubelet", "taints", "koordlet"),

@@ -1,0 +1,21 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _recommend_report
+short_description: Size the pools of a play's hosts (internal)
+description:
+  - It is a task of role C(recommend) and no public interface; do not call it from a playbook.
+  - Does the work of M(headroom.eviction.eviction_sizing_info) with what the hosts gave, and writes the files.
+author: Headroom contributors (@headroom)
+version_added: 0.2.0
+"""
+
+EXAMPLES = r"""
+- name: The playbooks call this for you
+  ansible.builtin.import_playbook: headroom.eviction.recommend
+"""
+
+RETURN = r""

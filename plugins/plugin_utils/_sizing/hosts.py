@@ -1,0 +1,49 @@
+"""What role recommend takes from each host's variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from .._k8s.api import Api
+from .._k8s.selection import named_nodes
+from .._policy.host import node_name
+from .._policy.variables import HostVariables
+from .._values import lenient
+from .._values.listing import some
+from .info import Member
+from .model.pools import pool_among
+from .options import NAMES, Options, read_options
+
+
+def options_of(host: HostVariables) -> Options:
+    return read_options(host.options("recommend", only=NAMES), "recommend_")
+
+
+def reads_host(host: HostVariables) -> bool:
+    """Tell whether the host itself is read, and not only what the API says of it."""
+    return lenient.boolean(host.get("recommend_read_hosts", True), "recommend_read_hosts")
+
+
+def members_of(
+    api: Api, hosts: Sequence[HostVariables], warn: Callable[[str], None]
+) -> tuple[dict[str, Member], dict[str, str]]:
+    """Return the members by Node, and the Node of each host."""
+    read = {host.name: (host.raw("_recommend_host") or {}) if reads_host(host) else {} for host in hosts}
+    names = {host.name: node_name(host, "recommend") or read[host.name].get("node_name") or host.name for host in hosts}
+    if unread := [name for name, result in read.items() if result.get("problem")]:
+        warn(f"host_unreadable: only the API is read for {some(unread)}. {read[unread[0]]['problem']}")
+    nodes = named_nodes(api, list(names.values()))
+    members = {
+        names[host.name]: Member(
+            nodes[names[host.name]], options_of(host).goal, _pool(host), read[host.name].get("reading")
+        )
+        for host in hosts
+    }
+    return members, names
+
+
+def _pool(host: HostVariables) -> str | None:
+    given = host.get("recommend_pool")
+    return (
+        pool_among(host.raw("group_names") or ()) if lenient.is_blank(given) else lenient.text(given, "recommend_pool")
+    )

@@ -1,0 +1,78 @@
+"""The work of ``eviction_sizing_info`` and of role recommend. Nothing here writes to the cluster."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypedDict
+
+from .._k8s.api import Object
+from .._k8s.pod_lister import PodLister
+from .._k8s.task import Task
+from .._values.errors import EvictionError
+from .._values.listing import some
+from .model.pools import pool_of
+from .model.recommendation import Recommendation, recommend
+from .model.sample import HostReading, Sample, for_admission
+from .model.values import Goal, strictest
+from .options import Options
+from .sampling import Sampler
+
+#: The time for all that is read before and after the sampling period.
+OTHER_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Member:
+    """A node to size. Without ``pool``, its labels say which it belongs to."""
+
+    node: Object
+    goal: Goal
+    pool: str | None = None
+    host: HostReading | None = None
+
+
+class Sizing(TypedDict):
+    pools: dict[str, Recommendation]
+    #: By node, why it was not sampled.
+    unread: dict[str, str]
+
+
+def size(task: Task, members: Mapping[str, Member], options: Options) -> Sizing:
+    """Sample the nodes and recommend a policy for each pool. It fails only if no node can be sampled."""
+    task.limit(options.period + OTHER_SECONDS)
+    nodes = {name: each.node for name, each in members.items()}
+    hosts = {name: each.host for name, each in members.items() if each.host}
+    sampled = Sampler(task.api, nodes, hosts).run(options.period, options.interval)
+    if not sampled.samples:
+        raise next(iter(sampled.failed.values()))
+    by_code: dict[str, list[str]] = defaultdict(list)
+    for name, error in sampled.failed.items():
+        by_code[error.code].append(name)
+    for names in by_code.values():
+        task.warn(f"node_unread: the sizing leaves out {some(names)}. {sampled.failed[names[0]].message}")
+    _add_pods(task, sampled.samples)
+    pools: dict[str, list[Sample]] = defaultdict(list)
+    for name, sample in sampled.samples.items():
+        pools[pool_of(nodes[name], options.pool_labels, members[name].pool)].append(sample)
+    return Sizing(
+        pools={
+            name: recommend(name, samples, strictest([members[each.name].goal for each in samples]))
+            for name, samples in sorted(pools.items())
+        },
+        unread={name: error.message for name, error in sampled.failed.items()},
+    )
+
+
+def _add_pods(task: Task, samples: Mapping[str, Sample]) -> None:
+    """A long sample is not lost for want of the pods."""
+    found: dict[str, list[Object]] = {name: [] for name in samples}
+    try:
+        for pod in PodLister(task.api).pods(found):
+            found[pod["spec"]["nodeName"]].append(dict(for_admission(pod)))
+    except EvictionError as error:
+        task.warn(f"pods_not_read: which pods would no longer fit is unknown. {error.message}")
+        return
+    for name, pods in found.items():
+        samples[name].pods = pods

@@ -1,0 +1,171 @@
+"""What was read of one node over the sampling period."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple, TypedDict
+
+from ..._k8s.model.pods import Pod
+from ..._kubelet.model import admission, signals
+from ..._kubelet.model.allocatable import read_capacity
+from ..._kubelet.model.machine import Machine, machine_of
+from ..._kubelet.model.review import Review, review_configz
+from ..._kubelet.model.signals import Observation
+from ..._kubelet.model.supply import supply_on
+from ..._kubelet.model.version import minor_of
+from ..._values.errors import EvictionError
+from ..._values.timestamps import epoch_seconds
+
+Fields = Mapping[str, Any]
+
+
+class Daemon(TypedDict):
+    """A cgroup outside the pods. ``kubernetes`` if the kubelet or the container runtime is in it."""
+
+    path: str
+    kubernetes: bool
+    used: int
+    peak: int
+
+
+class HostReading(TypedDict):
+    cgroups: list[Daemon]
+    host: dict[str, Any]
+
+
+class Use(NamedTuple):
+    """One cgroup at one moment of the node's clock: its working set, and its CPU time so far in nanoseconds."""
+
+    time: float
+    memory: int
+    cpu: int | None
+
+
+class Reading(NamedTuple):
+    """One /stats/summary. ``kubernetes`` has the kubelet and the runtime, as far as the kubelet knows their cgroups."""
+
+    node: Use
+    pods: Use
+    kubernetes: tuple[Use, ...] = ()
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """How many endings of each kind the history holds for a node."""
+
+    oom_kills: int = 0
+    memory_evictions: int = 0
+    disk_evictions: int = 0
+
+
+@dataclass
+class Sample:
+    """``pods`` is None if they could not be listed."""
+
+    name: str
+    node: Fields
+    present: Review
+    machine: Machine
+    #: The signals at the start of the period, with the level at which each one's supply ends.
+    supply: Mapping[str, Observation]
+    readings: list[Reading]
+    daemons: Sequence[Daemon] | None = None
+    pods: Sequence[Pod] | None = None
+    trouble: Trouble = field(default_factory=Trouble)
+
+    @property
+    def settings(self) -> Fields:
+        return self.present.settings
+
+    @property
+    def version(self) -> str:
+        return str(self.node["status"]["nodeInfo"]["kubeletVersion"])
+
+    @property
+    def minor(self) -> int:
+        return minor_of(self.version)
+
+    @property
+    def capacity(self) -> Fields:
+        found: Fields = self.node["status"]["capacity"]
+        return found
+
+    @cached_property
+    def amounts(self) -> dict[str, Fraction]:
+        return read_capacity(self.capacity)
+
+    @property
+    def memory(self) -> int:
+        """The capacity without the huge pages, which no ordinary request can have."""
+        pages = sum(size for name, size in self.amounts.items() if name.startswith("hugepages-"))
+        return int(self.amounts["memory"] - pages)
+
+    @cached_property
+    def requested(self) -> dict[str, int]:
+        return admission.total_requests(self.pods or ())
+
+
+def sample_of(node: Fields, configz: Fields, summary: Fields, host: HostReading | None = None) -> Sample:
+    """Start a sample from a node's first answers, or fail if they leave nothing to size by."""
+    name, status = node["metadata"]["name"], node.get("status") or {}
+    info, capacity = status.get("nodeInfo") or {}, status.get("capacity") or {}
+    if info.get("operatingSystem", "linux") != "linux":
+        raise EvictionError("not_measurable", f"Node {name} does not run Linux.")
+    amounts, observed = read_capacity(capacity), signals.observe(summary)
+    if not (amounts.get("cpu") and amounts.get("memory") and signals.MEMORY in observed):
+        raise EvictionError("not_measurable", f"Node {name} reports no capacity, or no figures for its memory.")
+    present = review_configz(info.get("kubeletVersion", ""), configz, capacity)
+    machine = machine_of(node, configz, summary, host["host"] if host else None)
+    readings = [reading_of(summary, present.settings)]
+    supply = supply_on(machine, configz, observed)
+    return Sample(name, node, present, machine, supply, readings, host["cgroups"] if host else None)
+
+
+def reading_of(summary: Fields, settings: Fields) -> Reading:
+    """Without cgroupsPerQOS the kubelet gives the root cgroup for that of the pods, so they are added up."""
+    stats = summary["node"]
+    whole = _use(stats)
+    if whole is None:
+        raise EvictionError("not_measurable", "The kubelet's summary has no figures for the node's memory.")
+    parts = {each.get("name"): _use(each) for each in stats.get("systemContainers") or ()}
+    pods = parts.get("pods") if settings["cgroupsPerQOS"] else None
+    if pods is None:
+        pods = Use(whole.time, sum(use.memory for use in map(_use, summary.get("pods") or ()) if use), None)
+    # Where the two share a cgroup, the summary lists it twice.
+    own = dict.fromkeys(use for name in ("kubelet", "runtime") if (use := parts.get(name)))
+    return Reading(whole, pods, tuple(own))
+
+
+def _use(stats: Fields) -> Use | None:
+    memory = stats.get("memory") or {}
+    if memory.get("workingSetBytes") is None or not memory.get("time"):
+        return None
+    cpu = (stats.get("cpu") or {}).get("usageCoreNanoSeconds")
+    return Use(epoch_seconds(memory["time"]), int(memory["workingSetBytes"]), None if cpu is None else int(cpu))
+
+
+def for_admission(pod: Pod) -> Pod:
+    """Reduce a pod to what decides whether it still fits, so that those of a whole cluster can be held."""
+
+    def only(fields: Fields, *names: str) -> dict[str, Any]:
+        return {name: fields[name] for name in names if name in fields}
+
+    metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status") or {}
+    marks = only(metadata.get("annotations") or {}, "kubernetes.io/config.mirror", "kubernetes.io/config.source")
+    containers = {
+        kind: [only(each, "name", "resources", "restartPolicy") for each in spec.get(kind) or ()]
+        for kind in ("containers", "initContainers")
+    }
+    statuses = {
+        kind: [only(each, "name", "allocatedResources") for each in status.get(kind) or ()]
+        for kind in ("containerStatuses", "initContainerStatuses")
+    }
+    identity = only(metadata, "name", "namespace", "uid", "creationTimestamp", "deletionTimestamp")
+    return {
+        "metadata": {**identity, "annotations": marks},
+        "spec": {**only(spec, "priority", "overhead", "resources"), **containers},
+        "status": {**only(status, "phase", "qosClass", "allocatedResources"), **statuses},
+    }

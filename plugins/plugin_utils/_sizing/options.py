@@ -1,0 +1,67 @@
+"""What the module's options, or the role's variables, ask of a sizing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from .._values import lenient
+from .model.pools import POOL_LABELS
+from .model.values import MEBIBYTE, Goal
+
+T = TypeVar("T")
+
+#: The options that the module and the role share.
+NAMES = ("period", "interval", "surge_rate", "margin", "min_allocatable", "pool_labels")
+PERIOD, INTERVAL = 600, 10
+LONGEST_PERIOD = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Options:
+    period: float
+    interval: float
+    goal: Goal
+    pool_labels: Sequence[str]
+
+
+def read_options(given: Mapping[str, Any], prefix: str = "") -> Options:
+    """``prefix`` makes an error name the role's variable."""
+
+    def read(name: str, parse: Callable[[object, str], T], default: T) -> T:
+        return default if lenient.is_blank(given.get(name)) else parse(given[name], prefix + name)
+
+    no_rate: int | None = None
+    goal = Goal(
+        surge_rate=read("surge_rate", _rate, no_rate),
+        margin=read("margin", _percent, Goal.margin),
+        min_allocatable=read("min_allocatable", _percent, Goal.min_allocatable),
+    )
+    labels = lenient.string_list(given.get("pool_labels"), f"{prefix}pool_labels") or POOL_LABELS
+    return Options(read("period", _time, PERIOD), read("interval", _time, INTERVAL), goal, labels)
+
+
+def _time(value: object, option: str) -> float:
+    seconds = lenient.seconds(value, option)
+    if not 1 <= seconds <= LONGEST_PERIOD:
+        raise lenient.invalid(option, value, "must be from 1 second to 24 hours")
+    return seconds
+
+
+def _percent(value: object, option: str) -> float:
+    share = float(lenient.percent(value, option)[:-1])
+    if 0 < share < 1 and "%" not in str(value):
+        raise lenient.invalid(option, value, f"could mean {share:g}% or {share * 100:g}%; write it with its sign")
+    return share
+
+
+def _rate(value: object, option: str) -> int:
+    amount = re.sub(r"\s*/\s*s(?:ec(?:ond)?)?$", "", lenient.text(value, option))
+    if "/" in amount:
+        raise lenient.invalid(option, value, "must be an amount of memory a second, such as 20Mi")
+    rate = lenient.byte_count(amount, option)
+    if rate < MEBIBYTE // 10:
+        raise lenient.invalid(option, value, "is next to no growth in a second. Is a unit missing, as in 20Mi?")
+    return rate

@@ -1,0 +1,49 @@
+---
+argument_specs:
+  main:
+    short_description: Recommend each pool's thresholds and reservations from what its nodes really use
+    version_added: 0.2.0
+    description:
+      - Read-only. Prints each pool's C(eviction_policy), with the reasons for its values and what it would cost.
+      - Registers the result of M(headroom.eviction.eviction_sizing_info) as C(recommend_report), and publishes the
+        policies as C(eviction_recommend) with M(ansible.builtin.set_stats).
+      - C(eviction_report_host) names a host that gets the files in place of the controller.
+    options:
+      recommend_period:
+        description: How long to sample. A sample under 10 minutes is not trusted.
+        type: raw
+        default: 10m
+      recommend_interval:
+        description: The time between two readings of a kubelet.
+        type: raw
+        default: 10s
+      recommend_surge_rate:
+        description:
+          - The growth of memory to withstand, as a quantity a second such as V(20Mi). Empty to take it from the sample.
+          - It may differ from pool to pool. Within a pool, the highest counts.
+        type: raw
+        default: ""
+      recommend_margin:
+        description: The percentage that is added to each measurement.
+        type: raw
+        default: 20
+      recommend_min_allocatable:
+        description: The least percentage of each node's memory that must stay allocatable.
+        type: raw
+        default: 50
+      recommend_pool:
+        description: The name of the host's pool. By default its first group C(pool_NAME), or else its Node's labels say.
+        type: str
+        default: ""
+      recommend_pool_labels:
+        description: Labels that hold the name of a Node's pool. Empty for those of the inventory plugin C(nodes).
+        type: raw
+        default: []
+      recommend_read_hosts:
+        description: Whether to log in to the hosts. Without that, the kernel's part is an estimate.
+        type: bool
+        default: true
+      recommend_report_dir:
+        description: A directory on the controller for C(recommend.json) and each pool's C(POOL.yml). Empty for none.
+        type: str
+        default: ""

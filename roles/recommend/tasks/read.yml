@@ -1,0 +1,5 @@
+---
+- name: Measure the daemons and the kernel
+  headroom.eviction._recommend_host:
+  when: recommend_read_hosts | bool
+  register: _recommend_host

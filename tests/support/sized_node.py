@@ -1,0 +1,73 @@
+"""A stand-in for what a node of known daemons and growth answers while it is sampled."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.review import Inputs, review
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sample import reading_of, sample_of
+
+MI, GI = 2**20, 2**30
+DISK = 100 * GI
+
+
+@dataclass
+class SizedNode:
+    """Amounts are bytes. The pods' memory follows `pods`, one entry every ten seconds."""
+
+    name: str = "n"
+    memory: int = 8 * GI
+    cpu: int = 4
+    version: str = "v1.34.3"
+    kube: int = 150 * MI
+    system: int = 250 * MI
+    millicores: int = 200
+    huge_pages: int = 0
+    pods: tuple = (2 * GI,) * 61
+    config: dict = field(default_factory=dict)
+    labels: dict = field(default_factory=dict)
+    #: What the kernel keeps. With it, the host counts as read.
+    kernel: int | None = None
+    #: How much more the largest of the system's daemons once used.
+    spike: int = 0
+
+    @property
+    def capacity(self):
+        sizes = {"cpu": self.cpu, "memory": self.memory, "ephemeral-storage": DISK, "hugepages-2Mi": self.huge_pages}
+        return {name: str(size) for name, size in {**sizes, "pods": 110}.items()}
+
+    def node(self):
+        status = {"capacity": self.capacity, "nodeInfo": {"kubeletVersion": self.version}}
+        return {"metadata": {"name": self.name, "labels": self.labels}, "spec": {}, "status": status}
+
+    def configz(self):
+        config = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", **self.config}
+        judged = review(Inputs(self.version, config), self.capacity)
+        judged.require_start()
+        return judged.settings
+
+    def summary(self, index=0):
+        def stats(used, millicores):
+            time = datetime.fromtimestamp(1_800_000_000 + 10 * index, UTC).strftime("%FT%TZ")
+            memory = {"time": time, "workingSetBytes": used, "availableBytes": self.memory - used}
+            return {"memory": memory, "cpu": {"usageCoreNanoSeconds": millicores * index * 10**7}}
+
+        pods, disk = self.pods[index], {"availableBytes": DISK // 2, "capacityBytes": DISK}
+        parts = [{"name": "pods", **stats(pods, 500)}, {"name": "kubelet", **stats(self.kube, 0)}]
+        whole = stats(pods + self.kube + self.system, 500 + self.millicores)
+        return {"node": {**whole, "systemContainers": parts, "fs": disk, "runtime": {"imageFs": disk}}}
+
+    def host(self):
+        if self.kernel is None:
+            return None
+        cgroups = [
+            {"path": "/kubelet.service", "kubernetes": True, "used": self.kube, "peak": self.kube},
+            {"path": "/agent.service", "kubernetes": False, "used": self.system, "peak": self.system + self.spike},
+        ]
+        kernel = {"unreclaimable": self.kernel, "min_free": 0, "active_cache": 0}
+        return {"cgroups": cgroups, "host": {"cgroup_version": 2, "kernel_memory": kernel}}
+
+    def sample(self, **more):
+        sample = sample_of(self.node(), self.configz(), self.summary(), self.host())
+        sample.readings += [reading_of(self.summary(index), sample.settings) for index in range(1, len(self.pods))]
+        vars(sample).update({"pods": [], **more})
+        return sample

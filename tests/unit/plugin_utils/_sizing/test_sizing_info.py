@@ -1,0 +1,82 @@
+"""The module eviction_sizing_info and the files of role recommend. A scripted server stands in for the API."""
+
+import json
+
+import pytest
+import yaml
+from ansible_collections.headroom.eviction.plugins.action.eviction_sizing_info import ActionModule
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing import output
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.options import read_options
+from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
+from support.actions import run_action
+from support.sized_node import MI, SizedNode
+
+NODES = {each.name: each for each in (SizedNode("a", labels={"pool": "big-1"}), SizedNode("b"), SizedNode("c"))}
+FORBIDDEN = (403, {"kind": "Status", "reason": "Forbidden", "message": "forbidden"})
+
+
+@pytest.fixture
+def pauses():
+    """Sampling sleeps for real."""
+
+
+@pytest.fixture
+def size(server, access):
+    def run(refused=(), **options):
+        def answer(request):
+            _api, _version, kind, *rest = request.path.strip("/").split("/")
+            if {kind, *rest} & set(refused):
+                return FORBIDDEN
+            if not rest:
+                return {"items": [each.node() for each in NODES.values()] if kind == "nodes" else []}
+            return {"kubeletconfig": NODES[rest[0]].configz()} if "configz" in rest else NODES[rest[0]].summary()
+
+        server.script = answer
+        return run_action(ActionModule, {**access, "label_selectors": "any", "period": 1, **options})
+
+    return run
+
+
+def test_each_pool_gets_a_policy_from_what_could_be_read(size, server):
+    result = size(refused=("c", "pods"))
+    assert {name: pool["nodes"] for name, pool in result["pools"].items()} == {"no_pool": ["b"], "pool_big_1": ["a"]}
+    assert (list(result["unread"]), result["changed"]) == (["c"], False)
+    assert {"node_unread", "pods_not_read"} <= {each.partition(":")[0] for each in result["warnings"]}
+    assert result["pools"]["no_pool"]["comparison"][0]["rejected"] is None
+    assert {request.method for request in server.requests} == {"GET"}
+
+
+def test_a_long_sample_is_given_up_when_no_kubelet_answers(size):
+    assert size(refused=["proxy"], period="1h")["code"] == "forbidden"
+
+
+def test_the_files_stay_in_their_folder_and_spare_the_operators_own(size, tmp_path):
+    result, folder = size(pool="../all"), tmp_path / "group_vars"
+    sizing = {name: result[name] for name in ("pools", "unread")}
+    for _again in range(2):
+        assert set(output.write_files(sizing, folder)) == {"recommend.json", "___all.yml"}
+    policy = json.loads((folder / "recommend.json").read_text())["pools"]["___all"]["policy"]
+    assert yaml.safe_load((folder / "___all.yml").read_text()) == {"eviction_policy": policy}
+    (folder / "___all.yml").write_text("ansible_user: core\n")
+    with pytest.raises(EvictionError, match="was not written by recommend"):
+        output.write_files(sizing, folder)
+    assert (folder / "___all.yml").read_text() == "ansible_user: core\n"
+
+
+@pytest.mark.parametrize("rate", ["20Mi", "20 MiB/s", "20Mi / sec", 20 * MI])
+def test_a_rate_is_read_as_people_type_it(rate):
+    assert read_options({"surge_rate": rate}).goal.surge_rate == 20 * MI
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [
+        *(("surge_rate", rate) for rate in (20, "20m", "1Gi/min", "-5Mi", "fast", True)),
+        *(("period", period) for period in (0, "3d", "soon")),
+        ("margin", 0.2),
+        ("min_allocatable", 150),
+    ],
+)
+def test_a_doubtful_value_is_refused_by_name(option, value):
+    with pytest.raises(EvictionError, match=f"^recommend_{option}: "):
+        read_options({option: value}, "recommend_")

@@ -107,6 +107,43 @@ job_templates:
             required: false
 
   - <<: *job
+    name: Eviction recommend
+    natural_key: {type: job_template, name: Eviction recommend, organization: *organization}
+    description: Samples the nodes, and gives each pool a policy. Changes nothing.
+    playbook: playbooks/recommend.yml
+    related:
+      credentials:
+        - {<<: *token, name: Eviction reader}
+        - *machine
+      survey_spec:
+        name: Eviction recommend
+        description: *blank
+        spec:
+          - *eviction_hosts
+          - variable: recommend_period
+            question_name: Sampling period
+            question_description: Such as 1h. A sample under 10 minutes is not trusted.
+            type: text
+            required: false
+          - variable: recommend_surge_rate
+            question_name: Growth to withstand
+            question_description: Memory a second, such as 20Mi. Without one, it comes from the sample.
+            type: text
+            required: false
+          - variable: recommend_read_hosts
+            question_name: Read the hosts
+            question_description: Without it, the kernel's part is an estimate and earlier peaks are unknown.
+            type: multiplechoice
+            choices: ["true", "false"]
+            required: false
+          - *eviction_report_host
+          - variable: recommend_report_dir
+            question_name: Directory for the policies
+            question_description: On the report host. Blank means ~/eviction-reports.
+            type: text
+            required: false
+
+  - <<: *job
     name: Eviction configure
     natural_key: &configure {type: job_template, name: Eviction configure, organization: *organization}
     description: Checks every host, then changes a canary, then batches.

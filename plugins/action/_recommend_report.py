@@ -35,7 +35,9 @@ class ActionModule(ReportAction):
         if files:
             remote = f" for {copy['host']}" if copy else ""
             (self.say if self.play.playbook else self.show)(f"Files{remote}: {', '.join(files.values())}")
-        summary = {name: {key: pool[key] for key in ("policy", "trusted")} for name, pool in sizing["pools"].items()}  # type: ignore[literal-required]
+        summary = {
+            name: {"policy": pool["policy"], "trusted": pool["trusted"]} for name, pool in sizing["pools"].items()
+        }
         failure = self._failure(sizing, node_of)
         return {**sizing, "summary": summary, "files": files, "transfer": copy, "failure": failure}
 

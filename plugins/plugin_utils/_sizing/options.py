@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 #: The options that the module and the role share.
 NAMES = ("period", "interval", "surge_rate", "margin", "min_allocatable", "pool_labels")
-PERIOD, INTERVAL = 600, 10
+PERIOD, INTERVAL = 600.0, 10.0
 LONGEST_PERIOD = 24 * 3600
 
 

@@ -112,6 +112,14 @@ def test_audit_publishes_its_summary_and_copies_its_report_to_another_host(lab, 
     assert "koordlet_unknown" not in summary["findings"]
 
 
+def test_recommend_needs_only_the_reader_and_publishes_each_pools_policy(launch):
+    job = launch("recommend", {"recommend_period": "1 s", "recommend_surge_rate": "20 MiB/s"})
+    assert job.ok, job.failures
+    assert "_not_read" not in job.output
+    (pool,) = job.artifacts["eviction_recommend"].values()
+    assert pool["policy"]["kubelet"]["hard"]["memory.available"] in job.output
+
+
 def test_the_reader_is_granted_nothing_but_reading(lab):
     def granted(name, namespace):
         user = f"--as=system:serviceaccount:headroom-eviction:{name}"

@@ -87,9 +87,7 @@ def memory_reservations(pool: Pool, margin: float) -> Iterator[Value]:
         if part == "system_memory":
             what = f"{approximate_bytes(used)}, the most that all else outside the pods used ({worst['node']})"
         elif used:
-            who = (
-                "the kubelet and the runtime" if worst["host_read"] else "the cgroups that the kubelet lists as its own"
-            )
+            who = "the kubelet and the runtime" if worst["host_read"] else "the kubelet's own cgroups"
             what = f"{approximate_bytes(used)}, the most that {who} used ({worst['node']})"
         else:
             what = "Nothing, as only the host tells the kubelet from the other daemons: system_reserved covers all"

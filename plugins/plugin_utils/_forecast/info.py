@@ -15,7 +15,6 @@ from .._k8s.task import Task
 from .._k8s.waiting import Deadline
 from .._kubelet.model import forecast as kubelet_forecast
 from .._kubelet.model.options import signal_named
-from .._kubelet.model.version import OLDEST, minor_of
 from .._kubelet.model.wanted import Wanted
 from .._taints.forecast import taint_forecast
 from .._values import lenient
@@ -55,7 +54,7 @@ def _for_signal(task: Task, caps: Caps, deadline: Deadline) -> dict[str, Any]:
 
     def examine(name: str, node: Object) -> dict[str, Any]:
         summary, running = (read(task.api, name, _KUBELET_ATTEMPTS) for read in (stats_summary, configz))
-        return kubelet_forecast.victim_order(name, signal, pods_on(task.api, name), summary, running, _minor(node))
+        return kubelet_forecast.victim_order(node, signal, pods_on(task.api, name), summary, running)
 
     entries, unread = _each_node(task, deadline, examine)
     return kubelet_forecast.signal_report(signal, entries, unread, caps)
@@ -72,14 +71,6 @@ def _for_settings(task: Task, caps: Caps, deadline: Deadline) -> dict[str, Any]:
 
     entries, unread = _each_node(task, deadline, examine)
     return kubelet_forecast.settings_report(entries, unread, caps)
-
-
-def _minor(node: Object) -> int:
-    """The ranking of the oldest supported release has held for long before it."""
-    try:
-        return minor_of(node.get("status", {}).get("nodeInfo", {}).get("kubeletVersion", ""))
-    except EvictionError:
-        return OLDEST
 
 
 def _each_node(

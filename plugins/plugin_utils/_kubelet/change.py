@@ -12,11 +12,9 @@ from .._values.errors import EvictionError, Finding, enforce
 from . import results, way_back
 from .change_options import ChangeOptions
 from .guards import Assessment, assess
-from .model.advice import with_measurements
 from .model.guards import shrink_after_trial
 from .model.managers import managed
 from .model.values import entries, unmet
-from .model.version import minor_of
 from .observation import Observed, observe
 from .plan import Plan, plan
 from .way_back import SUBJECT, Route
@@ -153,12 +151,7 @@ class _Change:
         """Warn of what the plan brings that is unwise."""
         brought: list[Finding] = []
         if planned.changed:
-            old, new = (
-                with_measurements(each.warnings, each.settings, seen.signals, minor_of(seen.facts.version))
-                if each.starts
-                else []
-                for each in (seen.running, planned.review)
-            )
+            old, new = (seen.warnings_of(each) if each.starts else [] for each in (seen.running, planned.review))
             brought = [each for each in new if each not in old]
             if planned.wanted and not self._options.revert_after:
                 brought += managed(seen.node or {})

@@ -16,11 +16,10 @@ from .drift import drift_of
 from .guards import node_state, start_guards
 from .managed_files import Settings
 from .model import restart
-from .model.advice import with_measurements
-from .model.guards import breaches, unreachable_memory_threshold
+from .model.guards import breaches
 from .model.headroom import headroom_of
+from .model.supply import supply_on
 from .model.values import unmet
-from .model.version import minor_of
 from .model.wanted import Wanted
 from .observation import Observed, observe
 from .plan import unapplied_changes
@@ -40,7 +39,7 @@ def describe(seen: Observed, wanted: Settings, exclusive: bool = False, write_to
     """The module's result for a node that has been observed."""
     running, settings = seen.running, results.settable(seen.running)
     pending = results.changes(settings, results.settable(seen.on_disk))
-    rows = headroom_of(settings, seen.signals) if running.starts else {}
+    rows = headroom_of(settings, supply_on(seen.machine, settings, seen.signals)) if running.starts else {}
     drift, drifted = drift_of(seen, wanted, exclusive, write_to)
     at_restart, next_restart = _next_restart(seen)
     return {
@@ -54,6 +53,7 @@ def describe(seen: Observed, wanted: Settings, exclusive: bool = False, write_to
         "capacity": dict(seen.capacity),
         "allocatable": running.allocatable,
         "capacity_split": running.capacity_split,
+        "machine": seen.machine,
         "headroom": {name: _in_amounts(row) for name, row in rows.items()},
         "pending_restart": bool(pending or any(unapplied_changes(seen))),
         "pending_changes": pending,
@@ -97,7 +97,7 @@ def _sources(seen: Observed) -> dict[str, Any]:
 
 def _in_amounts(row: Mapping[str, Any]) -> dict[str, Any]:
     amounts = {kind: row["thresholds"].get(kind, {}).get("amount") for kind in ("hard", "soft")}
-    return {"available": row["available"], "capacity": row["capacity"], **amounts, "headroom": row["headroom"]}
+    return {**{key: value for key, value in row.items() if key != "thresholds"}, **amounts}
 
 
 def _findings(
@@ -114,9 +114,6 @@ def _findings(
     yield from at_restart
     if seen.running.starts:
         yield from breaches({"evictionHard": {}, "evictionSoft": {}}, seen.running.settings, seen.signals)
-        yield from unreachable_memory_threshold(
-            seen.running.settings, seen.signals, seen.facts.host.get("memory_limit")
-        )
     yield from way_back.findings(seen)
     yield from drifted
     if pending:
@@ -128,7 +125,4 @@ def _findings(
             "old one. Any run of kubelet_eviction renews it.",
         )
     yield from unapplied_changes(seen)
-    warnings = list(dict.fromkeys((*seen.running.warnings, *(() if pending else seen.on_disk.warnings))))
-    if seen.running.starts:
-        warnings = with_measurements(warnings, seen.running.settings, seen.signals, minor_of(seen.facts.version))
-    yield from warnings
+    yield from seen.warnings_of(seen.running, () if pending else seen.on_disk.warnings)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,11 +16,14 @@ from .._k8s.model.nodes import is_control_plane
 from .._k8s.task import Task
 from .._node_action import Step
 from .._values import lenient
-from .._values.errors import EvictionError
+from .._values.errors import EvictionError, Finding
 from .._values.go_flags import flag_value
 from .distributions import discover
 from .model import signals
+from .model.advice import with_measurements
+from .model.machine import Machine, machine_of
 from .model.review import Review, review_configz
+from .model.version import HUGE_PAGES_NOT_AVAILABLE, minor_of
 from .sources import Sources, files_of
 
 
@@ -98,7 +101,21 @@ class Observed:
     def signals(self) -> dict[str, signals.Observation]:
         """The kubelet's own figures, or else those measured on the node."""
         measured = {name: signals.Observation(*figures) for name, figures in self.facts.signals.items()}
+        if (memory := measured.get(signals.MEMORY)) and minor_of(self.facts.version) >= HUGE_PAGES_NOT_AVAILABLE:
+            pages = self.facts.host.get("huge_pages", 0)
+            measured[signals.MEMORY] = signals.Observation(max(0, memory.available - pages), memory.capacity - pages)
         return {**measured, **signals.observe(self.summary)}
+
+    @property
+    def machine(self) -> Machine:
+        return machine_of({"status": {"capacity": self.capacity}}, self.configz or {}, self.summary, self.facts.host)
+
+    def warnings_of(self, review: Review, more: Iterable[Finding] = ()) -> list[Finding]:
+        """A review's warnings and some more, as they hold on this very node."""
+        found = list(dict.fromkeys((*review.warnings, *more)))
+        if not review.starts:
+            return found
+        return with_measurements(found, review.settings, self.signals, minor_of(self.facts.version), self.machine)
 
 
 def observe(task: Task, step: Step, inventory_name: str, timeout: float) -> Observed:

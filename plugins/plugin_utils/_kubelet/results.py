@@ -70,7 +70,10 @@ def planned(seen: Observed, plan: Plan) -> dict[str, Any]:
         "allocatable": new.allocatable,
         "allocatable_before": old.allocatable,
         "pending_restart": differences(new.settings, plan.review.settings),
-        "findings": [finding.as_dict() for finding in (*plan.warnings, *new.warnings)],
+        "findings": [
+            finding.as_dict()
+            for finding in (*plan.warnings, *(seen.warnings_of(new) if plan.changed else new.warnings))
+        ],
         "allowed": [],
         "diff": _diff(seen, plan, old, new, moved),
     }

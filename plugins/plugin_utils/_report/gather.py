@@ -14,6 +14,7 @@ from .._k8s.task import Task
 from .._k8s.waiting import Deadline, within
 from .._koordlet import info as koordlet_info
 from .._kubelet.model import restart
+from .._kubelet.model.machine import machine_of
 from .._kubelet.model.signals import observe
 from .._values.errors import EvictionError, Finding
 from .model.audit import Subject
@@ -81,12 +82,13 @@ def _from_api(api: Api, name: str, found: Gathered) -> Facts:
     if "settings" in found.facts[name]:
         return {}
     status, settings = node.get("status", {}), configz(api, name, attempts=2)
-    seen = observe(stats_summary(api, name, attempts=2))
+    summary = stats_summary(api, name, attempts=2)
     return {
         "version": status.get("nodeInfo", {}).get("kubeletVersion", ""),
         "capacity": status.get("capacity"),
         "settings": settings,
-        "headroom": {signal: vars(observation) for signal, observation in seen.items()},
+        "headroom": {signal: vars(observation) for signal, observation in observe(summary).items()},
+        "machine": machine_of(node, settings, summary),
         **_next_restart(api, node, settings),
     }
 

@@ -26,7 +26,10 @@ def render_table(report: Report) -> str:
     # Beside drills, a node's own findings would bury the result; the files have them.
     groups = [group for group in report["findings"] if is_audit or group["code"] == "drill_failed"]
     parts = [head, [line for group in groups for line in finding_lines(group)]]
-    parts += [_setting_rows(nodes), _orders(nodes), _node_rows(nodes)] if is_audit else [_drill_rows(report["drills"])]
+    if is_audit:
+        parts += [_setting_rows(nodes), _orders(nodes), _machine_rows(nodes), _node_rows(nodes)]
+    else:
+        parts.append(_drill_rows(report["drills"]))
     return words.printable("\n\n".join("\n".join(part) for part in parts if part))
 
 
@@ -64,6 +67,20 @@ def _orders(nodes: Sequence[NodeEntry]) -> list[str]:
         lines.append(_one_line(f"{title} on {some(names, 2)}:"))
         lines += [f"  {number}. {_one_line(text)}" for number, text in enumerate(sentences, 1)]
     return lines + _rest(len(sharing) - MOST_ORDERS)
+
+
+def _machine_rows(nodes: Sequence[NodeEntry]) -> list[str]:
+    alike: dict[str, list[NodeEntry]] = {}
+    for node in nodes:
+        if node["machine"]:
+            alike.setdefault(words.machine(node), []).append(node)
+    rows = []
+    for kind, members in sorted(alike.items(), key=lambda item: -len(item[1])):
+        stalls = [words.stalls(node) for node in members]
+        names = dict.fromkeys(name for each in stalls for name in each)
+        highest = {name: max(each.get(name, 0) for each in stalls) for name in names}
+        rows.append([kind, some([node["name"] for node in members], 1), words.psi(highest)])
+    return columns(["machine", "nodes", "highest PSI"], rows, MOST_ORDERS)
 
 
 def _node_rows(nodes: Sequence[NodeEntry]) -> list[str]:

@@ -10,6 +10,7 @@ from .._k8s.access import Cluster
 from .._kubelet.model import signals
 from .._kubelet.model.firing_order import Step
 from .._values.listing import count
+from .._values.quantity import approximate_bytes
 from .model.audit import NodeEntry
 from .model.conditions import PRESSURES
 from .model.findings import POLICY_INVALID
@@ -110,6 +111,33 @@ def state(node: NodeEntry) -> str:
     return ", ".join(parts + ([count(len(node["state"]["taints"]), "taint")] if node["state"]["taints"] else []))
 
 
+def machine(node: NodeEntry) -> str:
+    """Name the cgroup version, the swap and any huge pages."""
+    known = node["machine"]
+    if known is None:
+        return "unknown"
+    parts = [f"cgroup v{known['cgroup_version']}" if known["cgroup_version"] else "cgroup version unknown"]
+    if (swap := known["swap"]) and swap["capacity"]:
+        access = "open" if swap["for_pods"] else "closed"
+        parts.append(f"{approximate_bytes(swap['capacity'])} of swap {access} to pods")
+    else:
+        parts.append("no swap" if swap else "swap unknown")
+    if known["huge_pages"]:
+        parts.append(f"{approximate_bytes(known['huge_pages'])} of huge pages")
+    return ", ".join(parts)
+
+
+def stalls(node: NodeEntry) -> dict[str, float]:
+    """By resource, the percentage of the last minute in which some task waited for it. Empty without PSI."""
+    psi = (node["machine"]["psi"] if node["machine"] else None) or {}
+    return {name: lines["some"]["avg60"] for name, lines in psi.items() if "some" in lines}
+
+
+def psi(shares: Mapping[str, float]) -> str:
+    """Write such percentages."""
+    return ", ".join(f"{name} {share:.1f}%" for name, share in shares.items()) or "unknown"
+
+
 def filling(orders: Mapping[str, list[Step]]) -> dict[str, list[Step]]:
     """Give each firing order a heading. Where images share the node's disk, the two orders are one."""
     if "nodefs" in orders and orders["nodefs"] == orders.get("imagefs"):
@@ -129,7 +157,7 @@ def steps(order: Sequence[Step]) -> list[str]:
             sentence = f"With under {value} free, the kubelet {action} ({evictor} threshold on {signal})."
         elif evictor == "allocatable":
             sentence = f"With the pods together within {value} of what reservations leave them, the kubelet {action}."
-        elif evictor == "kernel":
+        elif evictor in ("swap", "kernel"):
             sentence = f"With {step['threshold']}, the kernel {action}."
         else:
             sentence = f"At {step['threshold']}, {'koordlet' if evictor == 'koordlet' else 'the kubelet'} {action}."

@@ -10,11 +10,13 @@ from typing import Any
 from ..._values.duration import parse_duration
 from ..._values.errors import Finding
 from ..._values.quantity import parse_quantity
-from . import signals
+from . import machine_advice, reach, signals
 from .allocatable import split_capacity
 from .fields import FIELDS, RESERVATIONS
+from .machine import Machine, machine_of
 from .merge import default_hard
 from .signals import Observation
+from .supply import supply_on, supply_when_empty
 
 Settings = Mapping[str, Any]
 Capacity = Mapping[str, Fraction]
@@ -34,6 +36,7 @@ def advise(settings: Settings, capacity: Capacity, minor: int) -> Iterator[Findi
     sizes = {signal: capacity[resource] for signal, resource in _RESOURCE_OF.items() if resource in capacity}
     yield from _coverage(settings, minor)
     yield from _thresholds(settings, sizes)
+    yield from _on_an_empty_node(settings, capacity, minor)
     yield from _pod_grace(settings)
     # A Node's capacity names one disk, which is taken to hold the images too, as it does unless they were moved.
     root = {signals.IMAGEFS: sizes[signals.NODEFS]} if signals.NODEFS in sizes else {}
@@ -42,16 +45,31 @@ def advise(settings: Settings, capacity: Capacity, minor: int) -> Iterator[Findi
 
 
 def with_measurements(
-    warnings: Iterable[Finding], settings: Settings, observed: Mapping[str, Observation], minor: int
+    warnings: Iterable[Finding], settings: Settings, observed: Mapping[str, Observation], minor: int, machine: Machine
 ) -> list[Finding]:
-    """Correct a review's warnings by the kubelet's own figures, which give each signal its own disk."""
+    """Correct a review's warnings by the real machine and the kubelet's figures, which give each signal its disk."""
+    found = _renewed(warnings, machine_advice.CODES, machine_advice.unsuited(settings, machine))
+    if signals.MEMORY in observed:
+        supply = supply_on(machine, settings, observed)
+        found = _renewed(found, reach.CODES, reach.out_of_reach(settings, supply, minor))
     if not observed.keys() >= {signals.MEMORY, signals.NODEFS, signals.IMAGEFS}:
-        return list(warnings)
+        return found
     sizes = {signal: seen.capacity for signal, seen in observed.items()}
     shared = signals.same_filesystem(observed, "nodefs", "imagefs")
     on_image_disk = (signals.IMAGEFS, signals.NODEFS) if shared else (signals.IMAGEFS,)
-    again = (*_thresholds(settings, sizes), *_image_gc(settings, sizes, minor, on_image_disk))
-    return [*(each for each in warnings if each.code not in _SIZED), *(each for each in again if each.code in _SIZED)]
+    return _renewed(found, _SIZED, (*_thresholds(settings, sizes), *_image_gc(settings, sizes, minor, on_image_disk)))
+
+
+def _on_an_empty_node(settings: Settings, capacity: Capacity, minor: int) -> Iterator[Finding]:
+    whole = {name: math.ceil(size) for name, size in capacity.items()}
+    machine = machine_of({"status": {"capacity": whole}}, settings, {})
+    supply = supply_when_empty(machine, settings, whole.get("ephemeral-storage", 0), minor)
+    yield from reach.out_of_reach(settings, supply, minor)
+    yield from machine_advice.unsuited(settings, machine)
+
+
+def _renewed(old: Iterable[Finding], codes: tuple[str, ...], new: Iterable[Finding]) -> list[Finding]:
+    return [*(each for each in old if each.code not in codes), *(each for each in new if each.code in codes)]
 
 
 def _thresholds(settings: Settings, sizes: Sizes) -> Iterator[Finding]:

@@ -12,11 +12,12 @@ from ..._values.duration import format_duration
 from ..._values.errors import Finding
 from . import signals
 from .signals import Observation
+from .supply import HUGE_PAGES
 from .thresholds import Threshold, thresholds_for
 
 
 class Step(TypedDict):
-    #: koordlet, soft, hard, allocatable, image_gc or kernel.
+    #: koordlet, soft, hard, allocatable, image_gc, swap or kernel.
     evictor: str
     threshold: str
     #: How many more bytes pods can take before it acts.
@@ -35,7 +36,8 @@ def firing_order(
 ) -> dict[str, list[Step]]:
     """The steps for `memory`, `nodefs` and `imagefs`, first to fire first.
 
-    `effective` is the kubelet's /configz and `koordlet` one node of koordlet_info's result.
+    `effective` is the kubelet's /configz, `observations` come from `supply`, and `koordlet` is one node of
+    koordlet_info's result.
     koordlet does not count page cache as used, so it can fire later than its place here.
     """
     order = {}
@@ -69,17 +71,26 @@ def _memory(
     if koordlet and victims:
         percent = koordlet["thresholds"]["memoryEvictThresholdPercent"]
         action = _KOORDLET_ACTIONS[koordlet["mode"]].format(" and ".join(victims))
-        remaining = seen.available - seen.capacity * (100 - percent) // 100
+        # koordlet goes by MemAvailable, to which huge pages are in use.
+        remaining = seen.available - seen.withheld.get(HUGE_PAGES, 0) - seen.capacity * (100 - percent) // 100
         steps.append(_step("koordlet", f"{percent}% used", remaining, seen, action))
-    steps += _kubelet(thresholds_for(signals.MEMORY, effective, observations), seen, seen)
-    exhausted = seen.available
-    if pods := observations.get(signals.ALLOCATABLE_MEMORY):
+    pods = observations.get(signals.ALLOCATABLE_MEMORY, seen)
+    found = thresholds_for(signals.MEMORY, effective, observations)
+    if pods is not seen:
         # The pods' cgroup is capped at capacity less reservations. Without any, a copied threshold adds nothing.
-        exhausted = min(exhausted, pods.available)
-        found = thresholds_for(signals.ALLOCATABLE_MEMORY, effective, observations)
-        own = [each for each in found if each.source == each.signal or pods.capacity < seen.capacity]
-        steps += [{**step, "evictor": "allocatable"} for step in _kubelet(own, pods, seen)]
-    return [*steps, _step("kernel", "no memory left", exhausted, seen, "OOM-kills processes")]
+        theirs = thresholds_for(signals.ALLOCATABLE_MEMORY, effective, observations)
+        found += [each for each in theirs if each.source == each.signal or pods.capacity < seen.capacity]
+    steps += _kubelet([each for each in found if each.can_fire], observations, seen)
+
+    room = min(seen.room, pods.room)
+    unseen = min(seen.supply, pods.supply) - room
+    if seen.swap:
+        steps.append(_step("swap", "no memory left", room, seen, "swaps out the pods that may use swap", unseen))
+        unseen += seen.swap
+    left = "no memory or swap left" if seen.swap else "no memory left"
+    kernel = _step("kernel", left, room, seen, "OOM-kills processes", unseen)
+    late = _kubelet([each for each in found if not each.can_fire], observations, seen)
+    return [*steps, kernel, *({**step, "remaining": max(step["remaining"], kernel["remaining"])} for step in late)]
 
 
 def _disk(effective: Mapping[str, Any], observations: Mapping[str, Observation], signal: str) -> list[Step]:
@@ -91,25 +102,30 @@ def _disk(effective: Mapping[str, Any], observations: Mapping[str, Observation],
         steps.append(_step("image_gc", f"{percent}% used", remaining, seen, "deletes unused images"))
     # On one filesystem, filling it trips the thresholds of both signals.
     for each in (signals.NODEFS, signals.IMAGEFS) if shared else (signal,):
-        steps += _kubelet(thresholds_for(each, effective, observations), seen, seen)
+        steps += _kubelet(thresholds_for(each, effective, observations), observations, seen)
     return [*steps, _step("kernel", "no space left", seen.available, seen, "fails writes")]
 
 
-def _kubelet(found: list[Threshold], own: Observation, seen: Observation) -> list[Step]:
+def _kubelet(found: list[Threshold], observations: Mapping[str, Observation], seen: Observation) -> list[Step]:
     steps = []
     for each in sorted(found, key=lambda each: each.kind != "soft"):
-        when = f"after {format_duration(each.grace_period)}" if each.grace_period else "at once"
-        name = f"{each.signal}<{each.value}"
-        steps.append(_step(each.kind, name, own.available - each.amount, seen, f"evicts pods {when}"))
+        action = "evicts pods " + (f"after {format_duration(each.grace_period)}" if each.grace_period else "at once")
+        if each.reclaim:
+            action += f", until {signals.describe_amount(each.signal, each.amount + each.reclaim)} is free"
+        of_pods = each.signal == signals.ALLOCATABLE_MEMORY
+        remaining = (observations[each.signal] if of_pods else seen).available - each.amount
+        evictor = "allocatable" if of_pods else each.kind
+        steps.append(_step(evictor, f"{each.signal}<{each.value}", remaining, seen, action))
     return steps
 
 
-def _step(evictor: str, threshold: str, remaining: int, seen: Observation, action: str) -> Step:
+def _step(evictor: str, threshold: str, remaining: int, seen: Observation, action: str, unseen: int = 0) -> Step:
+    """``unseen`` is what pods can take besides, from page cache and swap, without moving the signal."""
     used = seen.capacity - seen.available + remaining
     return {
         "evictor": evictor,
         "threshold": threshold,
-        "remaining": remaining,
+        "remaining": remaining + unseen,
         "used_percent": round(100 * used / max(seen.capacity, 1), 1),
         "action": action,
     }

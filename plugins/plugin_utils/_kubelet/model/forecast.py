@@ -9,28 +9,30 @@ from ..._k8s.model import pods as facts
 from ..._k8s.model.pods import Pod
 from ..._values.listing import Caps, count
 from . import admission, ranking, restart, signals, thresholds
+from .advice import with_measurements
 from .allocatable import RESOURCES
 from .guards import breaches
+from .headroom import headroom_on
+from .machine import machine_of
 from .review import review_configz
-from .version import NEWEST
+from .supply import supply_of
+from .version import minor_of_node
 
 Fields = Mapping[str, Any]
 Entry = dict[str, Any]
 
 
-def victim_order(
-    node: str, signal: str, pods: Sequence[Pod], summary: Fields, running: Fields, minor: int = NEWEST
-) -> Entry:
+def victim_order(node: Fields, signal: str, pods: Sequence[Pod], summary: Fields, running: Fields) -> Entry:
     """Return one node's standing on a signal, and its pods from the first victim on. Exempt pods come last."""
-    figures = signals.observe(summary)
-    observed, first = figures.get(signal), thresholds.first_of_each_kind(signal, running, figures)
-    ranked = sorted(ranking.rank(signal, pods, summary, minor), key=lambda each: each.exempt is not None)
+    figures = supply_of(node, running, summary)
+    row: Fields = headroom_on(signal, running, figures) if signal in figures else {}
+    first = thresholds.first_of_each_kind(signal, running, figures)
+    ranked = sorted(ranking.rank(signal, pods, summary, minor_of_node(node)), key=lambda each: each.exempt is not None)
     return {
-        "node": node,
-        "available": observed.available if observed else None,
-        "capacity": observed.capacity if observed else None,
+        "node": node["metadata"]["name"],
+        **{key: row.get(key) for key in ("available", "capacity", "headroom", "supply")},
         **{kind: first[kind].value if kind in first else None for kind in thresholds.FIELDS},
-        "headroom": observed.available - max(each.amount for each in first.values()) if observed and first else None,
+        "can_fire": any(each.can_fire for each in first.values()),
         "pods": [
             {
                 "pod": facts.name(each.pod),
@@ -60,11 +62,14 @@ def signal_report(signal: str, entries: Sequence[Entry], unread: Mapping[str, st
         "first_victim": first,
         "breached": sum((entry["headroom"] or 0) < 0 for entry in ordered),
         "without_threshold": sum(not (entry["hard"] or entry["soft"]) for entry in ordered),
+        "unreachable": sum(bool(entry["hard"] or entry["soft"]) and not entry["can_fire"] for entry in ordered),
     }
     message = (
         f"Under {signal} pressure, {first or 'no pod'} would go first. Of {count(len(ordered), 'node')}, "
         f"{summary['breached']} past a threshold and {summary['without_threshold']} without one."
     )
+    if summary["unreachable"]:
+        message += f" On {count(summary['unreachable'], 'node')} the supply ends before any threshold can fire."
     return _report(message, summary, "victim_order", ordered, "pods", unread, caps)
 
 
@@ -80,12 +85,16 @@ def verdict(
     state = restart.NodeState(node, pods, summary or {})
     present = facts.amounts(status["allocatable"])
     requested = admission.total_requests(pods)
-    breached = breaches(old.settings, new.settings, signals.observe(state.summary)) if new.starts else ()
+    observed, machine = signals.observe(state.summary), machine_of(node, running, state.summary)
+    breached = breaches(old.settings, new.settings, observed) if new.starts else ()
+    warnings = new.warnings
+    if new.starts:
+        warnings = with_measurements(warnings, new.settings, observed, minor_of_node(node), machine)
     return {
         "node": node["metadata"]["name"],
         "starts": new.starts,
         "errors": [finding.as_dict() for finding in new.errors],
-        "findings": [finding.as_dict() for finding in new.warnings],
+        "findings": [finding.as_dict() for finding in warnings],
         "guards": [finding.as_dict() for finding in (*breached, *restart.guards(state, old, new))],
         "allocatable_before": {resource: present[resource] for resource in RESOURCES if resource in present},
         "allocatable": new.allocatable,

@@ -109,25 +109,6 @@ def _amount_before(threshold: str | None, capacity: int) -> int:
         return 0
 
 
-def unreachable_memory_threshold(
-    settings: Settings, observed: Mapping[str, signals.Observation], memory_limit: int | None
-) -> Iterator[Finding]:
-    """A node in a container reports the host's memory as its own, and runs out long before a threshold does."""
-    figures = observed.get(signals.MEMORY)
-    if memory_limit is None or figures is None:
-        return
-    least = figures.capacity - memory_limit
-    for field in ("evictionHard", "evictionSoft"):
-        threshold = settings[field].get(signals.MEMORY)
-        if 0 < signals.threshold_amount(threshold, figures.capacity) <= least:
-            yield Finding(
-                "threshold_unreachable",
-                f"{field}[{signals.MEMORY}] of {threshold} can never fire: the node is limited to "
-                f"{approximate_bytes(memory_limit)} but reports {approximate_bytes(figures.capacity)}, so the "
-                f"signal stays above {approximate_bytes(least)}.",
-            )
-
-
 def _shrinkage(old: Mapping[str, int], new: Mapping[str, int]) -> str:
     return "; ".join(
         f"{name} from {' to '.join(distinct_amounts(name, old[name], amount))}"

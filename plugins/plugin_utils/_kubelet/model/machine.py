@@ -31,6 +31,14 @@ class KernelMemory(TypedDict):
     active_cache: int
 
 
+class DaemonMemory(TypedDict):
+    """Bytes of anonymous memory outside the pods. Page cache is left out, as the kernel can take that back."""
+
+    total: int
+    #: The kubelet's part, and the container runtime's if the kubelet knows its cgroup.
+    kubernetes: int
+
+
 class Machine(TypedDict):
     """None stands for what could not be told."""
 
@@ -40,6 +48,7 @@ class Machine(TypedDict):
     #: That of the container, if the node runs in one that has a limit.
     memory_limit: int | None
     kernel_memory: KernelMemory | None
+    daemon_memory: DaemonMemory | None
     swap: Swap | None
     #: By resource, then ``some`` or ``full``, then window: the percentage of the time in which tasks were stalled.
     psi: dict[str, dict[str, dict[str, float]]] | None
@@ -62,10 +71,25 @@ def machine_of(node: Fields, configz: Fields, summary: Fields, host: Fields | No
         "huge_pages": host.get("huge_pages", pages),
         "memory_limit": host.get("memory_limit"),
         "kernel_memory": host.get("kernel_memory"),
+        "daemon_memory": _daemon_memory(stats),
         "swap": _swap(host, stats, configz, version),
         "psi": psi or host.get("psi"),
         "pod_tasks": host.get("pod_tasks", processes),
     }
+
+
+def _daemon_memory(stats: Fields) -> DaemonMemory | None:
+    def held(cgroup: Fields) -> int | None:
+        size: int | None = (cgroup.get("memory") or {}).get("rssBytes")
+        return size
+
+    cgroups = {each.get("name"): each for each in stats.get("systemContainers") or ()}
+    whole, pods = held(stats), held(cgroups.get("pods", {}))
+    if whole is None or pods is None:
+        return None
+    # Where the two share a cgroup, as under k3s, it is listed twice with one start time.
+    own = {each.get("startTime"): held(each) or 0 for name, each in cgroups.items() if name in ("kubelet", "runtime")}
+    return {"total": max(0, whole - pods), "kubernetes": sum(own.values())}
 
 
 def _behavior(configz: Fields) -> str:

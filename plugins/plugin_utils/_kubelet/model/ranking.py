@@ -31,7 +31,10 @@ class Ranked:
 
 
 def rank(signal: str, pods: Iterable[Pod], summary: Stats, minor: int = NEWEST) -> list[Ranked]:
-    """Order a node's unfinished pods, first victim first, from its /stats/summary."""
+    """Order a node's unfinished pods, first victim first, from its /stats/summary.
+
+    The order depends on the kubelet's release, so for a real node pass ``version.minor_of_node(node)`` as ``minor``.
+    """
     stats = {entry["podRef"]["uid"]: entry for entry in summary.get("pods") or ()}
     parts = _counted_parts(signal, summary)
     ranked = [

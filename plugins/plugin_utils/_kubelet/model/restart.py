@@ -21,6 +21,7 @@ from .fields import RESERVATIONS
 from .guards import MOST_NAMED, Guard, distinct_amounts, uids
 from .review import Review, review_configz
 from .thresholds import enforces_pods
+from .version import minor_of_node
 
 Fields = Mapping[str, Any]
 
@@ -141,7 +142,7 @@ def _memory_that_no_longer_fits(state: NodeState, old: Review, new: Review) -> I
     if after >= min(before, used):
         return
     victims, left = [], used
-    for entry in ranking.victims(signals.MEMORY, state.pods, state.summary):
+    for entry in ranking.victims(signals.MEMORY, state.pods, state.summary, minor_of_node(state.node)):
         if left > after:
             victims.append(entry.pod)
             left -= entry.usage or 0

@@ -18,6 +18,7 @@ from .merge import DEFAULT, Merged, merge
 
 #: The fields of ``Review.effective``.
 EFFECTIVE = (*(name for name in FIELDS if name.startswith("eviction")), "enforceNodeAllocatable", *RESERVATIONS)
+FAIL_CGROUP_V1 = "failCgroupV1"
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ def review_configz(
             merged.put(name, schema.decoded(name, running[name]), "configz")
         elif name != "enforceNodeAllocatable" and spec.default is not None:
             merged.put(name, spec.default, DEFAULT)
+    merged.values[FAIL_CGROUP_V1] = bool(running.get(FAIL_CGROUP_V1))
     for name, value in (changes or {}).items():
         if FIELDS[name].is_map:
             merged.values.setdefault(name, {}).update(value)
@@ -138,7 +140,8 @@ def _judge(merged: Merged, capacity: Mapping[str, Any] | None, flagged: dict[str
     if not errors:
         errors += refusals.misfits(used, amounts, minor)
     errors += [*refusals.contradictions(used, minor), *general_refusals({**merged.values, **used}, minor)]
-    warnings = [*([] if errors else advise(used, amounts, minor)), *merged.warnings]
+    only_v2 = {FAIL_CGROUP_V1: merged.values.get(FAIL_CGROUP_V1, minor >= version.FAILS_ON_CGROUP_V1)}
+    warnings = [*([] if errors else advise({**used, **only_v2}, amounts, minor)), *merged.warnings]
     if minor > version.NEWEST:
         message = f"Kubelet 1.{minor} is newer than this collection knows, and is judged as 1.{version.NEWEST}."
         warnings.append(Finding("newer_version", message))

@@ -68,6 +68,11 @@ class Observation:
         """How much more pods can take before the supply ends, without counting on ``cache`` or ``swap``."""
         return max(0, self.available - self.floor)
 
+    @property
+    def supply(self) -> int:
+        """How much more pods can take before the kernel swaps, kills or refuses: ``room`` and the ``cache``."""
+        return self.room + self.cache
+
 
 def observe(summary: Mapping[str, Any]) -> dict[str, Observation]:
     """Return the signals in a /stats/summary document. One whose figures are missing is left out."""

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..._values.quantity import whole_units
-from . import signals
+from . import signals, version
 from .fields import RESERVATIONS
 from .machine import Machine, machine_of
 from .signals import Observation
@@ -48,10 +48,20 @@ def supply_on(machine: Machine, settings: Fields, observed: Mapping[str, Observa
         if pods := found.get(signals.ALLOCATABLE_MEMORY):
             # The pods' cgroup is capped at the capacity less the reservations, whatever the node has left.
             short = _positive({NODE_MEMORY: pods.available - memory.room})
-            found[signals.ALLOCATABLE_MEMORY] = replace(pods, withheld=short, estimated=memory.estimated)
+            cache = min(memory.cache, sum(short.values()))
+            found[signals.ALLOCATABLE_MEMORY] = replace(pods, withheld=short, estimated=memory.estimated, cache=cache)
     if signals.PID in found and enforces_pods(settings):
         found[signals.PID] = _pids(machine, settings, found[signals.PID])
     return found
+
+
+def supply_when_empty(machine: Machine, settings: Fields, disk: int, minor: int) -> dict[str, Observation]:
+    """Do the same for a node of which only the size and the kubelet's release are known."""
+    memory = machine["memory"] or 0
+    if minor >= version.HUGE_PAGES_NOT_AVAILABLE:
+        memory -= machine["huge_pages"]
+    sizes = _positive({signals.MEMORY: memory, signals.NODEFS: disk})
+    return supply_on(machine, settings, {signal: Observation(size, size) for signal, size in sizes.items()})
 
 
 def _memory(machine: Machine, seen: Observation) -> Observation:

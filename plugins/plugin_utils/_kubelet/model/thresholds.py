@@ -27,6 +27,8 @@ class Threshold:
     grace_period: float
     #: Once it has fired, it goes on until this much more than ``amount`` is available.
     reclaim: int
+    #: False if the supply ends before the signal falls that low.
+    can_fire: bool = True
 
     @property
     def setting(self) -> str:
@@ -40,10 +42,10 @@ def thresholds_for(signal: str, settings: Mapping[str, Any], observed: Mapping[s
     The containerfs signals take the thresholds of the disk that holds the writable layers, whatever is set for them.
     Enforcing allocatable on pods adds each memory threshold without a grace period to the pods' own signal.
     """
-    capacity = observed[signal].capacity if signal in observed else 0
-    found = list(_listed(signal, _source(signal, observed), settings, capacity))
+    seen = observed.get(signal, Observation(0, 0))
+    found = list(_listed(signal, _source(signal, observed), settings, seen))
     if signal == signals.ALLOCATABLE_MEMORY and enforces_pods(settings):
-        found += [each for each in _listed(signal, signals.MEMORY, settings, capacity) if not each.grace_period]
+        found += [each for each in _listed(signal, signals.MEMORY, settings, seen) if not each.grace_period]
     return sorted(found, key=lambda each: (-each.amount, each.grace_period))
 
 
@@ -68,12 +70,14 @@ def _source(signal: str, observed: Mapping[str, Observation]) -> str:
     return f"{'imagefs' if apart else 'nodefs'}.{signal.removeprefix(_CONTAINERFS)}"
 
 
-def _listed(signal: str, source: str, settings: Mapping[str, Any], capacity: int) -> Iterator[Threshold]:
+def _listed(signal: str, source: str, settings: Mapping[str, Any], seen: Observation) -> Iterator[Threshold]:
     def entry(field: str) -> str | None:
         value: str | None = (settings.get(field) or {}).get(source)
         return value
 
-    reclaim = entry("evictionMinimumReclaim")
+    reclaim, capacity = entry("evictionMinimumReclaim"), seen.capacity
+    # Cache that the kernel gives up leaves the node's signal as it is, but lets the pods' own fall further.
+    lowest = seen.floor - (seen.cache if signal == signals.ALLOCATABLE_MEMORY else 0)
     for kind, field in FIELDS.items():
         value = entry(field)
         if value is None or signals.is_disabled(value):
@@ -82,4 +86,6 @@ def _listed(signal: str, source: str, settings: Mapping[str, Any], capacity: int
         if amount or not capacity:
             grace = parse_duration(entry("evictionSoftGracePeriod") or "0s") if kind == "soft" else 0
             extra = int(signals.exact_amount(reclaim, capacity)) if reclaim else 0
-            yield Threshold(signal, kind, source, value, amount, float(grace), extra)
+            yield Threshold(
+                signal, kind, source, value, amount, float(grace), extra, can_fire=not lowest or amount > lowest
+            )

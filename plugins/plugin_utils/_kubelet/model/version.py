@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from ..._values.errors import EvictionError
 
@@ -33,3 +35,11 @@ def minor_of(version: str) -> int:
             "unsupported_version", f"Kubelet {version} is older than 1.{OLDEST}, the oldest supported.{hint}"
         )
     return minor
+
+
+def minor_of_node(node: Mapping[str, Any]) -> int:
+    """Return the release of a Node's kubelet for ``ranking``. The oldest's ranking also held for long before it."""
+    try:
+        return minor_of(node.get("status", {}).get("nodeInfo", {}).get("kubeletVersion", ""))
+    except EvictionError:
+        return OLDEST

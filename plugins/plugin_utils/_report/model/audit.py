@@ -14,8 +14,10 @@ from ..._kubelet.model.fields import OPTIONS
 from ..._kubelet.model.firing_order import Step, firing_order, order_findings
 from ..._kubelet.model.guards import breaches
 from ..._kubelet.model.headroom import Headroom, headroom_of
+from ..._kubelet.model.machine import Machine, machine_of
 from ..._kubelet.model.review import review_configz
 from ..._kubelet.model.signals import Observation
+from ..._kubelet.model.supply import supply_on
 from ..._kubelet.model.version import minor_of
 from ..._kubelet.model.wanted import Wanted
 from ..._values.errors import Finding
@@ -73,6 +75,7 @@ class NodeEntry(TypedDict):
     survives_restart: bool | None
     #: None if the Node could not be read.
     state: NodeState | None
+    machine: Machine | None
     values: list[Value]
     drift: list[Drift]
     signals: dict[str, Headroom]
@@ -99,6 +102,7 @@ def node_entry(
         "pending_restart": facts.get("pending_restart"),
         "survives_restart": None,
         "state": state_of(node) if node else None,
+        "machine": facts.get("machine"),
         "values": [],
         "drift": [],
         "signals": {},
@@ -128,11 +132,13 @@ def node_entry(
         if verdict.starts:
             settings = verdict.settings
             seen = {name: Observation(row["available"], row["capacity"]) for name, row in facts["headroom"].items()}
+            machine = entry["machine"] or machine_of({"status": {"capacity": facts["capacity"]}}, {}, {})
+            seen = supply_on(machine, settings, seen)
             entry["signals"] = headroom_of(settings, seen)
             entry["firing_order"] = firing_order(settings, seen, koordlet)
             entry["resources"] = facts.get("capacity_split") or verdict.capacity_split
             findings += breaches({"evictionHard": {}, "evictionSoft": {}}, settings, seen)
-            findings += with_measurements(verdict.warnings, settings, seen, minor_of(facts["version"]))
+            findings += with_measurements(verdict.warnings, settings, seen, minor_of(facts["version"]), machine)
             findings += order_findings(entry["firing_order"], koordlet)
     if node:
         findings[:0] = state_findings(node, settings, seen)

@@ -34,6 +34,7 @@ WARNINGS = (
     *("defaults_lost", "threshold_disabled", "never_fires", "threshold_unreachable", "soft_preempted"),
     *("soft_acts_as_hard", "no_pod_grace", "long_pod_grace", "eviction_before_image_gc", "tiny_reservation"),
     *("nothing_allocatable", "ignored_setting", "unknown_field", "shadowed_by_flag", "wrong_kind", "newer_version"),
+    *("reclaim_unreachable", "memcg_notification_ignored", "reservation_below_usage"),
     # The next start.
     *("pending_restart", "unapplied_changes", "stale_exec_start", "will_not_survive", "stops_after_upgrade"),
     "trial_in_force",

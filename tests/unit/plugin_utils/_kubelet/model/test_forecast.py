@@ -2,13 +2,13 @@ import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model import pods
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model import forecast as kubelet_forecast
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model import ranking
-from support.objects import container, pod
+from support.objects import container, node, pod
 
 MIRROR = {"annotations": {"kubernetes.io/config.mirror": "kubelet-uid"}}
 
 
-def summary(node=None, **stats):
-    return {"node": node or {}, "pods": [{"podRef": {"uid": uid}, **figures} for uid, figures in stats.items()]}
+def summary(whole=None, **stats):
+    return {"node": whole or {}, "pods": [{"podRef": {"uid": uid}, **figures} for uid, figures in stats.items()]}
 
 
 def disk(size):
@@ -60,15 +60,17 @@ def test_disk_usage_counts_what_lies_on_the_signals_filesystem(image_fs, contain
 
 def test_exempt_pods_are_marked_and_the_highest_threshold_sets_the_headroom():
     found = [pod("static", metadata=MIRROR), pod("critical", priority=2_000_000_000), pod("plain", memory="1Gi")]
-    stats = summary({"memory": {"availableBytes": 600, "workingSetBytes": 400}}, plain={}, **{"kubelet-uid": {}})
+    stats = summary(
+        {"memory": {"availableBytes": 6 * 10**9, "workingSetBytes": 4 * 10**9}}, plain={}, **{"kubelet-uid": {}}
+    )
     running = {"evictionHard": {"memory.available": "100"}, "evictionSoft": {"memory.available": "25%"}}
-    entry = kubelet_forecast.victim_order("n", "memory.available", found, stats, running)
+    entry = kubelet_forecast.victim_order(node("n"), "memory.available", found, stats, running)
     assert [(each["rank"], each["exempt"], each["usage"]) for each in entry["pods"]] == [
         (1, None, 0),
         (None, "critical", None),
         (None, "static", 0),
     ]
-    assert entry["headroom"] == 350
+    assert entry["headroom"] == 35 * 10**8
 
 
 @pytest.mark.parametrize(("minor", "first"), [(33, "with-sidecar"), (34, "plain")])

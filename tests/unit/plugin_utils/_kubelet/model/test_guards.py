@@ -19,13 +19,6 @@ def hard(memory):
     return kubelet(evictionHard={"memory.available": memory}).settings
 
 
-def test_a_container_node_never_reaches_a_small_threshold():
-    observed = {"memory.available": Observation(63 * GI, 64 * GI)}
-    (finding,) = guards.unreachable_memory_threshold(hard("200Mi"), observed, 3 * GI)
-    assert "limited to 3Gi but reports 64Gi" in finding.message
-    assert not list(guards.unreachable_memory_threshold(hard("62Gi"), observed, 3 * GI))
-
-
 @pytest.mark.parametrize("unified", [True, False])
 def test_active_page_cache_counts_as_used(tmp_path, monkeypatch, unified):
     """A folder stands in for /sys/fs/cgroup: 3Gi anonymous, 4.75Gi active cache and 100Mi inactive cache."""

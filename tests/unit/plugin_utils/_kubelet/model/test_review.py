@@ -117,9 +117,10 @@ def test_the_cap_on_pod_grace(cap, expected):
     ("dropin", "expected"),
     [
         ({}, []),
-        (soft("101Mi"), []),
-        (soft("100Mi"), ["soft_preempted"]),
-        (soft("0.5%"), ["soft_preempted"]),
+        (soft("101Mi"), ["threshold_unreachable"]),
+        (soft("200Mi"), []),
+        (soft("100Mi"), ["soft_preempted", "threshold_unreachable"]),
+        (soft("0.5%"), ["soft_preempted", "threshold_unreachable"]),
         (soft("9Gi", signal=NODEFS), ["soft_preempted"]),
         (soft(grace="0s"), ["soft_acts_as_hard"]),
         ({"evictionHard": {IMAGEFS: "20%"}}, ["eviction_before_image_gc"]),

@@ -5,6 +5,7 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.model im
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model import advice, signals
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.firing_order import firing_order
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.headroom import headroom_of
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.machine import machine_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.review import review_configz
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.signals import (
     ALLOCATABLE_MEMORY,
@@ -89,5 +90,5 @@ def test_the_audit_and_the_drill_name_the_same_threshold():
 def test_each_signal_is_judged_against_its_own_disk(hard, images, warned):
     verdict = review_configz("v1.34.3", {"evictionHard": {MEMORY: "100Mi", **hard}}, {"ephemeral-storage": "100Gi"})
     observed = {**RAM, **disk("nodefs", 60 * GI), **images}
-    found = advice.with_measurements(verdict.warnings, verdict.settings, observed, 34)
+    found = advice.with_measurements(verdict.warnings, verdict.settings, observed, 34, machine_of({}, {}, {}))
     assert [each.code for each in found] == ["defaults_lost", *warned]

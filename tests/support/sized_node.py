@@ -48,7 +48,7 @@ class SizedNode:
     def summary(self, index=0):
         def stats(used, millicores):
             time = datetime.fromtimestamp(1_800_000_000 + 10 * index, UTC).strftime("%FT%TZ")
-            memory = {"time": time, "workingSetBytes": used, "availableBytes": self.memory - used}
+            memory = {"time": time, "workingSetBytes": used, "rssBytes": used, "availableBytes": self.memory - used}
             return {"memory": memory, "cpu": {"usageCoreNanoSeconds": millicores * index * 10**7}}
 
         pods, disk = self.pods[index], {"availableBytes": DISK // 2, "capacityBytes": DISK}

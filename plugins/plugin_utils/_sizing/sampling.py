@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 from .._k8s.api import Api, Object
@@ -38,10 +38,10 @@ class Sampler:
         rounds: list[Future[None]] = []
         with ThreadPoolExecutor(math.ceil(patience / interval) + 2) as pool:
             for number in range(count):
-                while not clock.expired and clock.elapsed < number * interval:
-                    clock.sleep(number * interval - clock.elapsed)
-                if rounds and rounds[0].done() and not self._found.samples:
+                due = min(number * interval, period)
+                if rounds and wait(rounds[:1], max(0, due - clock.elapsed)).done and not self._found.samples:
                     break
+                clock.sleep(max(0, due - clock.elapsed))
                 free = [name for name in self._nodes if name not in self._asking]
                 self._asking.update(dict.fromkeys(free, number))
                 rounds.append(pool.submit(self._round, free, number, patience))

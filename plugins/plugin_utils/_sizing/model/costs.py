@@ -8,12 +8,12 @@ from typing import Any, TypedDict
 from ..._k8s.model import pods as facts
 from ..._kubelet.model import admission, signals
 from ..._kubelet.model.allocatable import in_units, split_capacity
+from ..._kubelet.model.machine_advice import unsuited
 from ..._kubelet.model.merge import default_hard
 from ..._kubelet.model.reservation import FORMULAS
 from ..._kubelet.model.wanted import Wanted
 from .measured import Pool, withstood
 from .sample import Sample
-from .usage import daemons_memory
 
 Settings = Mapping[str, Any]
 
@@ -34,7 +34,7 @@ class Cost(TypedDict):
     #: The lowest of any node: the percentage of its memory that is allocatable, and the growth that is withstood.
     allocatable_percent: float
     surge_rate: int
-    #: The nodes whose daemons use more than is reserved.
+    #: The nodes that reserve no memory, or of whose reservations the audit would warn.
     under_reserved: int
     #: None if the pods could not be listed.
     rejected: int | None
@@ -89,7 +89,8 @@ def _cost(pool: Pool, name: str, settings_of: Callable[[Sample], Settings]) -> C
         for resource in cost["allocatable"]:
             cost["allocatable"][resource] += left[resource]
         cost["allocatable_percent"] = min(cost["allocatable_percent"], left["memory"] * 1000 // sample.memory / 10)
-        cost["under_reserved"] += daemons_memory(usage) > reserved
+        warned = {each.code for each in unsuited(settings, sample.machine)}
+        cost["under_reserved"] += not reserved or "reservation_below_usage" in warned
         rates.append(withstood(sample, usage, settings))
         rejected += _rejected(sample, left)
     cost["surge_rate"], cost["rejected_pods"] = min(rates), rejected[:MOST_NAMED]

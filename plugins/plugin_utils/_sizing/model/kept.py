@@ -114,9 +114,8 @@ def enforcement(samples: Sequence[Sample]) -> Iterator[Value]:
         others = [entry for entry in samples[0].settings["enforceNodeAllocatable"] if entry not in ("none", "pods")]
         reason = "Holds the pods to allocatable, so that they cannot take what is reserved."
         yield unmeasured("enforce_node_allocatable", None, ["pods", *others], reason)
-    if all(each.machine["cgroup_version"] == 1 for each in samples):
-        reason = "On cgroup v1 the kernel can wake the kubelet between its rounds. The threshold does not count on it."
-        yield unmeasured("kernel_memcg_notification", None, True, reason)
+    if any(each.machine["cgroup_version"] == 2 and each.settings["kernelMemcgNotification"] for each in samples):
+        yield unmeasured("kernel_memcg_notification", None, False, "It does nothing on cgroup v2.")
 
 
 def numa_reservation(samples: Sequence[Sample], total: int) -> Iterator[Value]:

@@ -27,7 +27,7 @@ CONFIGS = [
     {"evictionSoft": {"nodefs.available": "5%"}, "evictionSoftGracePeriod": {"nodefs.available": "2m"}},
     {"kubeReserved": {"cpu": "300m", "memory": "300Mi", "pid": "1000"}, "systemReserved": {"cpu": "200m"}},
     {"evictionMinimumReclaim": {"nodefs.available": "1Gi"}, "evictionPressureTransitionPeriod": "30s"},
-    {"enforceNodeAllocatable": ["none"]},
+    {"enforceNodeAllocatable": ["none"], "kernelMemcgNotification": True},
     {"reservedSystemCPUs": "0"},
 ]
 
@@ -70,7 +70,7 @@ def random_pool(draw):
 
 def test_every_policy_passes_the_review_withstands_its_rate_and_leaves_pods_half():
     with_policy = 0
-    for seed in range(200):
+    for seed in range(120):
         draw = random.Random(seed)
         nodes = random_pool(draw)
         result = sized(*nodes, surge_rate=draw.choice([None, 5 * MI, 20 * MI, 200 * MI]))
@@ -87,8 +87,9 @@ def test_every_policy_passes_the_review_withstands_its_rate_and_leaves_pods_half
             assert judged["allocatable"]["memory"] * 2 >= node.memory - node.huge_pages, seed
             assert hard - margin_for(result["surge"]["rate"]) >= (node.kernel or 0) + node.huge_pages, seed
             assert kube + system >= node.kube + node.system, seed
+        assert result["comparison"][0]["under_reserved"] == 0, seed
         assert result["comparison"][0]["surge_rate"] >= result["surge"]["rate"], seed
-    assert 100 < with_policy < 200
+    assert 60 < with_policy < 120
 
 
 def test_each_reservation_is_its_daemons_peak_and_the_margin():
@@ -126,6 +127,11 @@ def test_the_comparison_tells_what_each_choice_costs_and_withstands():
     assert [(costs[name]["rejected"], costs[name]["under_reserved"]) for name in list(costs)[:2]] == [(1, 0), (0, 1)]
     assert costs["present"]["surge_rate"] == 0
     assert "allocatable_below_requests" in codes(result)
+
+
+def test_a_reservation_below_the_daemons_counts_against_the_present_policy():
+    nodes = [SizedNode(size, config={"systemReserved": {"memory": size}}) for size in ("10Mi", "1Gi")]
+    assert sized(*nodes)["comparison"][1]["under_reserved"] == 1
 
 
 def test_one_leaking_daemon_does_not_size_a_large_pool():

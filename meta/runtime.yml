@@ -7,6 +7,7 @@ action_groups:
     - eviction_check
     - eviction_cleanup
     - eviction_forecast_info
+    - eviction_history_info
     - eviction_report
     - eviction_sizing_info
     - karmada_cluster_taint

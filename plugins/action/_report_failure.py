@@ -11,7 +11,7 @@ from ..plugin_utils._rollout.action import RoleAction
 from ..plugin_utils._values.errors import EvictionError
 
 ARGUMENT_SPEC: dict[str, Any] = {
-    "report": {"type": "str", "required": True, "choices": ["audit", "check", "recommend", "verify"]}
+    "report": {"type": "str", "required": True, "choices": ["audit", "check", "explain", "recommend", "verify"]}
 }
 
 

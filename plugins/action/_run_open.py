@@ -7,6 +7,7 @@ import uuid
 from typing import Any
 
 from ..plugin_utils._ansible import WithoutConnection
+from ..plugin_utils._history.variables import Asked
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._policy.host import wanted_koordlet, wanted_kubelet, wanted_taints
 from ..plugin_utils._policy.variables import HostVariables
@@ -26,6 +27,8 @@ class ActionModule(WithoutConnection, RoleAction):
         result = {"run": self.play.run, "began": time.time()}
         if self.play.playbook == "audit":
             return {**result, "visit": [each.name for each in hosts if is_read(each)]}
+        if self.play.playbook == "explain":
+            return {**result, "visit": [each.name for each in hosts if Asked.of(each).reads_host]}
         if self.play.playbook == "recommend":
             for each in hosts:
                 options_of(each)

@@ -16,7 +16,7 @@ options:
     description: The role whose registered report has the failure.
     type: str
     required: true
-    choices: [audit, check, recommend, verify]
+    choices: [audit, check, explain, recommend, verify]
 """
 
 EXAMPLES = r"""

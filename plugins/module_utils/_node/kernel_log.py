@@ -75,6 +75,7 @@ def _record(strike: _Strike) -> OomKill:
         uid=uid,
         container_id=container,
         pod=None,
+        outside_pods=bool(strike.cgroup) and uid is None,
         best_effort="besteffort" in strike.cgroup,
         usage=sum(size for _name, size in strike.killed.values()),
         limit=strike.limit,
@@ -83,6 +84,8 @@ def _record(strike: _Strike) -> OomKill:
         line=strike.line,
     )
     if strike.exhausted is None:
+        # In a storm the kernel leaves its summary out. Its last line still tells the machine from a cgroup.
+        kill["scope"] = "node" if strike.line.startswith("Out of memory") else None
         return kill
     exhausted_pod, exhausted_container = _place(strike.exhausted)
     if exhausted_pod:

@@ -30,6 +30,8 @@ class OomKill(TypedDict):
     container_id: str | None
     #: ``namespace/name``, if the node still knows it.
     pod: str | None
+    #: Without a UID and without this, the kernel did not say where the process was.
+    outside_pods: bool
     best_effort: bool
     #: The resident bytes of the killed processes, and the limit of the cgroup that had run out.
     usage: int

@@ -22,6 +22,7 @@ ROLES = {
     "revert": ("kubelet", "taints", "koordlet", "drain"),
     "drain": ("drain",),
     "audit": ("audit", "kubelet", "taints"),
+    "explain": ("explain", "kubelet"),
     "recommend": ("recommend", "kubelet"),
     "verify": ("verify", "kubelet"),
     "cleanup": ("verify", "kubelet"),

@@ -1,0 +1,61 @@
+"""What a node is like now, for advice that names its threshold, its reservation or its disk."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..._kubelet.model import signals
+from ..._kubelet.model.headroom import Headroom, headroom_of
+from ..._values.quantity import whole_units
+from .records import MEMORY, STORAGE, Ending
+
+_SIGNALS = {
+    MEMORY: (signals.MEMORY,),
+    "pids": (signals.PID,),
+    STORAGE: (signals.NODEFS, signals.IMAGEFS),
+    "inodes": (signals.NODEFS_INODES, signals.IMAGEFS_INODES),
+}
+
+
+@dataclass
+class NodeNow:
+    """The defaults stand for a node that could not be read."""
+
+    rows: Mapping[str, Headroom] = field(default_factory=dict)
+    reserved: int = 0
+    #: The memory in use outside the pods, and the disk space that pods and images take.
+    daemons: int | None = None
+    pods_on_disk: int = 0
+    images: int = 0
+
+
+def node_now(settings: Mapping[str, Any], summary: Mapping[str, Any]) -> NodeNow:
+    """Read a kubelet's /configz and /stats/summary."""
+    seen = signals.observe(summary)
+    used = {name: each.capacity - each.available for name, each in seen.items()}
+    is_measured = {signals.MEMORY, signals.ALLOCATABLE_MEMORY} <= used.keys()
+    reservations = (settings.get(name) or {} for name in ("kubeReserved", "systemReserved"))
+    return NodeNow(
+        rows=headroom_of(settings, seen),
+        reserved=sum(whole_units(each.get(MEMORY, 0)) for each in reservations),
+        daemons=used[signals.MEMORY] - used[signals.ALLOCATABLE_MEMORY] if is_measured else None,
+        pods_on_disk=sum((pod.get(STORAGE) or {}).get("usedBytes") or 0 for pod in summary.get("pods") or ()),
+        images=((summary["node"].get("runtime") or {}).get("imageFs") or {}).get("usedBytes") or 0,
+    )
+
+
+def signal_of(ending: Ending, node: NodeNow) -> str | None:
+    """The kubelet names only the resource. Of two filesystems, it was the one whose threshold has the stated amount."""
+    candidates = _SIGNALS.get(ending.resource or "", ())
+    if len(candidates) == 1:
+        return candidates[0]
+
+    def has_threshold(signal: str) -> bool:
+        levels = node.rows[signal]["thresholds"].values() if signal in node.rows else ()
+        return any(abs(level["amount"] - (ending.threshold or 0)) <= level["amount"] / 1000 for level in levels)
+
+    found = list(filter(has_threshold, candidates))
+    # Two thresholds of one amount on filesystems of one size are those of a single disk.
+    return found[0] if len({node.rows[signal]["capacity"] for signal in found}) == 1 else None

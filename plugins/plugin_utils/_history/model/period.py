@@ -1,0 +1,27 @@
+"""The start of the period, as people type it."""
+
+from __future__ import annotations
+
+import re
+
+from ..._values import lenient
+from ..._values.timestamps import epoch_seconds
+
+DEFAULT = "24h"
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(?:\.\d+)?)? ?(?:Z|UTC|([+-]\d\d):?(\d\d))?")
+
+
+def start_of(given: object, option: str, now: float) -> float:
+    """Read a length of time before now, or a moment, which is in UTC unless it names an offset."""
+    written = DEFAULT if lenient.is_blank(given) else lenient.text(given, option)
+    if moment := _MOMENT.fullmatch(written):
+        day, clock, hours, minutes = moment.groups()
+        try:
+            start = epoch_seconds(f"{day}T{clock or '00:00'}{hours or '+00'}:{minutes or '00'}")
+        except ValueError as error:
+            raise lenient.invalid(option, given, f"is no date: {error}") from None
+    else:
+        start = now - lenient.seconds(written, option)
+    if start >= now:
+        raise lenient.invalid(option, given, "is not in the past; write a length such as 12h, or a moment in UTC")
+    return max(start, 0)

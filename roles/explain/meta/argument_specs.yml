@@ -1,0 +1,39 @@
+---
+argument_specs:
+  main:
+    short_description: Tell which pods were evicted or OOM-killed, why, and what to change
+    version_added: 0.2.0
+    description:
+      - Read-only. Prints the endings on the Nodes of the play's hosts, with advice by workload and by node.
+      - Registers the result of M(headroom.eviction.eviction_history_info) as C(explain_report), and publishes its
+        summary as C(eviction_explain) with M(ansible.builtin.set_stats).
+      - C(eviction_report_host) names a host that gets the files in place of the controller.
+    options:
+      explain_since:
+        description: The start of the period, as a length of time such as V(12h) or a moment in UTC such as V(2030-01-31 22:00).
+        type: raw
+        default: 24h
+      explain_namespaces:
+        description: Names of namespaces, as a list or as text with one per line or comma. Empty for all.
+        type: raw
+        default: []
+      explain_read_hosts:
+        description: Whether to log in to the hosts. Without their journals, an ending is missing once its pod and event are gone.
+        type: bool
+        default: true
+      explain_all_nodes:
+        description: Cover the whole cluster through the API, with the nodes that no host stands for or that are gone.
+        type: bool
+        default: false
+      explain_fail_on:
+        description: V(unreadable) fails the play after the report if a host could not be read or has no Node. V(never) only warns.
+        type: str
+        default: unreadable
+      explain_report_dir:
+        description: A directory on the controller for C(explain.json) and C(explain.html). Empty for none.
+        type: str
+        default: ""
+      explain_timeout:
+        description: How long reading the API may take.
+        type: raw
+        default: 5m

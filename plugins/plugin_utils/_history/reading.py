@@ -67,6 +67,7 @@ def _add_node_events(task: Task, events: Events) -> bool:
 
 def _pods(api: Api, scope: Scope, events: Events, logs: Mapping[str, NodeLogs]) -> Pods:
     named: set[object] = {(each.namespace, each.pod) for each in events.endings}
+    named.update(each.culprit for each in events.endings)
     for found in logs.values():
         named.update(tuple(each["pod"].split("/", 1)) for each in found["endings"])
         named.update(kill["uid"] for kill in found["kills"])

@@ -18,6 +18,7 @@ NOISE = ("Pulling", "Pulled", "Created", "Started", "BackOff", "Unhealthy", "Fai
 #: The API server's default for --event-ttl, which it does not publish.
 KEPT_SECONDS = 3600
 _NODE = re.compile(r"(?:on node|assigned \S+ to|eviction from) (\S+)")
+_PREEMPTOR = re.compile(r"by pod (\S+) on node")
 
 
 class Events:
@@ -63,11 +64,8 @@ def _read(ending: Ending, event: Event, reason: str, message: str) -> bool:
         ending.cause, ending.detail = "descheduler", reason
         return event.get("type") == "Normal"
     if reason == "Preempted":
-        other = event.get("related") or {}
-        ending.cause, ending.culprit = (
-            "preemption",
-            f"{other.get('namespace')}/{other['name']}" if "name" in other else None,
-        )
+        other = _PREEMPTOR.search(message)
+        ending.cause, ending.culprit = "preemption", other[1] if other else None
     elif reason == "evictPodSuccess":
         ending.cause = "koordlet"
     else:

@@ -33,7 +33,8 @@ def merge(told: Iterable[Ending], pods: Pods, events: Events) -> list[Ending]:
         key = part.uid or _nearest(part, by_name[name]) or _identify(part, pods, events) or (name, part.node, part.time)
         groups[key].append(part)
         by_name[name][key] = groups[key]
-    endings = (_completed(_joined(parts), pods) for parts in groups.values())
+    endings = [_completed(_joined(parts), pods) for parts in groups.values()]
+    _name_preemptors(endings, pods, events)
     return sorted((each for each in endings if not _was_spared(each, pods)), key=lambda each: each.time)
 
 
@@ -100,6 +101,16 @@ def _completed(ending: Ending, pods: Pods) -> Ending:
             ending.container, ending.request = container.name, container.request
             ending.limit = ending.limit or container.limit
     return ending
+
+
+def _name_preemptors(endings: Sequence[Ending], pods: Pods, events: Events) -> None:
+    """The scheduler gives only the UID, as the pod may be of another team."""
+    names = {trace.uid: name for name, traces in events.traces.items() for trace in traces}
+    names |= {uid: (known.namespace, known.name) for uid, known in pods.by_uid.items()}
+    for ending in endings:
+        if ending.cause == "preemption" and ending.culprit:
+            name = names.get(ending.culprit)
+            ending.culprit = f"{name[0]}/{name[1]}" if name else f"the pod with UID {ending.culprit}"
 
 
 def _was_spared(ending: Ending, pods: Pods) -> bool:

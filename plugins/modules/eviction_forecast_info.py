@@ -81,7 +81,8 @@ summary:
     - Counts over all chosen C(nodes).
     - For O(taints), C(pods), C(now), C(later), C(never), C(disrupted), C(violated_budgets),
       C(unmanaged), C(unplaceable), and the number of RV(replacements) with each outcome.
-    - For O(signal), C(pods), C(exempt), C(first_victim), C(breached), C(without_threshold), C(unread).
+    - For O(signal), C(pods), C(exempt), C(first_victim), C(breached), C(without_threshold), C(unreachable),
+      C(unread).
     - For O(kubelet) and O(restart), C(rejected), C(would_not_start), C(guarded), C(unread).
   returned: success
   type: dict
@@ -132,6 +133,7 @@ victim_order:
   description:
     - Per C(node), least C(headroom) first, the signal's C(available) and C(capacity), its C(hard) and C(soft)
       thresholds and the C(pods) in the kubelet's order.
+    - C(supply) is what pods can take before the kernel steps in. C(can_fire) is false if no threshold comes sooner.
     - A pod has C(pod), C(uid), C(rank), C(exempt), C(usage), C(request), C(exceeds_request), C(priority) and C(qos).
   returned: with O(signal)
   type: list

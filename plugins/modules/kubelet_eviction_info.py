@@ -117,8 +117,31 @@ headroom:
   description:
     - By signal, C(available), C(capacity), the C(hard) and C(soft) thresholds as amounts, and the C(headroom) until
       the first fires. The last three are null without a threshold.
+    - C(supply) is how much more pods can take before the kernel steps in. It is also the C(headroom) if no threshold
+      can fire before that.
+    - C(withheld) gives, by cause, what the kubelet counts as available although no pod can have it, and C(estimated)
+      whether the kernel's part of that could not be measured.
   returned: success
   type: dict
+machine:
+  description: What kind of machine the node is. Sizes are in bytes, and what could not be told is null.
+  returned: success
+  type: dict
+  version_added: 0.2.0
+  contains:
+    cgroup_version: {description: V(1) or V(2)., type: int}
+    memory: {description: "All memory, huge pages included.", type: int}
+    huge_pages: {description: The memory that is set aside as huge pages., type: int}
+    memory_limit: {description: The limit of the container in which the node runs., type: int}
+    kernel_memory: {description: "The kernel's C(unreclaimable), C(min_free) and C(active_cache).", type: dict}
+    daemon_memory:
+      description: The anonymous memory outside the pods, in C(total) and that of the C(kubernetes) daemons.
+      type: dict
+    swap: {description: "C(capacity), C(used), the kubelet's C(behavior), and whether it is C(for_pods).", type: dict}
+    psi:
+      description: By resource, C(some) or C(full), and window, the percentage of the time in which tasks were stalled.
+      type: dict
+    pod_tasks: {description: The processes and threads in pods., type: int}
 pending_restart:
   description: Whether the files hold edits that the running kubelet has not read; without /configz, by date.
   returned: success

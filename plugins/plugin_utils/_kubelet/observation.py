@@ -100,7 +100,7 @@ class Observed:
     @property
     def signals(self) -> dict[str, signals.Observation]:
         """The kubelet's own figures, or else those measured on the node."""
-        measured = {name: signals.Observation(*figures) for name, figures in self.facts.signals.items()}
+        measured = {name: signals.Observation(free, size) for name, (free, size) in self.facts.signals.items()}
         if (memory := measured.get(signals.MEMORY)) and minor_of(self.facts.version) >= HUGE_PAGES_NOT_AVAILABLE:
             pages = self.facts.host.get("huge_pages", 0)
             measured[signals.MEMORY] = signals.Observation(max(0, memory.available - pages), memory.capacity - pages)

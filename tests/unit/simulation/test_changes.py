@@ -1,6 +1,7 @@
 """Whole runs of kubelet_eviction and kubelet_eviction_info on the simulated node, when all goes well or is refused."""
 
 import pytest
+from ansible_collections.headroom.eviction.plugins.module_utils._node.host import TUNABLES
 from support.simulation.edits import CONFIG, EDITS, FLAGS, Operator
 from support.simulation.images import BINARY, IMAGES
 
@@ -94,6 +95,17 @@ def test_an_upgrade_that_waits_stops_a_change(node):
 def test_swap_that_was_switched_on_after_the_start_stops_a_change(node):
     node.write("/proc/swaps", node.read("/proc/swaps") + "/swapfile\tfile\t1048572\t0\t-2\n")
     assert "swap" in node.refuse("swap_enabled", hard=HARD)
+
+
+@pytest.mark.parametrize("options", [{"max_pod_grace_period": 9}, {"state": "absent"}], ids=["change", "revert"])
+def test_a_sysctl_that_was_changed_under_protect_kernel_defaults_stops_any_restart(node, options):
+    for name, value in TUNABLES.items():
+        node.write(f"/proc/sys/{name.replace('.', '/')}", f"{value}\n")
+    node.write(CONFIG, node.read(CONFIG) + "protectKernelDefaults: true\n")
+    node.restart_kubelet()
+    node.must_set(hard=HARD)
+    node.write("/proc/sys/vm/overcommit_memory", "0\n")
+    assert "vm.overcommit_memory is 0 instead of 1" in node.refuse("kernel_tunables", **options)
 
 
 def test_a_flag_that_overrides_the_setting_is_named(node):

@@ -90,7 +90,9 @@ def _memory(
     left = "no memory or swap left" if seen.swap else "no memory left"
     kernel = _step("kernel", left, room, seen, "OOM-kills processes", unseen)
     late = _kubelet([each for each in found if not each.can_fire], observations, seen)
-    return [*steps, kernel, *({**step, "remaining": max(step["remaining"], kernel["remaining"])} for step in late)]
+    for step in late:
+        step["remaining"] = max(step["remaining"], kernel["remaining"])
+    return [*steps, kernel, *late]
 
 
 def _disk(effective: Mapping[str, Any], observations: Mapping[str, Observation], signal: str) -> list[Step]:

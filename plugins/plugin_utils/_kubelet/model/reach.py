@@ -48,8 +48,9 @@ def _is_worth_saying(threshold: Threshold, settings: Mapping[str, Any], observed
     if (threshold.kind, threshold.value) != ("hard", default_hard(minor).get(threshold.signal)):
         return True
     seen = observed[threshold.signal]
-    certain = not seen.estimated or threshold.amount <= seen.withheld.get(supply.HUGE_PAGES, 0)
-    return certain and not _holds_pods(threshold, settings, observed)
+    measured = signals.ALLOCATABLE_MEMORY in observed or not seen.estimated
+    known = measured or threshold.amount <= seen.withheld.get(supply.HUGE_PAGES, 0)
+    return known and not _holds_pods(threshold, settings, observed)
 
 
 def _unreachable(threshold: Threshold, settings: Mapping[str, Any], observed: Observed) -> Finding:

@@ -24,8 +24,10 @@ HUGE_PAGES, KERNEL, MIN_FREE, CONTAINER_LIMIT = "huge_pages", "kernel", "min_fre
 NODE_MEMORY, PID_RESERVATION = "node_memory", "pid_reservation"
 
 _MEBIBYTE = 2**20
-#: With transparent huge pages, the kernel keeps 22Mi free in each of three zones, but at most 5% of the memory.
-_USUAL_MIN_FREE, _MOST_MIN_FREE_SHARE = 66 * _MEBIBYTE, 20
+#: With transparent huge pages, the kernel keeps 22Mi free in each zone, but at most 5% of the memory.
+_MIN_FREE_A_ZONE, _MOST_MIN_FREE_SHARE = 22 * _MEBIBYTE, 20
+#: A machine has two zones, and a third for memory at addresses above 4Gi, which a smaller one than this may lack.
+_THIRD_ZONE_FROM = 3072 * _MEBIBYTE
 #: Slab, stacks and the like on an idle node. A busy one has more, so the estimate errs towards no warning.
 _LEAST_KERNEL = 32 * _MEBIBYTE
 #: Each 4096 bytes that a process takes cost 8 more in page tables.
@@ -74,7 +76,7 @@ def _memory(machine: Machine, seen: Observation) -> Observation:
         kernel += max(0, seen.available - pages - kernel - min_free) // _BYTES_A_TABLE_BYTE
     else:
         kernel = _LEAST_KERNEL + ordinary // _BYTES_A_TABLE_BYTE
-        min_free = min(_USUAL_MIN_FREE, total // _MOST_MIN_FREE_SHARE)
+        min_free = min(_MIN_FREE_A_ZONE * (2 if total < _THIRD_ZONE_FROM else 3), total // _MOST_MIN_FREE_SHARE)
     withheld = _positive({HUGE_PAGES: pages, KERNEL: kernel, MIN_FREE: min_free})
     outside = seen.capacity - (machine["memory_limit"] or seen.capacity)
     if outside > sum(withheld.values()):

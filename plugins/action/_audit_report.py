@@ -8,7 +8,7 @@ from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._report.action import API_SHARE, ReportAction, audit_seconds
 from ..plugin_utils._report.build import ReportOptions, make_report
-from ..plugin_utils._report.hosts import fail_on, subjects_of
+from ..plugin_utils._report.hosts import earlier_audit, fail_on, subjects_of
 from ..plugin_utils._report.model.findings import UNREADABLE, fails
 from ..plugin_utils._values.listing import some
 
@@ -25,6 +25,7 @@ class ActionModule(ReportAction):
             accept={code for subject in subjects for code in subject.accept},
             # Ansible's own work on each host cannot be cut short, and must not cost the report every node.
             seconds=max(left, whole * API_SHARE),
+            earlier=earlier_audit(host),
         )
         report = make_report(task, options, subjects)
         result, summary = self.publish(task, host, report), report["summary"]

@@ -8,6 +8,7 @@ from typing import Any
 from ..plugin_utils._action import ApiAction
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._report.build import ReportOptions, deliver, make_report, read_policy, read_timeout
+from ..plugin_utils._report.earlier import read_earlier
 from ..plugin_utils._report.model.audit import Subject
 from ..plugin_utils._report.model.findings import FAIL_ON, accepted_codes
 from ..plugin_utils._values import lenient
@@ -25,8 +26,9 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "koordlet_namespace": {"type": "str"},
     "accept": {"type": "raw"},
     "timeout": {"type": "raw", "default": "5m"},
+    "compare_to": {"type": "str"},
 }
-CONSTRAINTS = {"required_one_of": [["nodes", "drills"]]}
+CONSTRAINTS = {"required_one_of": [["nodes", "drills"]], "mutually_exclusive": [["drills", "compare_to"]]}
 
 
 class ActionModule(ApiAction):
@@ -43,6 +45,7 @@ class ActionModule(ApiAction):
             koordlet_namespace=(params["koordlet_namespace"] or "").strip(),
             accept=accepted_codes(params["accept"], "accept"),
             seconds=read_timeout(params["timeout"], "timeout"),
+            earlier=read_earlier(params["compare_to"], "compare_to", params["name"]),
         )
         report = make_report(task, options, _subjects(params, options), params["drills"])
         result = deliver(report, None if task.check_mode else (params["dest"] or "").strip(), self.show)

@@ -73,6 +73,12 @@ options:
     type: raw
     default: 5m
     version_added: 0.2.0
+  compare_to:
+    description:
+      - The JSON file of an earlier audit on the controller, or its directory. The report then lists what has changed.
+      - It is read before O(dest) is written, so the two may be the same. It does not go with O(drills).
+    type: str
+    version_added: 0.2.0
 seealso:
   - module: headroom.eviction.kubelet_eviction_info
   - module: headroom.eviction.eviction_check
@@ -114,6 +120,7 @@ summary:
     cluster: {server: "https://10.0.0.1:6443", context: production, user: auditor}
     unsafe_to_restart: {count: 0, nodes: []}
     accepted: {no_pod_grace: 3}
+    changes: null
     coverage:
       cluster_nodes: 4
       not_chosen: {count: 1, nodes: [worker-4]}

@@ -36,6 +36,8 @@ class ReportAction(WithoutConnection, RoleAction):
         self.say(f"Result: {words.headline(report)}.")
         if report["kind"] == "audit" and report["findings"]:
             self.say(f"Findings: {words.tally(report['summary']['findings'])}.")
+        if report["changes"]:
+            self.say(words.printable(f"{words.since(report['changes'])}."))
         for line in words.caveats(report):
             self.say(line)
         result["files"] = self.delivered(result["files"], copy)

@@ -17,7 +17,8 @@ from .._yaml.reader import load_document
 from .files import write_files
 from .gather import Gathered, gather
 from .model.audit import NodeEntry, Subject, node_entry
-from .model.report import Report, Scope, build_report
+from .model.changes import Snapshot
+from .model.report import Report, Scope, build_report, compared
 from .table import render_table
 
 DEFAULT_SECONDS = 300
@@ -33,6 +34,7 @@ class ReportOptions:
     #: Accepted warnings about the cluster as a whole. Each subject has its own.
     accept: Collection[str] = ()
     seconds: float = DEFAULT_SECONDS
+    earlier: Snapshot | None = None
 
 
 def make_report(
@@ -54,6 +56,9 @@ def make_report(
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     entries = [_entry(subject, found) for subject in chosen]
     report: Report = mask(build_report(options.name, now, entries, drills, scope, options.fail_on))
+    if options.earlier:
+        # The earlier report was masked too, but perhaps without knowing all of this run's secrets.
+        report = mask(compared(report, options.earlier))
     return report
 
 

@@ -14,7 +14,9 @@ from .._values import lenient
 from .._values.errors import EvictionError, Finding
 from .._yaml.reader import load_document
 from .build import read_policy
+from .earlier import read_earlier
 from .model.audit import Subject, TaintPolicy
+from .model.changes import Snapshot
 from .model.findings import FAIL_ON, POLICY_INVALID, accepted_codes
 
 
@@ -62,6 +64,11 @@ def is_read(host: HostVariables) -> bool:
 def fail_on(host: HostVariables) -> str:
     """Return the mildest finding that fails the audit."""
     return lenient.choice(host.get("audit_fail_on"), "audit_fail_on", FAIL_ON)
+
+
+def earlier_audit(host: HostVariables) -> Snapshot | None:
+    """Return the report to compare with, if one is named."""
+    return read_earlier(host.get("audit_compare_to"), "audit_compare_to", "audit")
 
 
 def subjects_of(hosts: Sequence[HostVariables]) -> list[Subject]:

@@ -27,6 +27,7 @@ def render_junit(report: Report) -> str:
         ]
         cases += [_node_case("cluster", general, level)] if general else []
     properties = {"format": str(FORMAT), "coverage": " ".join([words.cluster(report), *words.caveats(report)])}
+    properties["collection_version"] = report["collection_version"]
     return render_suite(report["name"], report["generated"], properties, cases)
 
 

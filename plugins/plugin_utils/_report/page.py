@@ -10,9 +10,10 @@ import jinja2
 
 from .._kubelet.model import signals
 from .._kubelet.model.drift import shown
-from .._values.listing import count
+from .._values.listing import count, some
 from .._values.quantity import approximate_bytes
 from . import words
+from .model.changes import flat_policy
 from .model.report import Report
 
 _ASSETS = Path(__file__).parent
@@ -27,7 +28,7 @@ def render_page(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(words=words, count=count, shown=shown)
+    environment.globals.update(words=words, count=count, some=some, shown=shown, flat_policy=flat_policy)
     environment.globals.update(describe=signals.describe_amount, amount=_amount, share=_share)
     script = (_ASSETS / "page.js").read_text()
     page = environment.get_template("page.html.j2").render(

@@ -10,6 +10,7 @@ from .._kubelet.model.drift import shown
 from .._values.listing import some
 from . import words
 from .model.audit import NodeEntry
+from .model.changes import Changes
 from .model.report import DrillEntry, Group, Report
 
 MOST_ROWS = 20
@@ -27,7 +28,13 @@ def render_table(report: Report) -> str:
     groups = [group for group in report["findings"] if is_audit or group["code"] == "drill_failed"]
     parts = [head, [line for group in groups for line in finding_lines(group)]]
     if is_audit:
-        parts += [_setting_rows(nodes), _orders(nodes), _machine_rows(nodes), _node_rows(nodes)]
+        parts += [
+            _setting_rows(nodes),
+            _orders(nodes),
+            _machine_rows(nodes),
+            _node_rows(nodes),
+            _changes(report["changes"]),
+        ]
     else:
         parts.append(_drill_rows(report["drills"]))
     return words.printable("\n\n".join("\n".join(part) for part in parts if part))
@@ -98,6 +105,13 @@ def _node_rows(nodes: Sequence[NodeEntry]) -> list[str]:
         for node in nodes
     ]
     return columns(["node", "status", "kubelet", *left, "drift", "restart", "state"], rows)
+
+
+def _changes(changes: Changes | None) -> list[str]:
+    if changes is None:
+        return []
+    rows = [[*words.change(each), some(each["nodes"], 2) or "the cluster"] for each in changes["differences"]]
+    return [_one_line(words.since(changes)), *columns(["change", "before", "now", "nodes"], rows, MOST_SETTINGS)]
 
 
 def _drill_rows(drills: Sequence[DrillEntry]) -> list[str]:

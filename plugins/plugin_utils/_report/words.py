@@ -8,10 +8,13 @@ from typing import Any
 
 from .._k8s.access import Cluster
 from .._kubelet.model import signals
+from .._kubelet.model.drift import shown
 from .._kubelet.model.firing_order import Step
+from .._kubelet.model.guards import distinct_amounts
 from .._values.listing import count
 from .._values.quantity import approximate_bytes
 from .model.audit import NodeEntry
+from .model.changes import Change, Changes
 from .model.conditions import PRESSURES
 from .model.findings import POLICY_INVALID
 from .model.report import Names, Report
@@ -79,8 +82,24 @@ def caveats(report: Report) -> list[str]:
     return lines
 
 
-def _first(names: Names, shown: int = 4) -> str:
-    return ", ".join(names["nodes"][:shown]) + (f" and {names['count'] - shown} more" if names["count"] > shown else "")
+def since(changes: Changes) -> str:
+    """Count the changes, and name the report that they are counted from."""
+    number = count(len(changes["differences"]), "change") if changes["differences"] else "No change"
+    return f"{number} since the audit of {changes['since']}"
+
+
+def change(item: Change) -> list[str]:
+    """Say what has changed, what it was and what it is."""
+    topic, name, sides = item["topic"], item["name"], (item["before"], item["after"])
+    subject = name if topic in ("node", "setting", "capacity", "machine") else f"{topic} {name}"
+    is_amount = topic == "capacity" or (topic, name) in (("machine", "swap"), ("machine", "huge pages"))
+    if is_amount and all(isinstance(side, int) and abs(side) < 2**63 for side in sides):
+        return [subject, *distinct_amounts("cpu" if name.startswith("cpu ") else "memory", *sides)]
+    return [subject, *("none" if side is None else shown(side) for side in sides)]
+
+
+def _first(names: Names, most: int = 4) -> str:
+    return ", ".join(names["nodes"][:most]) + (f" and {names['count'] - most} more" if names["count"] > most else "")
 
 
 def tally(nodes_by_code: Mapping[str, int]) -> str:

@@ -4,5 +4,6 @@ audit_read_hosts: true
 audit_policy: {}
 audit_fail_on: unreadable
 audit_report_dir: ""
+audit_compare_to: ""
 audit_koordlet_namespace: koordinator-system
 audit_timeout: 30m

@@ -20,6 +20,7 @@ from ..._kubelet.model.signals import Observation
 from ..._kubelet.model.supply import supply_on
 from ..._kubelet.model.version import minor_of
 from ..._kubelet.model.wanted import Wanted
+from ..._policy.model.document import Policy
 from ..._values.errors import Finding
 from .conditions import NodeState, state_findings, state_of
 from .findings import AT_RESTART, POLICY_INVALID, Rated, rated
@@ -56,6 +57,12 @@ class Subject:
     def wanting(self, wanted: Wanted) -> Subject:
         return replace(self, wanted=wanted.settings, formulas=wanted.formulas)
 
+    @property
+    def policy(self) -> dict[str, Any]:
+        """What the node is compared with, in the form of eviction_policy."""
+        listed = self.taints.listed if self.taints and self.taints.state == "present" else None
+        return Policy(self.wanted, self.formulas, tuple(listed or ())).as_dict()
+
 
 class Value(TypedDict):
     setting: str
@@ -70,6 +77,8 @@ class NodeEntry(TypedDict):
     #: ``host`` and ``api``, as far as each could be read.
     read_from: list[str]
     has_policy: bool
+    #: None if it could not be read.
+    policy: dict[str, Any] | None
     pending_restart: bool | None
     #: Whether the kubelet would start again and keep its pods; None if that could not be checked.
     survives_restart: bool | None
@@ -99,6 +108,7 @@ def node_entry(
         "version": facts.get("version"),
         "read_from": [source for source, read in (("host", from_host), ("api", node is not None)) if read],
         "has_policy": bool(has_settings or subject.exclusive or subject.taints or invalid or facts.get("drift")),
+        "policy": None if invalid else subject.policy,
         "pending_restart": facts.get("pending_restart"),
         "survives_restart": None,
         "state": state_of(node) if node else None,

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypedDict
 
+from ..._values.collection import VERSION
 from .audit import NodeEntry
+from .changes import Changes, Snapshot, changes_between, snapshot
 from .findings import Rated, fails, rated
 
 FORMAT = 1
@@ -71,6 +73,8 @@ class Summary(TypedDict):
     unsafe_to_restart: Names
     coverage: Coverage
     details: list[Group]
+    #: How many differences there are from an earlier report. None if none was given.
+    changes: int | None
 
 
 class DrillEntry(TypedDict):
@@ -92,6 +96,7 @@ class DrillEntry(TypedDict):
 
 class Report(TypedDict):
     format: int
+    collection_version: str
     name: str
     kind: str
     generated: str
@@ -103,6 +108,7 @@ class Report(TypedDict):
     accepted: list[Group]
     drills: list[DrillEntry]
     nodes: list[NodeEntry]
+    changes: Changes | None
 
 
 def build_report(
@@ -138,6 +144,7 @@ def build_report(
         passed = not failing and any(drill["status"] == "passed" for drill in results)
     return {
         "format": FORMAT,
+        "collection_version": VERSION,
         "name": name,
         "kind": "audit" if drills is None else "drills",
         "generated": generated,
@@ -154,13 +161,21 @@ def build_report(
             "unsafe_to_restart": _names(node["name"] for node in entries if node["survives_restart"] is False),
             "coverage": _coverage(entries, scope, MOST_NAMES),
             "details": list(map(_shortened, groups)),
+            "changes": None,
         },
         "coverage": _coverage(entries, scope, None),
         "findings": groups,
         "accepted": accepted,
         "drills": results,
         "nodes": entries,
+        "changes": None,
     }
+
+
+def compared(report: Report, earlier: Snapshot) -> Report:
+    """Add what has changed since an earlier audit. That has no part in the verdict."""
+    changes = changes_between(earlier, snapshot(report))
+    return {**report, "summary": {**report["summary"], "changes": len(changes["differences"])}, "changes": changes}
 
 
 def _drill(result: Mapping[str, Any]) -> DrillEntry:

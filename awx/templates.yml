@@ -144,6 +144,43 @@ job_templates:
             required: false
 
   - <<: *job
+    name: Eviction explain
+    natural_key: {type: job_template, name: Eviction explain, organization: *organization}
+    description: Tells which pods were evicted or OOM-killed, why, and what to change. Changes nothing.
+    playbook: playbooks/explain.yml
+    related:
+      credentials:
+        - {<<: *token, name: Eviction reader}
+        - *machine
+      survey_spec:
+        name: Eviction explain
+        description: *blank
+        spec:
+          - *eviction_hosts
+          - variable: explain_since
+            question_name: Since
+            question_description: A length of time such as 12h, or a moment in UTC such as 2030-01-31 22:00.
+            type: text
+            required: false
+          - variable: explain_namespaces
+            question_name: Namespaces
+            question_description: One a line. Without any, all are covered.
+            type: textarea
+            required: false
+          - variable: explain_read_hosts
+            question_name: Read the hosts
+            question_description: Without their journals, an ending is missing once its pod and event are gone.
+            type: multiplechoice
+            choices: ["true", "false"]
+            required: false
+          - *eviction_report_host
+          - variable: explain_report_dir
+            question_name: Directory for the history
+            question_description: On the report host. Blank means ~/eviction-reports.
+            type: text
+            required: false
+
+  - <<: *job
     name: Eviction configure
     natural_key: &configure {type: job_template, name: Eviction configure, organization: *organization}
     description: Checks every host, then changes a canary, then batches.

@@ -28,10 +28,14 @@ items:
       - apiGroups: [""]
         resources: [nodes/proxy]
         verbs: [get]
-      # Forecasts, guards and evidence.
+      # Forecasts, guards, evidence, the history and the sizing.
       - apiGroups: [""]
         resources: [pods, events]
         verbs: [list]
+      # Whether a namespace that explain is asked about is misspelt.
+      - apiGroups: [""]
+        resources: [namespaces]
+        verbs: [get]
       # Which budgets an eviction would break.
       - apiGroups: [policy]
         resources: [poddisruptionbudgets]

@@ -120,6 +120,14 @@ def test_recommend_needs_only_the_reader_and_publishes_each_pools_policy(launch)
     assert pool["policy"]["kubelet"]["hard"]["memory.available"] in job.output
 
 
+def test_explain_needs_only_the_reader_and_notices_a_misspelt_namespace(launch):
+    job = launch("explain", {"explain_since": "1 hour", "explain_namespaces": "kube-system\r\ndefualt"})
+    assert job.ok, job.failures
+    assert "no namespace defualt" in job.output
+    assert "Without the nodes' events" not in job.output
+    assert job.artifacts["eviction_explain"]["total"] == 0
+
+
 def test_the_reader_is_granted_nothing_but_reading(lab):
     def granted(name, namespace):
         user = f"--as=system:serviceaccount:headroom-eviction:{name}"

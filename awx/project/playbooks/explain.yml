@@ -1,0 +1,3 @@
+---
+- name: Run the collection's explain
+  ansible.builtin.import_playbook: headroom.eviction.explain

@@ -8,7 +8,7 @@ module: _recommend_host
 short_description: Read one host for a sizing (internal)
 description:
   - It is a task of role C(recommend) and no public interface; do not call it from a playbook.
-  - Measures the cgroups outside the pods and the kernel's memory, and returns even a failure, as C(problem).
+  - Measures the daemons and the kernel, reads the journals, and returns even a failure, as C(problem).
 author: Headroom contributors (@headroom)
 version_added: 0.2.0
 """

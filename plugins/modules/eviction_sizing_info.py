@@ -29,6 +29,9 @@ options:
   interval:
     description: The time between two readings of a kubelet. Defaults to 10 seconds.
     type: raw
+  since:
+    description: From when evictions and OOM kills count, as a length of time or a moment in UTC. Defaults to 24 hours.
+    type: raw
   surge_rate:
     description:
       - The growth of memory that the kubelet must stop before the kernel does, as a quantity a second such as V(20Mi).

@@ -8,6 +8,7 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sa
 
 MI, GI = 2**20, 2**30
 DISK = 100 * GI
+STARTED = "2026-01-02T00:00:00Z"
 
 
 @dataclass
@@ -52,7 +53,7 @@ class SizedNode:
             return {"memory": memory, "cpu": {"usageCoreNanoSeconds": millicores * index * 10**7}}
 
         pods, disk = self.pods[index], {"availableBytes": DISK // 2, "capacityBytes": DISK}
-        parts = [{"name": "pods", **stats(pods, 500)}, {"name": "kubelet", **stats(self.kube, 0)}]
+        parts = [{"name": "pods", **stats(pods, 500)}, {"name": "kubelet", "startTime": STARTED, **stats(self.kube, 0)}]
         whole = stats(pods + self.kube + self.system, 500 + self.millicores)
         return {"node": {**whole, "systemContainers": parts, "fs": disk, "runtime": {"imageFs": disk}}}
 

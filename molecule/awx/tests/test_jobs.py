@@ -115,7 +115,7 @@ def test_audit_publishes_its_summary_and_copies_its_report_to_another_host(lab, 
 def test_recommend_needs_only_the_reader_and_publishes_each_pools_policy(launch):
     job = launch("recommend", {"recommend_period": "1 s", "recommend_surge_rate": "20 MiB/s"})
     assert job.ok, job.failures
-    assert "_not_read" not in job.output
+    assert [code for code in ("pods_not_read", "history_not_read", "host_unreadable") if code in job.output] == []
     (pool,) = job.artifacts["eviction_recommend"].values()
     assert pool["policy"]["kubelet"]["hard"]["memory.available"] in job.output
 

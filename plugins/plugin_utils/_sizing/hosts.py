@@ -31,14 +31,12 @@ def members_of(
     read = {host.name: (host.raw("_recommend_host") or {}) if reads_host(host) else {} for host in hosts}
     names = {host.name: node_name(host, "recommend") or read[host.name].get("node_name") or host.name for host in hosts}
     if unread := [name for name, result in read.items() if result.get("problem")]:
-        warn(f"host_unreadable: only the API is read for {some(unread)}. {read[unread[0]]['problem']}")
+        warn(f"host_unreadable: {some(unread)} could not be read in full. {read[unread[0]]['problem']}")
     nodes = named_nodes(api, list(names.values()))
-    members = {
-        names[host.name]: Member(
-            nodes[names[host.name]], options_of(host).goal, _pool(host), read[host.name].get("reading")
-        )
-        for host in hosts
-    }
+    members = {}
+    for host in hosts:
+        name, found = names[host.name], read[host.name]
+        members[name] = Member(nodes[name], options_of(host).goal, _pool(host), found.get("reading"), found.get("logs"))
     return members, names
 
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypedDict
 
+from ...module_utils._node.log_records import NodeLogs
+from .._history.model.records import Scope
+from .._history.reading import read_history
 from .._k8s.api import Object
 from .._k8s.pod_lister import PodLister
 from .._k8s.task import Task
@@ -14,7 +18,7 @@ from .._values.errors import EvictionError
 from .._values.listing import some
 from .model.pools import pool_of
 from .model.recommendation import Recommendation, recommend
-from .model.sample import HostReading, Sample, for_admission
+from .model.sample import HostReading, Sample, for_admission, trouble_of
 from .model.values import Goal, strictest
 from .options import Options
 from .sampling import Sampler
@@ -31,6 +35,7 @@ class Member:
     goal: Goal
     pool: str | None = None
     host: HostReading | None = None
+    logs: NodeLogs | None = None
 
 
 class Sizing(TypedDict):
@@ -53,6 +58,8 @@ def size(task: Task, members: Mapping[str, Member], options: Options) -> Sizing:
     for names in by_code.values():
         task.warn(f"node_unread: the sizing leaves out {some(names)}. {sampled.failed[names[0]].message}")
     _add_pods(task, sampled.samples)
+    logs = {name: each.logs for name, each in members.items() if each.logs}
+    _add_history(task, sampled.samples, options.since, logs)
     pools: dict[str, list[Sample]] = defaultdict(list)
     for name, sample in sampled.samples.items():
         pools[pool_of(nodes[name], options.pool_labels, members[name].pool)].append(sample)
@@ -76,3 +83,16 @@ def _add_pods(task: Task, samples: Mapping[str, Sample]) -> None:
         return
     for name, pods in found.items():
         samples[name].pods = pods
+
+
+def _add_history(task: Task, samples: Mapping[str, Sample], since: float, logs: Mapping[str, NodeLogs]) -> None:
+    try:
+        history = read_history(task, Scope(since, time.time(), set(samples)), logs)
+    except EvictionError as error:
+        task.warn(f"history_not_read: earlier evictions and OOM kills are left out. {error.message}")
+        return
+    by_node = defaultdict(list)
+    for ending in history["evictions"]:
+        by_node[ending["node"]].append(ending)
+    for name, sample in samples.items():
+        sample.trouble = trouble_of(by_node[name], sample.started)

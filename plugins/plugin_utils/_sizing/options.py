@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from .._history.model.period import start_of
 from .._values import lenient
 from .model.pools import POOL_LABELS
 from .model.values import MEBIBYTE, Goal
@@ -14,7 +16,7 @@ from .model.values import MEBIBYTE, Goal
 T = TypeVar("T")
 
 #: The options that the module and the role share.
-NAMES = ("period", "interval", "surge_rate", "margin", "min_allocatable", "pool_labels")
+NAMES = ("period", "interval", "surge_rate", "margin", "min_allocatable", "pool_labels", "since")
 PERIOD, INTERVAL = 600.0, 10.0
 LONGEST_PERIOD = 24 * 3600
 
@@ -25,6 +27,8 @@ class Options:
     interval: float
     goal: Goal
     pool_labels: Sequence[str]
+    #: The start of the history, in seconds since 1970.
+    since: float
 
 
 def read_options(given: Mapping[str, Any], prefix: str = "") -> Options:
@@ -40,7 +44,8 @@ def read_options(given: Mapping[str, Any], prefix: str = "") -> Options:
         min_allocatable=read("min_allocatable", _percent, Goal.min_allocatable),
     )
     labels = lenient.string_list(given.get("pool_labels"), f"{prefix}pool_labels") or POOL_LABELS
-    return Options(read("period", _time, PERIOD), read("interval", _time, INTERVAL), goal, labels)
+    since = start_of(given.get("since"), f"{prefix}since", time.time())
+    return Options(read("period", _time, PERIOD), read("interval", _time, INTERVAL), goal, labels, since)
 
 
 def _time(value: object, option: str) -> float:

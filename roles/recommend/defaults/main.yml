@@ -1,6 +1,7 @@
 ---
 recommend_period: 10m
 recommend_interval: 10s
+recommend_since: 24h
 recommend_surge_rate: ""
 recommend_margin: 20
 recommend_min_allocatable: 50

@@ -17,6 +17,10 @@ argument_specs:
         description: The time between two readings of a kubelet.
         type: raw
         default: 10s
+      recommend_since:
+        description: From when evictions and OOM kills count, as a length of time or a moment in UTC.
+        type: raw
+        default: 24h
       recommend_surge_rate:
         description:
           - The growth of memory to withstand, as a quantity a second such as V(20Mi). Empty to take it from the sample.

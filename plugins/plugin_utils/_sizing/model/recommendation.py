@@ -82,7 +82,7 @@ def _surge(pool: Pool, goal: Goal) -> Surge:
     beaten = (
         measured.withstood(sample, usage, sample.settings)
         for sample, usage in zip(pool.samples, pool.usages)
-        if sample.trouble.oom_kills
+        if sample.trouble.beaten
     )
     rates: dict[Basis, int] = {
         "floor": measured.least_rate(pool),

@@ -8,6 +8,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, TypedDict
 
+from ..._history.model.history import Eviction
+from ..._history.model.records import MEMORY, STORAGE
 from ..._k8s.model.pods import Pod
 from ..._kubelet.model import admission, signals
 from ..._kubelet.model.allocatable import read_capacity
@@ -57,6 +59,8 @@ class Trouble:
     """How many endings of each kind the history holds for a node."""
 
     oom_kills: int = 0
+    #: Whether one of those came since the kubelet started, and so under the present policy.
+    beaten: bool = False
     memory_evictions: int = 0
     disk_evictions: int = 0
 
@@ -72,6 +76,8 @@ class Sample:
     #: The signals at the start of the period, with the level at which each one's supply ends.
     supply: Mapping[str, Observation]
     readings: list[Reading]
+    #: When the kubelet started, or 0 if it does not say.
+    started: float
     daemons: Sequence[Daemon] | None = None
     pods: Sequence[Pod] | None = None
     trouble: Trouble = field(default_factory=Trouble)
@@ -121,7 +127,21 @@ def sample_of(node: Fields, configz: Fields, summary: Fields, host: HostReading 
     machine = machine_of(node, configz, summary, host["host"] if host else None)
     readings = [reading_of(summary, present.settings)]
     supply = supply_on(machine, configz, observed)
-    return Sample(name, node, present, machine, supply, readings, host["cgroups"] if host else None)
+    starts = {each.get("name"): each.get("startTime") for each in summary["node"].get("systemContainers") or ()}
+    started = epoch_seconds(starts["kubelet"]) if starts.get("kubelet") else 0
+    return Sample(name, node, present, machine, supply, readings, started, host["cgroups"] if host else None)
+
+
+def trouble_of(endings: Sequence[Eviction], started: float) -> Trouble:
+    """A container at its own limit, or a pod over its own storage, says nothing of the node's size."""
+    kills = [epoch_seconds(each["time"]) for each in endings if each["cause"] == "oom_node"]
+    short_of = [each["resource"] for each in endings if each["cause"] == "node_pressure"]
+    return Trouble(
+        oom_kills=len(kills),
+        beaten=any(moment >= started for moment in kills),
+        memory_evictions=short_of.count(MEMORY),
+        disk_evictions=short_of.count(STORAGE),
+    )
 
 
 def reading_of(summary: Fields, settings: Fields) -> Reading:

@@ -8,7 +8,11 @@ import yaml
 from ansible_collections.headroom.eviction.plugins.filter.policy_review import FilterModule
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.reaction import margin_for
 from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.recommendation import recommend
-from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sample import Trouble, for_admission
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sample import (
+    Trouble,
+    for_admission,
+    trouble_of,
+)
 from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.values import Goal
 from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.output import policy_file
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.quantity import whole_units
@@ -149,7 +153,17 @@ def test_a_reservation_is_not_lowered_where_memory_ran_short(trouble, reserved):
 
 def test_a_threshold_that_the_kernel_has_beaten_is_raised():
     node = SizedNode(config={"evictionHard": {"memory.available": "700Mi"}}, kernel=100 * MI)
-    result = sized(node.sample(trouble=Trouble(oom_kills=1)))
+    result = sized(node.sample(trouble=Trouble(oom_kills=1, beaten=True)))
     assert result["surge"]["basis"] == "history"
     assert memory_of(result)[0] > 1300 * MI
     assert "oom_in_history" in codes(result)
+
+
+@pytest.mark.parametrize(
+    ("cause", "day", "basis"), [("oom_node", 3, "history"), ("oom_node", 1, "floor"), ("oom_limit", 3, "floor")]
+)
+def test_only_the_nodes_own_kill_under_the_present_policy_raises_the_rate(cause, day, basis):
+    """Otherwise each run after a change would double the threshold again. The kubelet started on day 2."""
+    sample = SizedNode(config={"evictionHard": {"memory.available": "700Mi"}}).sample()
+    sample.trouble = trouble_of([{"cause": cause, "time": f"2026-01-0{day}T00:00:00Z"}], sample.started)
+    assert sized(sample)["surge"]["basis"] == basis

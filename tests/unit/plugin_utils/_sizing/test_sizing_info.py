@@ -1,6 +1,7 @@
 """The module eviction_sizing_info and the files of role recommend. A scripted server stands in for the API."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 import yaml
@@ -22,13 +23,15 @@ def pauses():
 
 @pytest.fixture
 def size(server, access):
-    def run(refused=(), **options):
+    def run(refused=(), events=(), **options):
         def answer(request):
             _api, _version, kind, *rest = request.path.strip("/").split("/")
             if {kind, *rest} & set(refused):
                 return FORBIDDEN
+            if kind != "nodes":
+                return {"items": list(events) if kind == "events" else []}
             if not rest:
-                return {"items": [each.node() for each in NODES.values()] if kind == "nodes" else []}
+                return {"items": [each.node() for each in NODES.values()]}
             return {"kubeletconfig": NODES[rest[0]].configz()} if "configz" in rest else NODES[rest[0]].summary()
 
         server.script = answer
@@ -41,9 +44,24 @@ def test_each_pool_gets_a_policy_from_what_could_be_read(size, server):
     result = size(refused=("c", "pods"))
     assert {name: pool["nodes"] for name, pool in result["pools"].items()} == {"no_pool": ["b"], "pool_big_1": ["a"]}
     assert (list(result["unread"]), result["changed"]) == (["c"], False)
-    assert {"node_unread", "pods_not_read"} <= {each.partition(":")[0] for each in result["warnings"]}
+    assert {"node_unread", "pods_not_read", "history_not_read"} <= {
+        each.partition(":")[0] for each in result["warnings"]
+    }
     assert result["pools"]["no_pool"]["comparison"][0]["rejected"] is None
     assert {request.method for request in server.requests} == {"GET"}
+
+
+def test_an_eviction_for_disk_space_starts_image_gc_earlier_in_its_own_pool(size):
+    event = {
+        "metadata": {"name": "e", "namespace": "ns", "creationTimestamp": datetime.now(UTC).strftime("%FT%TZ")},
+        "involvedObject": {"kind": "Pod", "name": "p", "namespace": "ns", "uid": "u"},
+        "source": {"component": "kubelet", "host": "a"},
+        "reason": "Evicted",
+        "message": "The node was low on resource: ephemeral-storage. ",
+    }
+    pools = size(events=[event])["pools"]
+    starts = {name: pool["policy"]["kubelet"]["image_gc_high_threshold"] for name, pool in pools.items()}
+    assert starts == {"no_pool": 80, "pool_big_1": 75}
 
 
 def test_a_long_sample_is_given_up_when_no_kubelet_answers(size):

@@ -63,6 +63,8 @@ def test_sources_drift_and_a_pending_restart_are_found_and_nothing_is_touched(la
         assert node["drift"] == [{"setting": "evictionMaxPodGracePeriod", "wanted": 77, "running": 0}]
     assert [name for name, node in nodes.items() if node["pending_restart"]] == [worker]
     assert CONFIG in values(nodes[worker])["evictionHard[nodefs.available]"]["source"]
+    unified = lab.shell(worker, "stat -fc %T /sys/fs/cgroup").strip() == "cgroup2fs"
+    assert nodes[worker]["machine"]["cgroup_version"] == (2 if unified else 1)
     assert values(nodes[worker])["enforceNodeAllocatable"]["source"] == "default"
 
     assert ElementTree.parse(tmp_path / "audit.xml").getroot().get("failures") == str(len(nodes))
@@ -128,13 +130,18 @@ def test_drift_is_what_configure_would_change(lab, play, tmp_path):
     with drills.trial(play, worker, max_pod_grace_period=30, kube_reserved={"memory": "3Gi"}):
         assert lab.configz(worker)["kubeReserved"] == {"memory": "3Gi"}
         for exclusive, drift in ((False, []), (True, ["kubeReserved[memory]"])):
-            assert play.playbook(AUDIT, {**kept, "kubelet_exclusive": exclusive, "audit_report_dir": str(tmp_path)}).ok
+            files = {"audit_report_dir": str(tmp_path), "audit_compare_to": str(tmp_path) if exclusive else ""}
+            assert play.playbook(AUDIT, {**kept, "kubelet_exclusive": exclusive, **files}).ok
             assert [item["setting"] for item in nodes_in(tmp_path)[worker]["drift"]] == drift
             # During a trial, configure refuses whatever would be a change.
             checked = play.playbook(
                 "headroom.eviction.configure", {**kept, "kubelet_exclusive": exclusive}, ["--check"]
             )
             assert checked.results[-1].get("code") == ("trial_in_progress" if drift else None)
+    # Between the two audits, the node's use and the trial's clock have moved too.
+    assert json.loads((tmp_path / "audit.json").read_text())["changes"]["differences"] == [
+        {"topic": "finding", "name": "drift", "before": None, "after": "error", "nodes": [worker]}
+    ]
 
 
 def test_pressure_is_explained_and_the_files_reach_the_named_host(lab, play):
@@ -149,7 +156,7 @@ def test_pressure_is_explained_and_the_files_reach_the_named_host(lab, play):
         "awx_job_id": 12,
     }
     try:
-        with drills.trial(play, worker, **soft, allow=["already_breached"]):
+        with drills.trial(play, worker, **soft, kube_reserved={"memory": "2Mi"}, allow=["already_breached"]):
             eventually(lambda: lab.condition(worker, "PIDPressure") == "True")
             run = play.playbook(AUDIT, variables)
         report = json.loads(lab.shell(worker, f"cat {folder}/job-12/audit.json"))
@@ -160,6 +167,9 @@ def test_pressure_is_explained_and_the_files_reach_the_named_host(lab, play):
     assert (run.ok, run.results[-1]["code"]) == (False, "audit_failed")
     messages = {finding["code"]: finding["message"] for finding in report["nodes"][0]["findings"]}
     assert "below evictionSoft[pid.available] (99.99%)" in messages["under_pressure"]
+    assert "kubeReserved[memory] is 2Mi" in messages["reservation_below_usage"]
+    kubelet = int(lab.shell(worker, "ps -o rss= -C kubelet")) * 1024
+    assert kubelet / 5 < report["nodes"][0]["machine"]["daemon_memory"]["total"] < kubelet * 5
     assert report["summary"]["accepted"] == {"defaults_lost": 1}
     others = {node["metadata"]["name"] for node in lab.items("nodes")} - {worker}
     assert set(report["coverage"]["not_chosen"]["nodes"]) == others

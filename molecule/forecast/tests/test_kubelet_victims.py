@@ -35,16 +35,22 @@ def priority_class(lab, namespace):
     lab.kubectl("delete", "priorityclass", namespace)
 
 
-def test_four_pods_are_evicted_for_memory_in_the_forecast_order(lab, play, node, namespace, priority_class):
+def test_pods_are_evicted_for_memory_in_the_forecast_order(lab, play, node, namespace, priority_class):
     # Neither name, size nor priority alone gives the order: it takes all three of the kubelet's steps.
     sizes = {
         "a-within-request": (60, 200),
+        # Within its request only if the sidecar's adds to it, as it does from 1.34. Otherwise it would go second.
+        "ab-with-sidecar": (50, 30),
         "b-important": (50, 5),
         "c-large-but-close": (55, 45),
         "d-far-over": (35, 5),
     }
-    important = {"b-important": {"priorityClassName": priority_class}}
-    lab.start(*(holding(lab, namespace, node, name, *size, **important.get(name, {})) for name, size in sizes.items()))
+    (idle,) = lab.pod(namespace, "", node, resources={"requests": {"memory": "30Mi"}})["spec"]["containers"]
+    extras = {
+        "b-important": {"priorityClassName": priority_class},
+        "ab-with-sidecar": {"initContainers": [{**idle, "name": "sidecar", "restartPolicy": "Always"}]},
+    }
+    lab.start(*(holding(lab, namespace, node, name, *size, **extras.get(name, {})) for name, size in sizes.items()))
 
     def measured():
         stats = {pod["podRef"]["name"]: pod.get("memory", {}) for pod in lab.stats(node)["pods"]}

@@ -25,6 +25,37 @@ argument_specs:
         description: Number of worker nodes.
         type: int
         default: 2
+      lab_machines:
+        description:
+          - Number of QEMU machines that join the cluster as further workers, in the inventory group C(machines).
+          - Each has its own kernel, cgroup v2, an image disk, SSH with sudo, and the kubelet's default thresholds.
+          - They need the image source V(packages). The number may change while the lab is up.
+        type: int
+        default: 0
+      lab_machine_cpus:
+        description: A machine's number of CPUs.
+        type: int
+        default: 1
+      lab_machine_memory:
+        description: A machine's memory.
+        type: raw
+        default: 2Gi
+      lab_machine_swap:
+        description: A machine's swap. With any, its kubelet starts with C(failSwapOn) off.
+        type: raw
+        default: 0
+      lab_machine_huge_pages:
+        description: How much of a machine's memory is set aside as huge pages of 2Mi.
+        type: raw
+        default: 0
+      lab_machine_image_disk:
+        description: The size of the disk that holds a machine's images and writable layers.
+        type: raw
+        default: 2Gi
+      lab_machine_kvm:
+        description: Whether machines use KVM. Otherwise their CPUs are emulated, which works anywhere and is slow.
+        type: bool
+        default: false
       lab_engine:
         description: The container engine. V(auto) takes Podman if installed, then a running Docker, and else installs Podman.
         type: str
@@ -49,3 +80,11 @@ argument_specs:
         description: Whether missing host packages may be installed with APT, when run as root.
         type: bool
         default: true
+      lab_kind_mirror:
+        description: Where kind's releases and their checksums are, for a host that has neither kind nor micromamba.
+        type: str
+        default: https://github.com/kubernetes-sigs/kind/releases/download
+      lab_kubectl_mirror:
+        description: Where kubectl's releases and their checksums are, for a host that has neither kubectl nor micromamba.
+        type: str
+        default: https://dl.k8s.io/release

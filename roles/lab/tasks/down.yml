@@ -1,4 +1,10 @@
 ---
+- name: Remove the machines
+  ansible.builtin.command:
+    argv: ["{{ ansible_playbook_python }}", "{{ role_path }}/files/machines.py"]
+    stdin: "{{ {'folder': _lab_dir ~ '/machines', 'names': []} | to_json }}"
+    removes: "{{ _lab_dir }}/machines"
+
 - name: Delete the cluster
   ansible.builtin.command:
     argv: ["{{ _lab_dir }}/bin/kind", delete, cluster, --name, "{{ _lab_record.name }}"]

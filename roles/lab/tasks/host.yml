@@ -5,7 +5,7 @@
 
 - name: Look for tools
   ansible.builtin.shell: |
-    for tool in apt-get micromamba kind kubectl podman runc mmdebstrap ip iptables; do
+    for tool in apt-get micromamba kind kubectl podman runc mmdebstrap ip iptables qemu-system-x86_64 qemu-img mke2fs ssh; do
       if command -v "$tool" >/dev/null; then echo "$tool"; fi
     done
     if command -v docker >/dev/null && timeout 20 docker info >/dev/null 2>&1; then echo docker; fi
@@ -41,15 +41,26 @@
         otherwise: >-
           No official image of Kubernetes {{ _lab_version }} is pinned; choose from
           {{ _lab_official_images | join(', ') }}, or set lab_image.
-      - holds: "{{ 'micromamba' in _lab_tools or ('kind' in _lab_tools and 'kubectl' in _lab_tools) }}"
-        otherwise: Install kind and kubectl, or micromamba so that the lab can fetch them.
+      - holds: "{{ lab_machines | int == 0 or (lab_machines | int > 0 and _lab_builds) }}"
+        otherwise: >-
+          lab_machines is 0 or more. Machines are made from the built node image, which needs root on x86_64, apt-get,
+          micromamba, and lab_image_source auto or packages.
+      - holds: >-
+          {{ _lab_machine_shape.cpus >= 1 and _lab_machine_shape.memory - _lab_machine_shape.huge_pages >= 512 * 2 ** 20
+             and _lab_machine_shape.image_disk >= 64 * 2 ** 20 }}
+        otherwise: >-
+          A machine needs 1 CPU, 512Mi of lab_machine_memory beside its huge pages, and 64Mi of lab_machine_image_disk.
+          Write sizes with a unit, as in 2Gi.
+      - holds: "{{ [_lab_machine_shape.swap, _lab_machine_shape.huge_pages] | select | select('lt', 2 * 2 ** 20) | length == 0 }}"
+        otherwise: lab_machine_swap and lab_machine_huge_pages are 0, or at least 2Mi. Write sizes with a unit, as in 512Mi.
 
 - name: Install what the host lacks
   when: _lab_missing | length > 0
   vars:
     _lab_needed: >-
       {{ (['podman'] if _lab_engine == 'podman' else []) + (['runc', 'ip', 'iptables'] if _lab_tunes_podman else [])
-         + (['mmdebstrap'] if _lab_builds else []) }}
+         + (['mmdebstrap'] if _lab_builds else [])
+         + (['ip', 'qemu-system-x86_64', 'qemu-img', 'mke2fs', 'ssh'] if _lab_machines | length > 0 else []) }}
     _lab_missing: "{{ _lab_needed | difference(_lab_tools) }}"
   block:
     - name: Check that packages may be installed
@@ -63,7 +74,9 @@
         apt-get -o DPkg::Lock::Timeout=300 update -qq &&
         apt-get -o DPkg::Lock::Timeout=300 install -y -qq --no-install-recommends {{ _lab_packages | map('quote') | join(' ') }}
       vars:
-        _lab_packages: "{{ _lab_missing | map('regex_replace', '^ip$', 'iproute2') + (['netavark', 'aardvark-dns'] if 'podman' in _lab_missing else []) }}"
+        _lab_packages: >-
+          {{ _lab_missing | reject('in', _lab_host_packages) + _lab_missing | select('in', _lab_host_packages) | map('extract', _lab_host_packages)
+             + (['netavark', 'aardvark-dns'] if 'podman' in _lab_missing else []) }}
       environment:
         DEBIAN_FRONTEND: noninteractive
       changed_when: true

@@ -8,12 +8,33 @@
       {{ ['kubernetes-kind=' ~ _lab_kind_version]
          + (['kubernetes-client=' ~ _lab_version, 'kubernetes-node=' ~ _lab_version, 'kubernetes-server=' ~ _lab_version,
              'etcd=' ~ _lab_etcd_version] if _lab_builds else ['kubernetes-client']) }}
-  when: _lab_builds or 'kind' not in _lab_tools or 'kubectl' not in _lab_tools
-  register: _lab_fetched
+  when: _lab_uses_conda
+
+- name: Fetch the official releases of what is missing
+  when: not _lab_uses_conda and _lab_absent_clients | length > 0
+  block:
+    - name: Create a folder for them
+      ansible.builtin.file:
+        path: "{{ _lab_release_dir }}"
+        state: directory
+        mode: "0755"
+
+    # A file gets its name only once its checksum has matched.
+    - name: Download each and compare it with its published checksum (once)
+      ansible.builtin.get_url:
+        url: "{{ _lab_releases[item].url }}"
+        checksum: "sha256:{{ _lab_releases[item].url }}.{{ _lab_releases[item].checksum }}"
+        dest: "{{ _lab_release_dir }}/{{ item }}"
+        mode: "0755"
+        timeout: 60
+      loop: "{{ _lab_absent_clients }}"
+      when: (_lab_release_dir ~ '/' ~ item) is not file
 
 - name: Link kind and kubectl into the lab's folder
   ansible.builtin.file:
-    src: "{{ (lookup('ansible.builtin.pipe', 'command -v ' ~ item) | realpath) if _lab_fetched is skipped else _lab_conda_dir ~ '/bin/' ~ item }}"
+    src: >-
+      {{ _lab_conda_dir ~ '/bin/' ~ item if _lab_uses_conda else _lab_release_dir ~ '/' ~ item if item in _lab_absent_clients
+         else lookup('ansible.builtin.pipe', 'command -v ' ~ item) | realpath }}
     dest: "{{ _lab_dir }}/bin/{{ item }}"
     state: link
   loop: [kind, kubectl]

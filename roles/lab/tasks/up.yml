@@ -21,6 +21,10 @@
     - name: Create the cluster
       ansible.builtin.import_tasks: cluster.yml
 
+    - name: Bring the machines to their number
+      ansible.builtin.include_tasks: machines.yml
+      when: _lab_machines | length > 0 or (_lab_dir ~ '/machines') is directory
+
 - name: Write the inventory and the file to source
   ansible.builtin.template:
     src: "{{ item }}.j2"

@@ -16,6 +16,19 @@ _lab_builds: "{{ lab_image_source == 'packages' or (lab_image_source == 'auto' a
 _lab_conda_dir: >-
   {{ lab_cache_dir | expanduser }}/{{ 'node' if _lab_builds else 'client' }}-{{ _lab_version }}-kind-{{ _lab_kind_version }}
 
+_lab_absent_clients: "{{ ['kind', 'kubectl'] | reject('in', _lab_tools) }}"
+_lab_uses_conda: "{{ _lab_builds or (_lab_absent_clients | length > 0 and 'micromamba' in _lab_tools) }}"
+_lab_os: "{{ ansible_facts['system'] | lower }}"
+_lab_architecture: "{{ ansible_facts['architecture'] | replace('x86_64', 'amd64') | replace('aarch64', 'arm64') }}"
+_lab_release_dir: "{{ lab_cache_dir | expanduser }}/releases-{{ _lab_version }}-kind-{{ _lab_kind_version }}-{{ _lab_architecture }}"
+_lab_releases:
+  kind:
+    url: "{{ lab_kind_mirror.rstrip('/') }}/v{{ _lab_kind_version }}/kind-{{ _lab_os }}-{{ _lab_architecture }}"
+    checksum: sha256sum
+  kubectl:
+    url: "{{ lab_kubectl_mirror.rstrip('/') }}/v{{ _lab_version }}/bin/{{ _lab_os }}/{{ _lab_architecture }}/kubectl"
+    checksum: sha256
+
 # The built image is named after everything that goes into it, so a changed input builds a new one.
 _lab_repository: localhost/headroom-lab
 _lab_pause_image: "{{ _lab_repository }}/pause:3.10"
@@ -56,6 +69,29 @@ _lab_probe_image: "{{ _lab_pause_image if _lab_builds else 'busybox:1.37.0' }}"
 
 _lab_workers: >-
   {{ range(1, lab_workers | int + 1) | map('string') | map('regex_replace', '^1$', '') | map('regex_replace', '^', lab_name ~ '-worker') }}
+
+_lab_machines: >-
+  {{ range(1, lab_machines | int + 1) | map('string') | map('regex_replace', '^1$', '') | map('regex_replace', '^', lab_name ~ '-machine') }}
+_lab_machine_shape: >-
+  {{ {'cpus': lab_machine_cpus | int, 'kvm': lab_machine_kvm | bool,
+      'memory': lab_machine_memory | headroom.eviction.quantity | int,
+      'swap': lab_machine_swap | headroom.eviction.quantity | int,
+      'huge_pages': lab_machine_huge_pages | headroom.eviction.quantity | int,
+      'image_disk': lab_machine_image_disk | headroom.eviction.quantity | int} }}
+_lab_machine_packages: [linux-image-cloud-amd64, openssh-server, sudo, udev]
+_lab_machine_files:
+  fstab: /etc
+  identity.service: /etc/systemd/system
+  lab.conf: /etc/ssh/sshd_config.d
+  ops: /etc/sudoers.d
+_lab_machine_contents: "{{ query('ansible.builtin.template', *(_lab_machine_files | map('regex_replace', '^(.+)$', 'machine/\\1.j2'))) }}"
+_lab_machine_inputs:
+  - "{{ [_lab_image, _lab_machine_packages, _lab_machine_files, _lab_machine_contents] }}"
+  - "{{ lookup('ansible.builtin.file', 'assemble_machine.py') }}"
+_lab_machine_image: "{{ lab_cache_dir | expanduser | realpath }}/machine-{{ (_lab_machine_inputs | to_json | hash('sha256'))[:12] }}"
+
+# The host's packages, where they are not named after their command.
+_lab_host_packages: {ip: iproute2, qemu-system-x86_64: qemu-system-x86, qemu-img: qemu-utils, mke2fs: e2fsprogs, ssh: openssh-client}
 
 # Without systemd, as inside a CI container, Podman's defaults cannot start a node.
 _lab_tunes_podman: "{{ _lab_engine == 'podman' and _lab_root and '/run/systemd/system' is not directory }}"

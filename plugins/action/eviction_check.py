@@ -17,6 +17,8 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "image": {"type": "str"},
     "namespace": {"type": "str"},
     "timeout": {"type": "raw"},
+    "start_timeout": {"type": "raw", "default": 150},
+    "rate": {"type": "raw", "default": "20Mi"},
     "toleration_seconds": {"type": "raw", "default": 5},
     "max_memory": {"type": "raw", "default": "1Gi"},
     "max_disk": {"type": "raw", "default": "4Gi"},

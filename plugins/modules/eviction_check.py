@@ -35,6 +35,9 @@ options:
         hard or soft.
       - V(allocatable) takes the pods together past the node's allocatable memory.
       - V(ranking) is V(memory) with a larger pod of higher priority beside the hog, which must be spared.
+      - V(surge) lets a hog grow at O(rate) until the kubelet evicts it, and fails with V(oom_killed) if the kernel
+        kills first. It tests the node's own thresholds, refuses a node that is not drained, and needs a O(max_memory)
+        that could fill the node.
       - V(storage_limit) exceeds an emptyDir's, a pod's and a container's ephemeral storage limit.
       - V(koordlet) takes the node past koordlet's memory threshold with a BE pod, which must survive while its
         PodDisruptionBudget is closed and be evicted once it opens. A killed container fails the drill.
@@ -67,6 +70,16 @@ options:
       - How long to wait for the eviction, or how long the probe has to survive, in seconds or with a unit.
       - The default depends on the kind, and includes a soft threshold's grace period.
     type: raw
+  start_timeout:
+    description: How long the probes may take to start, in seconds or with a unit.
+    type: raw
+    default: 150
+    version_added: 0.2.0
+  rate:
+    description: For kind V(surge), by how much the hog grows each second, from 1Mi to 4Gi. V(20Mi/s) is understood too.
+    type: raw
+    default: 20Mi
+    version_added: 0.2.0
   toleration_seconds:
     description: For how long the timed probe of kinds V(taint) and V(karmada) tolerates the taint.
     type: raw
@@ -157,6 +170,13 @@ EXAMPLES = r"""
     kind: taint
     node: "{{ inventory_hostname }}"
     toleration_seconds: 3
+
+- name: Prove on a drained node that the kubelet is faster than a leak of 50Mi a second
+  headroom.eviction.eviction_check:
+    kind: surge
+    node: "{{ inventory_hostname }}"
+    rate: 50Mi
+    max_memory: 32Gi
 
 - name: Prove that a pod can take 256Mi without being evicted
   headroom.eviction.eviction_check:
@@ -249,6 +269,14 @@ evidence:
       description: Whether the condition and its taint have gone.
       returned: for pressure drills
       type: bool
+    surge:
+      description:
+        - In bytes a second, the C(rate) that was asked for, the C(rate_reached), and the C(rate_withstood) by
+          calculation. In bytes, the C(margin) between the threshold and the end of the memory.
+        - C(kernel_kills) has the kubelet's reports of processes that the kernel killed.
+      returned: for kind V(surge)
+      type: dict
+      version_added: 0.2.0
     taint:
       description: The drill's taint.
       returned: for kind V(taint)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import time
 import uuid
@@ -35,6 +36,7 @@ class Lab:
         groups = yaml.safe_load((self.dir / "inventory.yml").read_text())["all"]["children"]["lab"]["children"]
         self.workers = list(groups["workers"]["hosts"])
         (self.control_plane,) = groups["control_plane"]["hosts"]
+        self.machines = groups.get("machines", {}).get("hosts", {})
         self._reader = Reader(self.dir / "kubeconfig")
 
     def run(self, *command, stdin=None, check=True):
@@ -58,7 +60,16 @@ class Lab:
         self.kubectl("apply", "-f", "-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
 
     def shell(self, node, script, stdin=None, check=True):
+        if node in self.machines:
+            return self.run(*self.ssh(node), f"sudo bash -ec {shlex.quote(script)}", stdin=stdin, check=check)
         return self.run(self.engine, "exec", "-i", node, "bash", "-ec", script, stdin=stdin, check=check)
+
+    def ssh(self, machine):
+        """The command that logs in to a machine. Calls share a connection, as a login is slow under emulation."""
+        host = self.machines[machine]
+        shared = ("ControlMaster=auto", "ControlPersist=30", "ControlPath=/tmp/lab-ssh-%C", "ServerAliveInterval=10")
+        options = [*shlex.split(host["ansible_ssh_common_args"]), *(f"-o{option}" for option in shared)]
+        return ["ssh", "-i", host["ansible_ssh_private_key_file"], *options, f"ops@{host['ansible_host']}"]
 
     def address(self, node):
         addresses = self.get("nodes", node)["status"]["addresses"]

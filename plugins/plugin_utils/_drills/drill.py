@@ -8,18 +8,22 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from .._k8s import nodes
+from .._k8s import nodes, paths
 from .._k8s.api import Api, Object
 from .._k8s.model.pod_losses import Loss
+from .._k8s.model.pods import amounts
+from .._k8s.model.taints import NO_SCHEDULE
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline, poll
+from .._kubelet.model.admission import total_requests
+from .._kubelet.model.version import minor_of
 from .._values.errors import EvictionError, Finding, enforce
 from . import marks
-from .manifests import Probe
+from .manifests import Probe, idle_cpu
 from .model.results import Tested, TimelineEntry
 from .model.verdicts import Cause, Fate, Judgement, judge
 from .namespace import ProbeNamespace
-from .probes import START_SECONDS, Probes
+from .probes import Probes
 from .settings import Settings
 
 _SPARE_SECONDS = 45
@@ -57,6 +61,11 @@ class Drill:
         """The Node, as it was when the drill first asked."""
         return nodes.get_node(self.api, self.node_name)
 
+    @property
+    def minor(self) -> int:
+        """The minor version of the node's kubelet."""
+        return minor_of(self.node["status"]["nodeInfo"]["kubeletVersion"])
+
     @cached_property
     def namespace(self) -> ProbeNamespace:
         """The namespace and the priority classes of the probes."""
@@ -70,12 +79,31 @@ class Drill:
     @property
     def lifetime(self) -> int:
         """Seconds after which probes end by themselves."""
-        return int(self.timeout) + _SPARE_SECONDS + START_SECONDS
+        return int(self.timeout + self.settings.start_timeout) + _SPARE_SECONDS
 
     def workload(self) -> list[Object]:
         """Return the pods on the node that are not this drill's."""
         pods = nodes.pods_on(self.api, self.node_name)
         return [pod for pod in pods if pod["metadata"].get("labels", {}).get(marks.DRILL) != self.id]
+
+    def unrequested(self, resource: str, pods: Sequence[Object]) -> int:
+        """Return what these pods leave of the node's allocatable."""
+        allocatable = amounts(self.node["status"]["allocatable"])[resource]
+        return allocatable - total_requests(pods).get(resource, 0)
+
+    def taint(self, taint: Object) -> None:
+        """Put a taint of the drill's own on the node. It goes with the node's lock at the latest."""
+
+        def add(node: Object) -> None:
+            taints = node["spec"].setdefault("taints", [])
+            if taint not in taints:
+                taints.append(taint)
+
+        self.api.update(paths.nodes(self.node_name), add)
+
+    def keep_pods_away(self) -> None:
+        """Stop the scheduler from placing pods on the node, so that none arrives after the last look."""
+        self.taint({"key": marks.DRILL, "value": self.id, "effect": NO_SCHEDULE})
 
     def note(self, event: str) -> None:
         """Add to the timeline."""
@@ -126,7 +154,8 @@ class Drill:
         """Create probe pods on the node and wait until they run."""
         self.namespace.prepare({probe.priority for probe in probes if probe.priority is not None})
         self.defer(self.dismiss)
-        self.probes.start(probes, self.node, self.settings.image, self.lifetime)
+        cpu = idle_cpu(probes, self.unrequested("cpu", nodes.pods_on(self.api, self.node_name)))
+        self.probes.start(probes, self.node, self.settings, self.lifetime, cpu)
 
     def dismiss(self) -> None:
         """Keep the evidence about the probes, and remove them. The end of the drill does this in any case."""

@@ -9,6 +9,8 @@ from .model.pressure import MEBIBYTE
 BUSYBOX = "/bin/busybox"
 TARGET_FILE = "/drill/target"
 SCRATCH = "/scratch"
+#: The exit code of a hog that cannot write to its folder.
+CANNOT_WRITE = 73
 #: Runtimes and systemd limit the tasks of one container, to as few as 300.
 PROCESSES_PER_CONTAINER = 200
 
@@ -19,10 +21,14 @@ _TAKE = {
     "inodes": "i=0; while [ $i -lt $step ]; do : >$dir/$held.$i; i=$((i + 1)); done",
     "pids": "i=0; while [ $i -lt $step ]; do $B sleep $life & i=$((i + 1)); done",
 }
-_LOOP = """
+_BOUNDED = """
 trap 'exit 137' USR1
 trap 'exit 0' USR2
 { $B sleep $life; kill -USR2 $$; } &
+"""
+# The kubelet ranks a pod by its priority only once it uses something, and on tmpfs an empty folder is nothing.
+_FIRST_FILE = f"echo drill >$dir/first || exit {CANNOT_WRITE}"
+_LOOP = """
 held=0
 echo holding 0
 while :; do
@@ -37,15 +43,45 @@ while :; do
   [ $held -lt $want ] || echo holding $held
 done
 """
+# One process holds it all, so that the kernel too picks the hog. Times are in hundredths of a second, and the rate in
+# Ki a second. After a stall it makes up for half a second at most, so it never rushes.
+_SURGE = """
+feed() {
+  until read -r held <$target; [ ${held:-0} -gt 0 ]; do $B sleep 1; done
+  $B dd if=/dev/zero bs=1M count=$held 2>/dev/null
+  held=$((held * 1024)) owed=0 last=
+  while [ $held -lt $((cap * 1024)) ]; do
+    read -r now _ </proc/uptime
+    now=${now%.*}${now#*.}
+    echo holding $held at $now >&2
+    owed=$((owed + (now - ${last:-$now}) * rate / 100)) last=$now
+    [ $owed -le $((rate / 2)) ] || owed=$((rate / 2))
+    blocks=$((owed / 64))
+    [ $owed -ge $((rate / 5)) ] || $B sleep 0.1
+    $B dd if=/dev/zero bs=64k count=$blocks 2>/dev/null
+    held=$((held + blocks * 64)) owed=$((owed - blocks * 64))
+  done
+  echo holding $held at $now >&2
+  $B sleep $life
+}
+feed | { $B dd bs=${cap}M count=1 iflag=fullblock || kill -USR1 $$; } | $B sleep $life &
+wait
+"""
 
 
 @dataclass(frozen=True)
 class Hog:
-    """Takes up to ``cap`` of ``memory`` or ``disk`` (in bytes), ``inodes`` or ``pids``, as far as it is told to."""
+    """Takes up to ``cap`` of ``memory`` or ``disk`` (in bytes), ``inodes`` or ``pids``, as far as it is told to.
+
+    With a ``rate``, in bytes a second, a memory hog takes what it is told to at once, and then grows on to its cap.
+    """
 
     resource: str
     cap: int
     directory: str = SCRATCH
+    rate: int = 0
+    #: Whether it runs as user 0, though without capabilities. Only that user can write to any image's root folder.
+    root: bool = False
 
     @property
     def unit(self) -> int:
@@ -68,7 +104,10 @@ class Hog:
             f"B={BUSYBOX} life={lifetime} cap={cap} stride={max(32, cap // 32)} shares={self.containers} "
             f"dir={self.directory} target={target}"
         )
-        return settings + _LOOP % _TAKE[self.resource]
+        if self.rate:
+            return f"{settings} rate={self.rate // 1024}{_BOUNDED}{_SURGE}"
+        first = "" if self.directory == SCRATCH else _FIRST_FILE
+        return settings + _BOUNDED + first + _LOOP % _TAKE[self.resource]
 
 
 def idle(lifetime: int, first: str = "") -> str:

@@ -1,4 +1,4 @@
-"""Probe pods as manifests. They meet the restricted Pod Security level and get no credentials."""
+"""Probe pods as manifests. They get no credentials, and all but a root hog meet the restricted Pod Security level."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ TARGET = "headroom.eviction/target"
 CONTROL_MEMORY = 32 * MEBIBYTE
 _HOG_OVERHEAD = 96 * MEBIBYTE
 _NOBODY = 65534
+#: Millicores. The runtime starts a container within its limit, which takes minutes on a slow node with the least.
+_LEAST_CPU, _MOST_CPU = 50, 400
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,15 @@ class Probe:
     spec: Mapping[str, object] = field(default_factory=dict)
 
 
-def pod(probe: Probe, name: str, node: Object, image: str, lifetime: int) -> Object:
+def idle_cpu(probes: Sequence[Probe], unrequested: int) -> int:
+    """Return the millicores for each idle container. Together they leave half of what no pod has requested."""
+    containers = sum(len(probe.storage_limits) or 1 for probe in probes if not probe.hog)
+    return max(_LEAST_CPU, min(_MOST_CPU, unrequested // 2 // max(1, containers)))
+
+
+def pod(probe: Probe, name: str, node: Object, image: str, lifetime: int, cpu: int) -> Object:
     """Return the manifest. It names its node, so neither a cordon nor NoSchedule keeps it away."""
+    user = 0 if probe.hog and probe.hog.root else _NOBODY
     volumes: list[Object] = []
     mounts: list[Object] = []
     annotations, scratch = dict(probe.annotations), probe.scratch
@@ -75,7 +84,7 @@ def pod(probe: Probe, name: str, node: Object, image: str, lifetime: int) -> Obj
                 "readOnlyRootFilesystem": not probe.hog or probe.hog.directory == hogs.SCRATCH,
             },
         }
-        for index, (script, resources) in enumerate(_programs(probe, lifetime))
+        for index, (script, resources) in enumerate(_programs(probe, lifetime, cpu))
     ]
     return {
         "apiVersion": "v1",
@@ -89,8 +98,8 @@ def pod(probe: Probe, name: str, node: Object, image: str, lifetime: int) -> Obj
             "automountServiceAccountToken": False,
             "enableServiceLinks": False,
             "securityContext": {
-                "runAsNonRoot": True,
-                "runAsUser": _NOBODY,
+                "runAsNonRoot": bool(user),
+                "runAsUser": user,
                 "runAsGroup": _NOBODY,
                 "seccompProfile": {"type": "RuntimeDefault"},
             },
@@ -102,14 +111,15 @@ def pod(probe: Probe, name: str, node: Object, image: str, lifetime: int) -> Obj
     }
 
 
-def _programs(probe: Probe, lifetime: int) -> list[tuple[str, Object]]:
+def _programs(probe: Probe, lifetime: int, cpu: int) -> list[tuple[str, Object]]:
     """Return the script and the resources of each container."""
     if hog := probe.hog:
         limit = _HOG_OVERHEAD + (hog.cap if hog.resource == "memory" else 0)
         # Requesting nothing puts a hog over its request from the first byte, which the kubelet ranks by.
-        resources = {"requests": {"cpu": "10m", "memory": "0"}, "limits": {"cpu": "500m", "memory": str(limit)}}
+        most = {"cpu": "2" if hog.rate else "500m", "memory": str(limit)}
+        resources = {"requests": {"cpu": "10m", "memory": "0"}, "limits": most}
         return [(hog.script(lifetime), resources)] * hog.containers
-    small = {"cpu": "50m", "memory": str(CONTROL_MEMORY)}
+    small = {"cpu": f"{cpu}m", "memory": str(CONTROL_MEMORY)}
     limits = [{**small, "ephemeral-storage": str(limit)} for limit in probe.storage_limits] or [small]
     return [
         (hogs.idle(lifetime, "" if index else probe.first), {"requests": limit, "limits": limit})

@@ -33,6 +33,8 @@ class ProbeNamespace:
         self._api, self._wanted, self._create, self._defer, self._warn = api, namespace, create, defer, warn
         self._temporary = f"headroom-drill-{drill}"
         self.classes: dict[int, str] = {}
+        #: The Pod Security level of a temporary namespace. A kind may lower it before the first probe starts.
+        self.security = "restricted"
 
     def standing(self) -> str | None:
         """Return the existing namespace to use, if there is one. One that the user named must exist."""
@@ -52,7 +54,7 @@ class ProbeNamespace:
         """The probes' namespace, made on first use if need be."""
         if standing := self.standing():
             return standing
-        labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+        labels = {"pod-security.kubernetes.io/enforce": self.security}
         self._defer(self._await_removal)
         self._create(NAMESPACES, {"metadata": {"name": self._temporary, "labels": labels}})
         return self._temporary

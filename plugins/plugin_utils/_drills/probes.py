@@ -14,9 +14,9 @@ from . import manifests, marks
 from .manifests import Probe
 from .model.verdicts import RUNNING, STARTING, Fate, fate_of, mishap
 from .namespace import ProbeNamespace
+from .settings import Settings
 
-START_SECONDS = 60
-REMOVAL_SECONDS = 60
+REMOVAL_SECONDS = 90
 _MOST_EVENTS = 20
 _ROUTINE_EVENTS = ("Pulling", "Pulled", "Created", "Started")
 
@@ -43,21 +43,22 @@ class Probes:
         """Return the path of a probe's pod."""
         return paths.pods(self._namespace.name, self.name(role), subresource)
 
-    def start(self, probes: Sequence[Probe], node: Object, image: str, lifetime: int) -> None:
+    def start(self, probes: Sequence[Probe], node: Object, settings: Settings, lifetime: int, cpu: int) -> None:
         """Create the pods and wait until each runs; fail with the reason if one does not."""
         for probe in probes:
-            manifest = manifests.pod(probe, self.name(probe.role), node, image, lifetime)
+            manifest = manifests.pod(probe, self.name(probe.role), node, settings.image, lifetime, cpu)
             if probe.priority is not None:
                 manifest["spec"]["priorityClassName"] = self._namespace.classes[probe.priority]
             self.pods[probe.role] = self._create(marks.marked(manifest, self._drill, node["metadata"]["name"]))
             self._probes[probe.role], self.fates[probe.role] = probe, Fate(STARTING)
+            self.ended_at.pop(probe.role, None)
 
         def decided() -> bool:
             fates = self.look()
             outcomes = {fates[probe.role].outcome for probe in probes}
             return STARTING not in outcomes or bool(outcomes - {STARTING, RUNNING, "evicted"})
 
-        poll(decided, Deadline(START_SECONDS), 0.25)
+        poll(decided, Deadline(settings.start_timeout), 0.25)
         for probe in sorted(probes, key=lambda probe: not self.fates[probe.role].ended):
             if failure := mishap(probe.role, self.fates[probe.role]):
                 raise EvictionError(failure.code, failure.message)

@@ -13,7 +13,10 @@ from .._values import lenient
 from .kinds.registry import KINDS
 from .settings import GUARDS
 
-_PASSED_ON = ("expect", "image", "namespace", "timeout", "max_memory", "max_disk", "max_inodes", "max_pids")
+_PASSED_ON = (
+    *("expect", "image", "namespace", "timeout", "start_timeout", "rate"),
+    *("max_memory", "max_disk", "max_inodes", "max_pids"),
+)
 #: Of role kubelet's variables, those that say how to find and restart the kubelet.
 _RESTART_OPTIONS = (
     *("service", "config_file", "config_dir", "write_to"),

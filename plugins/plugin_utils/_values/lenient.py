@@ -165,6 +165,11 @@ def byte_count(value: object, option: str) -> int:
     return -(-parse_quantity(quantity(value, option)) // 1)
 
 
+def byte_rate(value: object, option: str) -> int:
+    """Read bytes a second, written as a size with or without ``/s``."""
+    return byte_count(re.sub(r"(?i)\s*/\s*s(ec(ond)?)?\s*$", "", value) if isinstance(value, str) else value, option)
+
+
 def cpu(value: object, option: str) -> str:
     """Write an amount of CPU as a quantity: ``0,5``, ``500 m`` and ``2 cores`` are understood."""
     number, unit = _amount(value, option, "500m or 2")

@@ -7,6 +7,8 @@ verify_control_plane: false
 verify_image: ""
 verify_namespace: ""
 verify_timeout: ""
+verify_start_timeout: 150
+verify_rate: 20Mi
 verify_max_memory: 1Gi
 verify_max_disk: 4Gi
 verify_max_inodes: 50000

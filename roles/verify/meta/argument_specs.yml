@@ -46,6 +46,14 @@ argument_specs:
         description: How long each drill waits for its eviction. Blank leaves it to the kind.
         type: raw
         default: ""
+      verify_start_timeout:
+        description: How long the probes of a drill may take to start, in seconds or with a unit.
+        type: raw
+        default: 150
+      verify_rate:
+        description: By how much the hog of kind V(surge) grows each second.
+        type: raw
+        default: 20Mi
       verify_max_memory:
         description: The most memory that a drill may take.
         type: raw

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..._k8s.model import pods
-from ..._kubelet.model import admission, signals
+from ..._kubelet.model import signals
 from ..._kubelet.model.thresholds import enforces_pods
 from ..._values.errors import EvictionError
 from ..._values.quantity import format_bytes
@@ -47,5 +47,5 @@ class AllocatableDrill(PressureDrill):
         limit = self.limit()
         if limit is None:
             return {}
-        requested = admission.total_requests(self.workload).get("memory", 0) + 2 * CONTROL_MEMORY
-        return pressure.stage_allocatable(limit, self.limits, self.config, self.cap, self.allocatable - requested)
+        unrequested = self.drill.unrequested("memory", self.workload) - 2 * CONTROL_MEMORY
+        return pressure.stage_allocatable(limit, self.limits, self.config, self.cap, unrequested)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..._kubelet.model import signals
 from ..._values.errors import EvictionError
-from ..hogs import SCRATCH, Hog
+from ..hogs import CANNOT_WRITE, SCRATCH, Hog
 from ..model.pressure import Limit
 from .pressure import PressureDrill
 
@@ -15,9 +15,42 @@ class ImagefsDrill(PressureDrill):
     signal = signals.IMAGEFS
     resource = "disk"
 
+    directory = SCRATCH
+
     def hog(self) -> Hog:
-        shared = signals.same_filesystem(self.observed, "nodefs", "imagefs")
-        return Hog(self.resource, self.cap, SCRATCH if shared else "/tmp")
+        return Hog(self.resource, self.cap, self.directory, root=self.directory == "/")
+
+    def start(self) -> None:
+        """Try the image's /tmp first. Without one, only user 0 can write to the layer."""
+        drill = self.drill
+        if signals.same_filesystem(self.observed, "nodefs", "imagefs"):
+            super().start()
+            return
+        self.directory, drill.namespace.security = "/tmp", "baseline"
+        try:
+            super().start()
+        except EvictionError:
+            if not self._cannot_write():
+                raise
+        if self._cannot_write():
+            drill.note("The image has no /tmp to write to, so the hog runs as user 0")
+            drill.probes.remove()
+            self.directory = "/"
+            self._start_as_root()
+
+    def _cannot_write(self) -> bool:
+        hog = self.drill.probes.fates.get("hog")
+        return hog is not None and hog.reason == f"exit code {CANNOT_WRITE}"
+
+    def _start_as_root(self) -> None:
+        try:
+            super().start()
+        except EvictionError as error:
+            if error.code != "probe_not_admitted":
+                raise
+            remedy = "Choose an image with a /tmp, such as busybox, or a namespace at the baseline Pod Security level."
+            text = f"The image has no /tmp to write to, and a hog that runs as user 0 was refused. {remedy}"
+            raise EvictionError(error.code, f"{text} {error.message}") from error
 
     def limit(self) -> Limit | None:
         if signals.CONTAINERFS in self.observed and not signals.same_filesystem(

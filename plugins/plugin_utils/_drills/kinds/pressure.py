@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ..._k8s import nodes
 from ..._k8s.waiting import Deadline, poll, wait_for
 from ..._kubelet.model import signals
+from ..._kubelet.model.reaction import ROUND_SECONDS
 from ..._kubelet.model.signals import describe_amount
 from ..._values.errors import Finding
 from ..hogs import Hog
@@ -19,8 +20,7 @@ from .pressure_plan import PressurePlan
 
 _WORDS = {"memory": "memory", "disk": "ephemeral-storage", "inodes": "inodes", "pids": "pids"}
 _FRESH_SECONDS = 15  # by when the kubelet's figures show what the hog has taken
-_FIGURES_SECONDS = 45
-_ROUND_SECONDS = 12
+_ROUND_SECONDS = ROUND_SECONDS + 2
 _RECOVERY_SECONDS = 60
 
 
@@ -46,27 +46,40 @@ class PressureDrill(PressurePlan):
         def seen() -> bool:
             summary = nodes.stats_summary(drill.api, drill.node_name)
             ranked = workload.seen_over_request(self.signal, drill.probes.pods[role], summary, least)
-            return ranked or drill.probes.look()[role].ended
+            return drill.probes.look()[role].ended or ranked
 
         what = f"the kubelet to measure the {role} pod"
-        wait_for(seen, Deadline(_FIGURES_SECONDS), what, interval=1, code="signal_unavailable")
+        wait_for(seen, Deadline(drill.settings.start_timeout), what, interval=1, code="signal_unavailable")
+
+    def start(self) -> None:
+        """Start the probes, and look at the node with them on it."""
+        self.drill.start(*self.probes())
+        self.await_figures("hog")
+        self.look()
+
+    def watch(self) -> SignalWatch:
+        """Begin to follow the signal and its condition."""
+        drill = self.drill
+        return SignalWatch(drill.api, drill.node_name, self.signal, self.observed[self.signal].available, drill.note)
+
+    @property
+    def targets(self) -> dict[str, Cause]:
+        """The hog, with the trace that its eviction has to leave."""
+        return {"hog": Cause("the kubelet", "TerminationByKubelet", f"low on resource: {_WORDS[self.resource]}")}
 
     def run(self) -> Judgement:
         drill = self.drill
-        drill.start(*self.probes())
-        self.await_figures("hog")
-        self.look()
+        self.start()
         sized = self.size_hog()
         drill.guard(self.risks(sized.limit if sized else None))
-        watch = SignalWatch(drill.api, drill.node_name, self.signal, self.observed[self.signal].available, drill.note)
-        targets = {"hog": Cause("the kubelet", "TerminationByKubelet", f"low on resource: {_WORDS[self.resource]}")}
+        watch, targets = self.watch(), self.targets
         try:
             self._press(sized, watch, targets)
             if sized and drill.probes.fates["hog"].outcome == EVICTED:
-                self._watch_next_round(sized.limit, watch)
+                self.watch_next_round(sized.limit, watch)
             judgement = self._judge(sized, watch, targets)
             drill.dismiss()
-            judgement = judgement.unless(self._recover(watch))
+            judgement = judgement.unless(self.recover(watch))
         finally:
             drill.evidence.update(watch.evidence())
         return judgement
@@ -96,7 +109,7 @@ class PressureDrill(PressurePlan):
                     drill.probes.grow("hog", size - others)
             deadline.sleep(0.5)
 
-    def _watch_next_round(self, limit: Limit, watch: SignalWatch) -> None:
+    def watch_next_round(self, limit: Limit, watch: SignalWatch) -> None:
         """The control has survived only once the kubelet has looked again and found enough."""
 
         def relieved(fates: Mapping[str, Fate]) -> bool:
@@ -143,7 +156,9 @@ class PressureDrill(PressurePlan):
         )
         return Finding("threshold_not_reached", text)
 
-    def _recover(self, watch: SignalWatch) -> Finding | None:
+    def recover(self, watch: SignalWatch) -> Finding | None:
+        """Wait until the condition and its taint have cleared."""
+
         def clear() -> bool:
             watch.read()
             return watch.clear

@@ -9,7 +9,7 @@ from ..._k8s.api import Object
 from ..._k8s.model.nodes import has_condition
 from ..._k8s.waiting import Deadline, poll
 from ..._kubelet.model import ranking, signals
-from ..._kubelet.model.version import minor_of
+from ..._kubelet.model.supply import supply_of
 from ..._values.errors import EvictionError, Finding
 from ..model import pressure, workload
 from ..model.pressure import HogSize, Limit
@@ -49,8 +49,9 @@ class PressurePlan(Kind):
 
         def complete() -> bool:
             self.workload, self.summary = self.drill.workload(), nodes.stats_summary(api, node)
-            self.observed = signals.observe(self.summary)
-            order = ranking.victims(self.signal, [*self.workload, *self.drill.probes.pods.values()], self.summary)
+            self.observed = supply_of(self.drill.node, self.config, self.summary)
+            pods = [*self.workload, *self.drill.probes.pods.values()]
+            order = ranking.victims(self.signal, pods, self.summary, self.drill.minor)
             return self.signal in self.observed and all(entry.usage is not None for entry in order)
 
         poll(complete, Deadline(_STATS_SECONDS), 1)
@@ -76,11 +77,16 @@ class PressurePlan(Kind):
 
     def size_hog(self) -> HogSize | None:
         """Size the hog for the settings in force, and record what is being tested."""
-        drill, limit = self.drill, self.limit()
-        drill.staged = pressure.is_staged(self.config)
+        limit = self.limit()
+        self.drill.staged = pressure.is_staged(self.config)
         if limit is None:
             return None
-        drill.threshold = {
+        self.record(limit)
+        return pressure.size_hog(limit, self.limits, self.cap)
+
+    def record(self, limit: Limit) -> None:
+        """Name the threshold under test in the result."""
+        self.drill.threshold = {
             "signal": limit.signal,
             "type": limit.type,
             "value": limit.value,
@@ -88,19 +94,19 @@ class PressurePlan(Kind):
             "amount": limit.amount,
             "grace_period": limit.grace,
         }
-        return pressure.size_hog(limit, self.limits, self.cap)
 
     def risks(self, limit: Limit | None) -> list[Finding]:
         """Return the guards for a hog that crosses ``limit``."""
-        found = workload.ahead_of_hog(self.signal, self.workload, self.summary)
-        minor = minor_of(self.drill.node["status"]["nodeInfo"]["kubeletVersion"])
+        minor = self.drill.minor
+        found = workload.ahead_of_hog(self.signal, self.workload, self.summary, minor)
         return found + (workload.next_victim(limit, self.workload, self.summary, minor) if limit else [])
 
     def plan(self) -> list[Finding]:
         self.look()
-        return self._plan()
+        return self.plan_hog()
 
-    def _plan(self) -> list[Finding]:
+    def plan_hog(self) -> list[Finding]:
+        """Fit the wait to the hog, and return its guards."""
         sized = self.size_hog()
         if sized and not self.drill.settings.timeout:
             self.drill.timeout += sized.limit.grace
@@ -108,8 +114,10 @@ class PressurePlan(Kind):
 
     def stage(self) -> dict[str, Any]:
         """Return the trial settings that bring a threshold within reach."""
-        if pressure.first_threshold(self.signal, self.limits) is None:
-            text = f"Node {self.drill.node_name}: {self.unprotected()} The drill uses a staged one."
+        own = pressure.first_threshold(self.signal, self.limits)
+        if own is None or not pressure.can_fire(own, self.limits):
+            why = f"The supply ends before {own.name} is crossed." if own else self.unprotected()
+            text = f"Node {self.drill.node_name}: {why} The drill uses a staged one."
             self.drill.warn(Finding("signal_unprotected", text))
         # Without a maximum, a real pod that came to be hit would get no time at all to stop.
         grace = {} if self.config.get("evictionMaxPodGracePeriod") else {"max_pod_grace_period": _POD_GRACE_SECONDS}
@@ -126,19 +134,31 @@ class PressurePlan(Kind):
                 "or run the playbook cleanup if that job was cancelled.",
             )
         self.look()
+        return self.choose_trial(always)
+
+    def choose_trial(self, always: bool) -> tuple[dict[str, Any], list[Finding]]:
+        """Stage a threshold unless the node's own is within reach. One that barely is gets staged too, if that works."""
+        barely = None
         if not always:
             try:
-                return self._as_configured()
+                barely, limit = self.as_configured(), self.limit()
+                if limit and pressure.stays_within_reach(limit, self.limits, self.cap):
+                    return barely
             except EvictionError as error:
                 if error.code not in ("threshold_disabled", "threshold_out_of_reach"):
                     raise
-        options = self.stage()
-        drill.staged = True
+        try:
+            options = self.stage()
+        except EvictionError:
+            if barely is None:
+                raise
+            return barely
+        self.drill.staged = True
         return options, self.risks(None)
 
-    def _as_configured(self) -> tuple[dict[str, Any], list[Finding]]:
+    def as_configured(self) -> tuple[dict[str, Any], list[Finding]]:
         """Leave the thresholds alone, but do not let the pressure taint linger for minutes."""
-        guards = self._plan()
+        guards = self.plan_hog()
         if pressure.transition_period(self.config) <= _BEARABLE_TRANSITION:
             return {}, guards
         return pressure.short_transition(soft=False, mark=pressure.SHORTENED_MARK), guards

@@ -15,6 +15,7 @@ from .nodefs import NodefsDrill
 from .pid import PidDrill
 from .ranking import RankingDrill
 from .storage_limit import StorageLimitDrill
+from .surge import SurgeDrill
 from .taint import TaintDrill
 
 KINDS: dict[str, type[Kind]] = {
@@ -28,6 +29,7 @@ KINDS: dict[str, type[Kind]] = {
     "pid": PidDrill,
     "storage_limit": StorageLimitDrill,
     "ranking": RankingDrill,
+    "surge": SurgeDrill,
     "koordlet": KoordletDrill,
     "descheduler": DeschedulerDrill,
     "karmada": KarmadaDrill,

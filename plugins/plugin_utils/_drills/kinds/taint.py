@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ..._k8s import paths
-from ..._k8s.api import Object
-from ..._k8s.model.taints import NO_EXECUTE, NO_SCHEDULE, format_taint
+from ..._k8s.model.taints import NO_EXECUTE, format_taint
 from ..._taint_controller.info import is_enabled
 from ..._taints.tainting import timestamp
 from ..._values.errors import EvictionError, Finding
@@ -44,14 +43,13 @@ class TaintDrill(Kind):
 
     def run(self) -> Judgement:
         drill = self.drill
-        # Keeping new pods away first means that none arrives between the last look and the real taint.
-        self._add({**self.taint, "effect": NO_SCHEDULE})
+        drill.keep_pods_away()
         drill.start(Probe("intolerant", tolerates=False), Probe("timed", tolerates=self.toleration), Probe("control"))
         drill.guard(workload.hit_by_taint(drill.workload(), self.taint))
         drill.evidence["taint"] = format_taint(self.taint)
         drill.begin(f"Tainted the node with {drill.evidence['taint']}")
         try:
-            self._add({**self.taint, "timeAdded": timestamp()})
+            drill.taint({**self.taint, "timeAdded": timestamp()})
             fates = drill.until(lambda fates: drill.settled(fates, _TARGETS))
             judgement = drill.judge(_TARGETS)
         finally:
@@ -73,11 +71,3 @@ class TaintDrill(Kind):
             )
         hint = "It is switched on, so look at its log." if enabled else "This control plane hides whether it is on."
         return Finding(failure.code, f"{failure.message} {hint}")
-
-    def _add(self, taint: Object) -> None:
-        def add(node: Object) -> None:
-            taints = node["spec"].setdefault("taints", [])
-            if taint not in taints:
-                taints.append(taint)
-
-        self.drill.api.update(paths.nodes(self.drill.node_name), add)

@@ -107,9 +107,9 @@ def limits(signal: str, config: Mapping[str, Any], observed: Mapping[str, Observ
 
 
 def _limits(signal: str, config: Mapping[str, Any], observed: Mapping[str, Observation]) -> list[Limit]:
-    available = observed[signal].available
+    available, floor = observed[signal].available, observed[signal].floor
     return [
-        Limit(signal, "exhaustion", "0", 0, available),
+        Limit(signal, "exhaustion", describe_amount(signal, floor), floor, available),
         *(
             Limit(signal, each.kind, each.value, each.amount, available, each.grace_period, each.reclaim)
             for each in thresholds_for(signal, config, observed)
@@ -120,6 +120,17 @@ def _limits(signal: str, config: Mapping[str, Any], observed: Mapping[str, Obser
 def first_threshold(signal: str, found: Sequence[Limit]) -> Limit | None:
     """Return the signal's own threshold that fires first, if it has one."""
     return next((limit for limit in found if limit.signal == signal and limit.type != "exhaustion"), None)
+
+
+def can_fire(limit: Limit, found: Sequence[Limit]) -> bool:
+    """Tell whether a threshold is crossed before its own signal's supply ends."""
+    return all(limit.amount > end.amount for end in found if end.type == "exhaustion" and end.signal == limit.signal)
+
+
+def stays_within_reach(limit: Limit, found: Sequence[Limit], cap: int) -> bool:
+    """Tell whether a hog could still cross the limit alone after the node's use has drifted, as a restart makes it."""
+    rival = next(other for other in found if other != limit)
+    return min(cap - limit.distance, (rival.distance - limit.distance) // 2) >= 4 * noise(limit.signal)
 
 
 def size_hog(limit: Limit, found: Sequence[Limit], cap: int) -> HogSize:

@@ -28,7 +28,7 @@ _MISHAPS = {
     "expired": ("probe_expired", "reached the end of its own lifetime"),
     "not_admitted": ("probe_not_admitted", "was not admitted by the kubelet"),
     "image_missing": ("image_missing", "cannot get its image; set image to a busybox that the node can pull"),
-    STARTING: ("probe_not_started", "did not start in time"),
+    STARTING: ("probe_not_started", "did not start in time; on a slow node, raise start_timeout"),
 }
 
 

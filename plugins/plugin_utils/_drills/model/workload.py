@@ -42,12 +42,19 @@ def hit_by_taint(pods: Iterable[Pod], taint: Mapping[str, Any]) -> list[Finding]
     return [Finding(AT_RISK, f"The drill's NoExecute taint would evict {names(hit)}. {remedy}.")]
 
 
-def ahead_of_hog(signal: str, pods: Iterable[Pod], summary: Mapping[str, Any]) -> list[Finding]:
+def not_drained(pods: Iterable[Pod]) -> list[Finding]:
+    """Name the pods that a drain would remove. Those of DaemonSets and static pods are on every node."""
+    found = [pod for pod in pods if not (facts.is_finished(pod) or facts.is_mirror(pod) or facts.daemon_set(pod))]
+    text = f"A surge may make the kernel kill any process on the node, which runs {names(found)}. Drain it first."
+    return [Finding(AT_RISK, text)] if found else []
+
+
+def ahead_of_hog(signal: str, pods: Iterable[Pod], summary: Mapping[str, Any], minor: int) -> list[Finding]:
     """Name the pods that the kubelet could evict before a hog that is over its request.
 
     Being under its own request protects no pod here, since its figures may be stale or change at any moment.
     """
-    order = ranking.victims(signal, pods, summary)
+    order = ranking.victims(signal, pods, summary, minor)
     unmeasured = [entry for entry in order if entry.usage is None and signal != PID]
     groups = {
         "it has no usage figures for them yet": [entry.pod for entry in unmeasured],

@@ -43,28 +43,29 @@ while :; do
   [ $held -lt $want ] || echo holding $held
 done
 """
-# One process holds it all, so that the kernel too picks the hog. Times are in hundredths of a second, and the rate in
-# Ki a second. After a stall it makes up for half a second at most, so it never rushes.
+# Two large processes hold it all, so that the kernel too picks the hog: one has the lead, and one is fed at the rate.
+# Times are in hundredths of a second, and amounts in Ki. After a stall it makes up for half a second at most.
 _SURGE = """
+hold() { $B dd bs=${1}M count=1 iflag=fullblock 2>/dev/null || kill -USR1 $$; }
 feed() {
-  until read -r held <$target; [ ${held:-0} -gt 0 ]; do $B sleep 1; done
-  $B dd if=/dev/zero bs=1M count=$held 2>/dev/null
-  held=$((held * 1024)) owed=0 last=
+  held=$((lead * 1024)) owed=0 last=
   while [ $held -lt $((cap * 1024)) ]; do
     read -r now _ </proc/uptime
     now=${now%.*}${now#*.}
-    echo holding $held at $now >&2
+    echo holding $held at $now >&3
     owed=$((owed + (now - ${last:-$now}) * rate / 100)) last=$now
     [ $owed -le $((rate / 2)) ] || owed=$((rate / 2))
     blocks=$((owed / 64))
     [ $owed -ge $((rate / 5)) ] || $B sleep 0.1
-    $B dd if=/dev/zero bs=64k count=$blocks 2>/dev/null
+    $B dd if=/dev/zero bs=64k count=$blocks 2>/dev/null || return
     held=$((held + blocks * 64)) owed=$((owed - blocks * 64))
   done
-  echo holding $held at $now >&2
+  echo holding $held at $now >&3
   $B sleep $life
 }
-feed | { $B dd bs=${cap}M count=1 iflag=fullblock || kill -USR1 $$; } | $B sleep $life &
+until read -r lead <$target; [ ${lead:-0} -gt 0 ]; do $B sleep 1; done
+exec 3>&1
+hold $lead </dev/zero | { $B head -c 1 >/dev/null; feed | hold $cap | $B sleep $life; } &
 wait
 """
 

@@ -77,7 +77,8 @@ def pod(probe: Probe, name: str, node: Object, image: str, lifetime: int, cpu: i
             "command": [hogs.BUSYBOX, "sh", "-c", script.replace("$", "$$")],
             "resources": resources,
             "volumeMounts": mounts,
-            "terminationMessagePolicy": "FallbackToLogsOnError",
+            # A surge's log is all progress, and would drown the reason for its end.
+            "terminationMessagePolicy": "File" if probe.hog and probe.hog.rate else "FallbackToLogsOnError",
             "securityContext": {
                 "allowPrivilegeEscalation": False,
                 "capabilities": {"drop": ["ALL"]},

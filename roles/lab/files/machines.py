@@ -29,6 +29,8 @@ HUGE_PAGE = 2 * MEBIBYTE
 BOOT_SECONDS = 600
 #: The namespaces of one NVMe controller, in order. The image's fstab and identity.service count on it.
 DISKS = ("root.qcow2", "images.raw", "identity.tar", "swap.raw")
+#: Hardening is slow under emulation. With random addresses, QEMU would translate each program anew on every start.
+UNHARDENED = "mitigations=off norandmaps init_on_alloc=0 hardened_usercopy=off audit=0"
 
 
 class Shape(TypedDict):
@@ -161,8 +163,8 @@ class Machine:
         digest = hashlib.sha256(os.fsencode(self.folder)).digest()
         tap, mac = f"lab{digest[:6].hex()}", f"52:54:{digest[:4].hex(':')}"
         kernel = (
-            f"root=/dev/nvme0n1 rootwait rw quiet console=ttyS0 mitigations=off psi=1 systemd.hostname={self.name} "
-            f"hugepages={shape['huge_pages'] // HUGE_PAGE}"
+            f"root=/dev/nvme0n1 rootwait rw quiet console=ttyS0 psi=1 systemd.hostname={self.name} "
+            f"hugepages={shape['huge_pages'] // HUGE_PAGE} {UNHARDENED}"
         )
         command = [
             *("qemu-system-x86_64", "-name", self.name, "-nodefaults", "-display", "none", "-sandbox", "on"),

@@ -137,7 +137,7 @@ class PressurePlan(Kind):
         return self.choose_trial(always)
 
     def choose_trial(self, always: bool) -> tuple[dict[str, Any], list[Finding]]:
-        """Stage a threshold unless the node's own is within reach. One that barely is gets staged too, if that works."""
+        """Stage a threshold unless the node's own is within reach. If it barely is, staging is tried first."""
         barely = None
         if not always:
             try:

@@ -105,13 +105,9 @@ def judge(surge: Surge, seen: Judgement, reports: Sequence[tuple[float, int]], k
 def remedy(surge: Surge) -> str:
     """Say what the threshold leaves, and what the rate would need."""
     needed = reaction.margin_for(surge.rate, surge.limit.grace)
-    left = (
-        f"leaves about {approximate_bytes(surge.margin)}" if surge.margin > 0 else "lies beyond the end of the memory"
-    )
+    left = f"leaves about {approximate_bytes(surge.margin)}" if surge.margin > 0 else "lies past the end of the memory"
     if needed <= surge.margin:
-        return (
-            f"T{surge.limit.name[1:]} {left}, which should do, so see whether the kubelet was starved of CPU or disk."
-        )
+        return f"T{surge.limit.name[1:]} {left}, which should do. Was the kubelet starved of CPU or disk?"
     return (
         f"T{surge.limit.name[1:]} {left}, and this rate needs {approximate_bytes(needed)} to spare. "
         f"Raise it by {approximate_bytes(needed - surge.margin)}, or ask the playbook recommend."

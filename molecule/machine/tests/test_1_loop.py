@@ -1,0 +1,67 @@
+"""The whole loop: the defaults let the kernel kill, `explain` says so, and the policy of `recommend` ends that."""
+
+import json
+
+import pytest
+import yaml
+from ansible_collections.headroom.eviction.plugins.plugin_utils._values.quantity import whole_units
+from support import drills
+from support.machine import MEBIBYTE
+
+SURGE = {"rate": "20Mi", "max_memory": "2Gi"}
+
+
+def surge(machine):
+    return drills.check(machine.play, machine.name, "surge", **SURGE)
+
+
+def test_the_machine_is_what_containers_are_not(machine):
+    facts = machine.shell("stat -fc %T /sys/fs/cgroup; stat -c %d / /var/lib/containerd; ip route show default")
+    cgroups, root_disk, image_disk = facts.split()
+    assert (cgroups, root_disk != image_disk) == ("cgroup2fs", True)
+    assert machine.hard()["memory.available"] == "100Mi"
+
+
+def test_a_surge_is_refused_beside_a_real_pod(machine, namespace):
+    machine.lab.apply(machine.lab.pod(namespace, "tenant", machine.name))
+    result = surge(machine)
+    assert (result["code"], result["verdict"]) == ("workload_at_risk", "not_run"), result
+    assert f"{namespace}/tenant" in result["msg"]
+    assert drills.leftovers(machine.lab, machine.name) == []
+
+
+def test_on_the_defaults_the_kernel_kills_and_the_journal_tells_so_afterwards(machine, tmp_path):
+    lab, before = machine.lab, machine.kernel_kills()
+    result = surge(machine)
+    assert (result.get("code"), result["verdict"]) == ("oom_killed", "oom_killed"), result
+    assert sum(machine.kernel_kills()) - sum(before) > 1000 * MEBIBYTE
+    assert drills.leftovers(lab, machine.name) == []
+
+    hog = next(pod for pod in result["evidence"]["pods"] if pod["role"] == "hog")
+    assert lab.get("namespaces", hog["namespace"]) is None
+    lab.kubectl("delete", "events", "--field-selector", f"involvedObject.name={machine.name}")
+    machine.must("explain", explain_report_dir=str(tmp_path))
+    endings = json.loads((tmp_path / "explain.json").read_text())["evictions"]
+    found = [(each["cause"], each["pod"], each["node"]) for each in endings if each["uid"] == hog["uid"]]
+    assert found == [("oom_node", hog["name"], machine.name)], endings
+
+
+@pytest.mark.parametrize("surges", [1, pytest.param(3, marks=pytest.mark.soak)])
+def test_on_the_recommended_policy_the_kubelet_evicts_first(machine, tmp_path, surges):
+    asked = {"recommend_period": 5, "recommend_surge_rate": SURGE["rate"], "recommend_pool": "lab"}
+    machine.must("recommend", recommend_report_dir=str(tmp_path), **asked)
+    policy, status = ("-e", f"@{tmp_path}/lab.yml"), machine.status()
+    shape = {"eviction_capacity": status["capacity"], "eviction_kubelet_version": status["nodeInfo"]["kubeletVersion"]}
+    machine.must("check", *policy, check_fail_on="warning", **shape)
+    with machine.restored():
+        machine.must("configure", *policy)
+        wanted, running = yaml.safe_load((tmp_path / "lab.yml").read_text())["eviction_policy"], machine.configz()
+        assert running["evictionHard"] == wanted["kubelet"]["hard"]
+        assert whole_units(running["systemReserved"]["memory"]) > 200 * MEBIBYTE
+        assert whole_units(machine.status()["allocatable"]["memory"]) >= whole_units(status["capacity"]["memory"]) / 2
+        kills = machine.kernel_kills()
+        for _surge in range(surges):
+            result = surge(machine)
+            drills.assert_evicted_by_kubelet(machine.lab, result, "low on resource: memory")
+            assert (result["staged"], result["findings"]) == (False, [])
+        assert machine.kernel_kills() == kills

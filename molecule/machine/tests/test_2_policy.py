@@ -1,0 +1,79 @@
+"""A policy is configured, audited, drilled and reverted over SSH with become."""
+
+import json
+
+import pytest
+from support import drills
+from support.machine import MEBIBYTE
+
+POLICY = {
+    "kubelet": {
+        "hard": {"memory.available": "300Mi", "nodefs.available": "50%", "imagefs.available": "75%"},
+        "image_gc_high_threshold": 20,
+        "image_gc_low_threshold": 15,
+        "system_reserved": {"memory": "200Mi", "pid": 500},
+        "system_reserved_cgroup": "/agents.slice",
+        "enforce_node_allocatable": ["pods", "system-reserved"],
+    }
+}
+
+
+def caps(machine):
+    return machine.shell("cd /sys/fs/cgroup/agents.slice; cat memory.max pids.max").split()
+
+
+@pytest.fixture(scope="module")
+def before(machine):
+    """Applies the policy, and returns the files and the settings from before it."""
+    found = machine.files(), machine.configz()
+    assert caps(machine) == ["max", "max"]
+    machine.must("configure", eviction_policy=POLICY)
+    return found
+
+
+@pytest.mark.usefixtures("before")
+def test_the_reservation_is_enforced_in_the_files_of_cgroup_v2(machine):
+    assert machine.hard().items() >= POLICY["kubelet"]["hard"].items()
+    assert caps(machine) == [str(200 * MEBIBYTE), "500"]
+
+
+@pytest.mark.usefixtures("before")
+def test_the_audit_reads_the_machine_and_each_of_its_disks(machine, tmp_path):
+    machine.must("audit", eviction_policy=POLICY, audit_report_dir=str(tmp_path), audit_fail_on="error")
+    (node,) = json.loads((tmp_path / "audit.json").read_text())["nodes"]
+    sizes = machine.shell("df -B1 --output=size / /var/lib/containerd").split()[1:]
+    assert [node["signals"][f"{disk}.available"]["capacity"] for disk in ("nodefs", "imagefs")] == [*map(int, sizes)]
+    assert (node["drift"], node["machine"]["cgroup_version"], node["machine"]["swap"]["capacity"]) == ([], 2, 0)
+    assert set(node["machine"]["psi"]) == {"cpu", "memory", "io"}
+    assert "reservation_below_use" in {finding["code"] for finding in node["findings"]}
+
+
+@pytest.fixture(scope="module")
+def drilled(machine, before):
+    run = machine.must("verify", verify_kinds="memory,allocatable,nodefs,imagefs", verify_max_memory="2Gi")
+    return drills.results_of(run)
+
+
+@pytest.mark.parametrize(
+    ("kind", "resource", "staged"),
+    [
+        ("memory", "memory", False),
+        ("allocatable", "memory", True),
+        ("nodefs", "ephemeral-storage", False),
+        ("imagefs", "ephemeral-storage", False),
+    ],
+)
+def test_the_drill_passes(machine, drilled, kind, resource, staged):
+    result = drilled[kind]
+    assert (result["passed"], result["verdict"], result["staged"]) == (True, "evicted", staged), result
+    hog = next(pod for pod in result["evidence"]["pods"] if pod["role"] == "hog")
+    log = machine.shell("journalctl -u kubelet -o cat --grep 'pod is evicted successfully'")
+    assert f"{hog['namespace']}/{hog['name']}" in log
+    assert f"low on resource: {resource}" in hog["message"]
+    assert drills.leftovers(machine.lab, machine.name) == []
+
+
+def test_revert_lifts_the_caps_and_restores_the_files(machine, before):
+    machine.must("revert")
+    assert (machine.files(), machine.configz()) == before
+    assert caps(machine) == ["max", "max"]

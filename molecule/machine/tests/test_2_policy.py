@@ -45,7 +45,7 @@ def test_the_audit_reads_the_machine_and_each_of_its_disks(machine, tmp_path):
     assert [node["signals"][f"{disk}.available"]["capacity"] for disk in ("nodefs", "imagefs")] == [*map(int, sizes)]
     assert (node["drift"], node["machine"]["cgroup_version"], node["machine"]["swap"]["capacity"]) == ([], 2, 0)
     assert set(node["machine"]["psi"]) == {"cpu", "memory", "io"}
-    assert "reservation_below_use" in {finding["code"] for finding in node["findings"]}
+    assert "reservation_below_usage" in {finding["code"] for finding in node["findings"]}
 
 
 @pytest.fixture(scope="module")

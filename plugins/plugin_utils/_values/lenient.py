@@ -167,7 +167,10 @@ def byte_count(value: object, option: str) -> int:
 
 def byte_rate(value: object, option: str) -> int:
     """Read bytes a second, written as a size with or without ``/s``."""
-    return byte_count(re.sub(r"(?i)\s*/\s*s(ec(ond)?)?\s*$", "", value) if isinstance(value, str) else value, option)
+    amount = re.sub(r"(?i)\s*/\s*s(?:ec(?:ond)?)?$", "", text(value, option))
+    if "/" in amount:
+        raise invalid(option, value, "must be an amount of memory a second, such as 20Mi")
+    return byte_count(amount, option)
 
 
 def cpu(value: object, option: str) -> str:

@@ -129,3 +129,20 @@ def test_staging_allocatable_never_takes_what_pods_request():
 def test_a_condition_is_required_only_if_it_outlasts_the_status_updates(grace, transition, frequency, shows):
     chosen = {"evictionPressureTransitionPeriod": transition, "nodeStatusUpdateFrequency": frequency}
     assert pressure.condition_must_show(pressure.Limit(MEMORY, "soft", "1Gi", GI, 2 * GI, grace), chosen) is shows
+
+
+def test_a_hog_stops_short_of_where_the_memory_really_ends():
+    observed = {MEMORY: Observation(GI, 2 * GI, {"huge_pages": 400 * MI})}
+    assert size_hog(MEMORY, config({MEMORY: "500Mi"}), observed).overshoot == 50 * MI
+    limits = pressure.limits(MEMORY, config({MEMORY: "250Mi"}), observed)
+    assert not pressure.can_fire(pressure.first_threshold(MEMORY, limits), limits)
+    assert refusal(size_hog, MEMORY, config({MEMORY: "250Mi"}), observed).code == "threshold_out_of_reach"
+
+
+@pytest.mark.parametrize(("lead", "stays"), [(40, False), (200, True)])
+def test_a_threshold_that_barely_comes_first_is_not_counted_on(lead, stays):
+    found = config({MEMORY: "300Mi"}, enforceNodeAllocatable=["pods"])
+    limits = pressure.limits(PODS, found, memory((1700 + lead) * MI, 1700 * MI))
+    limit = pressure.first_threshold(PODS, limits)
+    assert pressure.size_hog(limit, limits, 2 * GI)
+    assert pressure.stays_within_reach(limit, limits, 2 * GI) is stays

@@ -1,7 +1,7 @@
 """Options are read as people type them, and refused before the cluster is touched."""
 
 import pytest
-from ansible_collections.headroom.eviction.plugins.plugin_utils._drills import marks, settings
+from ansible_collections.headroom.eviction.plugins.plugin_utils._drills import manifests, marks, settings
 from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.hogs import Hog
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 
@@ -27,6 +27,9 @@ def test_image(option, variable, image):
         ("expect", "maybe"),
         ("timeout", "0"),
         ("timeout", "2h"),
+        ("start_timeout", "0"),
+        ("rate", "20"),
+        ("rate", "1Gi/min"),
         ("toleration_seconds", "1.5"),
         ("max_memory", "500m"),
         ("max_memory", "1Ti"),
@@ -45,6 +48,17 @@ def test_bad_values_are_named(option, value):
 def test_a_hog_is_never_told_more_than_its_cap(resource, cap):
     hog = Hog(resource, cap)
     assert cap * 0.99 < hog.units(10 * cap) * hog.unit <= cap
+
+
+def test_a_surge_may_fill_a_large_node():
+    read = settings.read({"kind": "Surge", "rate": "50 MiB/s", "max_memory": "1Ti"}, {})
+    assert (read.rate, read.caps["memory"]) == (50 * 2**20, 2**40)
+
+
+@pytest.mark.parametrize(("unrequested", "cpu"), [(8000, 400), (900, 150), (200, 50), (-100, 50)])
+def test_idle_probes_get_cpu_to_start_with_but_leave_half_of_what_is_free(unrequested, cpu):
+    probes = [manifests.Probe("hog", Hog("memory", 2**30)), manifests.Probe("control")]
+    assert manifests.idle_cpu([*probes, manifests.Probe("pair", storage_limits=(1, 1))], unrequested) == cpu
 
 
 def test_unmarking_spares_other_taints_and_other_drills():

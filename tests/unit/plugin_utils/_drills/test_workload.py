@@ -52,7 +52,7 @@ def test_taint(real, at_risk):
     ],
 )
 def test_ranking_ahead_of_the_hog(real, summary, at_risk):
-    assert named(workload.ahead_of_hog(MEMORY, [real], summary)) is at_risk
+    assert named(workload.ahead_of_hog(MEMORY, [real], summary, 34)) is at_risk
 
 
 @pytest.mark.parametrize(("summary", "ready"), [({}, False), (using(0), False), (using(1), True)])

@@ -88,7 +88,7 @@ def test_the_audit_and_the_drill_name_the_same_threshold():
     ],
 )
 def test_each_signal_is_judged_against_its_own_disk(hard, images, warned):
-    verdict = review_configz("v1.34.3", {"evictionHard": {MEMORY: "100Mi", **hard}}, {"ephemeral-storage": "100Gi"})
+    verdict = review_configz("v1.34.3", {"evictionHard": {MEMORY: "500Mi", **hard}}, {"ephemeral-storage": "100Gi"})
     observed = {**RAM, **disk("nodefs", 60 * GI), **images}
     found = advice.with_measurements(verdict.warnings, verdict.settings, observed, 34, machine_of({}, {}, {}))
     assert [each.code for each in found] == ["defaults_lost", *warned]

@@ -184,12 +184,13 @@ def _disk_remedy(node: NodeNow, signal: str | None) -> str:
         return "Free or enlarge the disk of the kubelet or of the images, and give pods an ephemeral-storage limit."
     disk, used = signal.partition(".")[0], row["capacity"] - row["available"]
     now = f"Of the {size(row['capacity'])} of {disk}, {size(used)} is taken now; pods hold {size(node.pods_on_disk)}"
-    now += f" and images {size(node.images)}."
+    images = 0 if signal == signals.NODEFS and node.has_image_disk else node.images
+    now += f" and images {size(images)}."
     if max(level["amount"] for level in row["thresholds"].values()) > row["capacity"] / 2:
         return f"{now} The threshold keeps more than half of the disk free: lower it."
     if 2 * node.pods_on_disk > used:
         return f"{now} Give the pods an ephemeral-storage limit, or enlarge the disk."
-    if 2 * node.images > used:
+    if 2 * images > used:
         return f"{now} Lower imageGCHighThresholdPercent, or enlarge the disk."
     return (
         f"{now} Most of it is neither, and eviction cannot free that: clear the host's own files, or enlarge the disk."
@@ -226,10 +227,10 @@ def _descheduler(group: Sequence[Ending], _node: NodeNow) -> str:
 def _unknown(group: Sequence[Ending], _node: NodeNow) -> str:
     if group[-1].is_oom:
         return (
-            f"The API does not show whether {count(len(group), 'OOM kill')} came from a limit or from the node. "
-            "The kernel's journal does: read the host."
+            f"Nothing shows whether {count(len(group), 'OOM kill')} came from a limit or from the node. "
+            "The kernel's journal tells that, where the host is read."
         )
-    return f"Nothing names a cause that is known here. The last said: {group[-1].evidence[0][1]}"
+    return f"Nothing names a cause that is known here. The last said: {group[-1].evidence[0][1][:200].rstrip('.: ')}."
 
 
 def _always(message: str) -> Callable[[Sequence[Ending], NodeNow], str]:

@@ -34,8 +34,9 @@ class Events:
         about, reason, message = event["involvedObject"], event.get("reason") or "", event.get("message") or ""
         began = event.get("firstTimestamp") or event.get("eventTime") or event["metadata"]["creationTimestamp"]
         first = epoch_seconds(began)
-        last = epoch_seconds(event.get("lastTimestamp") or began)
-        self.oldest = min(self.oldest, epoch_seconds(event["metadata"]["creationTimestamp"]) if last == first else last)
+        last = epoch_seconds((event.get("series") or {}).get("lastObservedTime") or event.get("lastTimestamp") or began)
+        # An event's lifetime starts anew with each write, whatever time it tells of.
+        self.oldest = min(self.oldest, max(last, epoch_seconds(event["metadata"]["creationTimestamp"])))
         if about.get("kind") == "Node":
             if reason == "SystemOOM" or (reason == "EvictionThresholdMet" and "memory" in message):
                 self.shortages[about.get("name")].append((first, last))
@@ -59,7 +60,7 @@ class Events:
 def _read(ending: Ending, event: Event, reason: str, message: str) -> bool:
     if reason == "TaintManagerEviction":
         ending.cause = "taint"
-        return message.startswith("Marking for deletion")
+        return "Marking for deletion" in message
     if event.get("action") == "Descheduled":
         ending.cause, ending.detail = "descheduler", reason
         return event.get("type") == "Normal"

@@ -14,7 +14,9 @@ from .pods import Pods
 from .records import Ending, Source
 
 #: How far apart two sources may date one ending, which a pod's grace period can draw out.
-_SAME_SECONDS = 300
+_SAME_SECONDS, _AT_ONCE_SECONDS = 300, 15
+#: How far a node's clock may be behind the API server's.
+_SKEW_SECONDS = 5
 #: The kubelet and the kernel say that they act. The others also announce what may then not happen.
 _ANNOUNCED = ("taint", "preemption", "admission", "koordlet", "descheduler")
 _FIELDS = tuple(field.name for field in fields(Ending))
@@ -23,35 +25,58 @@ _IDENTITY = ("namespace", "pod", "uid", "node")
 
 def merge(told: Iterable[Ending], pods: Pods, events: Events) -> list[Ending]:
     """Return the endings, oldest first."""
-    groups: dict[object, list[Ending]] = defaultdict(list)
-    by_name: dict[object, dict[object, list[Ending]]] = defaultdict(dict)
+    groups, unmatched = _Groups(pods), []
+    # What names only a pod comes last. The close matches are made first, so that no distant one takes their place.
     for part in sorted(told, key=lambda each: (each.uid is None, each.time)):
-        name = (part.namespace, part.pod)
-        if part.is_oom:
-            groups[part.uid, part.container_id or part.time].append(part)
-            continue
-        key = part.uid or _nearest(part, by_name[name]) or _identify(part, pods, events) or (name, part.node, part.time)
-        groups[key].append(part)
-        by_name[name][key] = groups[key]
-    endings = [_completed(_joined(parts), pods) for parts in groups.values()]
+        key = (part.uid, part.container_id or part.time) if part.is_oom else part.uid
+        if key := key or groups.nearest(part, _AT_ONCE_SECONDS):
+            groups.add(key, part)
+        else:
+            unmatched.append(part)
+    for part in unmatched:
+        key = groups.nearest(part, _SAME_SECONDS) or _identify(part, pods, events)
+        if part.source == "kubelet" and key in groups.parts and not groups.suits(part, groups.parts[key]):
+            key = part.uid = None
+        groups.add(key or id(part), part)
+    endings = [_completed(_joined(parts), pods) for parts in groups.parts.values()]
     _name_preemptors(endings, pods, events)
     return sorted((each for each in endings if not _was_spared(each, pods)), key=lambda each: each.time)
 
 
-def _nearest(part: Ending, groups: dict[object, list[Ending]]) -> object:
-    """Of the endings of pods with this name, the closest in time of which this source has not told yet."""
+class _Groups:
+    """The parts of each ending, by its key."""
 
-    def suits(other: Ending) -> bool:
-        # The kubelet's log only implies a cause, so there the node and the time decide.
-        is_same = other.node == part.node if part.source == "kubelet" else other.cause == part.cause
-        return is_same and other.source != part.source
+    def __init__(self, pods: Pods) -> None:
+        self.parts: dict[object, list[Ending]] = {}
+        self._pods = pods
+        #: By name and stretch of time, as a StatefulSet's pod can end thousands of times under one name.
+        self._nearby: dict[object, dict[object, None]] = defaultdict(dict)
 
-    gaps = {
-        key: min(abs(other.time - part.time) for other in others)
-        for key, others in groups.items()
-        if all(map(suits, others))
-    }
-    return min((key for key, gap in gaps.items() if gap <= _SAME_SECONDS), key=gaps.__getitem__, default=None)
+    def add(self, key: object, part: Ending) -> None:
+        self.parts.setdefault(key, []).append(part)
+        for step in () if part.is_oom else (-1, 0, 1):
+            self._nearby[part.namespace, part.pod, part.time // _SAME_SECONDS + step][key] = None
+
+    def nearest(self, part: Ending, seconds: float) -> object:
+        """The key of the closest ending of a pod with this name that the part may belong to."""
+        keys = self._nearby.get((part.namespace, part.pod, part.time // _SAME_SECONDS), ())
+        gaps = {key: min(abs(other.time - part.time) for other in self.parts[key]) for key in keys}
+        suitable = (key for key, gap in gaps.items() if gap <= seconds and self.suits(part, self.parts[key]))
+        return min(suitable, key=gaps.__getitem__, default=None)
+
+    def suits(self, part: Ending, others: Sequence[Ending]) -> bool:
+        known = self._pods.by_uid.get(others[0].uid or "")
+        if any(other.source == part.source for other in others) or (
+            known and known.created > part.time + _SKEW_SECONDS
+        ):
+            return False
+        if part.source != "kubelet":
+            return all(other.cause == part.cause for other in others)
+        # The kubelet's log only implies a cause, so the node and the time decide. Under pressure, the kubelet writes
+        # the line and the event in one go.
+        events = [other for other in others if other.source == "event" and other.cause == part.cause == "node_pressure"]
+        is_timely = all(abs(other.time - part.time) <= _AT_ONCE_SECONDS for other in events)
+        return is_timely and all(other.node in (None, part.node) for other in others)
 
 
 def _identify(part: Ending, pods: Pods, events: Events) -> str | None:

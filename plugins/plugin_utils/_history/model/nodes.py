@@ -29,6 +29,7 @@ class NodeNow:
     daemons: int | None = None
     pods_on_disk: int = 0
     images: int = 0
+    has_image_disk: bool = False
 
 
 def node_now(settings: Mapping[str, Any], summary: Mapping[str, Any]) -> NodeNow:
@@ -43,6 +44,7 @@ def node_now(settings: Mapping[str, Any], summary: Mapping[str, Any]) -> NodeNow
         daemons=used[signals.MEMORY] - used[signals.ALLOCATABLE_MEMORY] if is_measured else None,
         pods_on_disk=sum((pod.get(STORAGE) or {}).get("usedBytes") or 0 for pod in summary.get("pods") or ()),
         images=((summary["node"].get("runtime") or {}).get("imageFs") or {}).get("usedBytes") or 0,
+        has_image_disk=not signals.same_filesystem(seen, "nodefs", "imagefs"),
     )
 
 

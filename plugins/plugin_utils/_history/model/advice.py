@@ -71,7 +71,10 @@ def advise(
     found = {}
     for topic, group in groups.items():
         message = _WORDS[topic.code](group, nodes.get(topic.name) or NodeNow())
-        found[topic] = Advice(code=topic.code, about=topic.about, name=topic.name, count=len(group), message=message)
+        # With a code of its own, the one culprit is not lost among its many victims.
+        is_cause = topic.code == "above_request" and any(each.role == "culprit" for each in group)
+        code = "caused_shortage" if is_cause else topic.code
+        found[topic] = Advice(code=code, about=topic.about, name=topic.name, count=len(group), message=message)
     for node, names in killed_daemons.items():
         if names:
             message = f"Out of memory, the kernel killed {some(sorted(set(names)))}, outside every pod. "
@@ -167,7 +170,7 @@ def _node_pressure(group: Sequence[Ending], node: NodeNow) -> str:
     seen = f"The node was low on {last.resource or 'a resource'}"
     if last.threshold and last.available is not None:
         what = last.signal or f"Free {last.resource}"
-        seen = f"{what} fell to {amount(last.available)}, below the threshold of {amount(last.threshold)}"
+        seen = f"{what} fell {amount(last.threshold - last.available)} below the threshold of {amount(last.threshold)}"
     seen = f"{seen}.{_blamed(group)}"
     if last.resource == MEMORY:
         return seen + (_short_reservation(node) or " Give the pods on this node requests that match their use.")

@@ -133,7 +133,7 @@ def test_what_ended_nothing_or_was_wanted_is_not_listed(told):
         (low(resource="ephemeral-storage", threshold="3Gi"), "the disk of the kubelet or of the images"),
         (
             low(resource="pids", threshold="1k", available="900"),
-            "pid.available fell to 900, below the threshold of 1000",
+            "pid.available fell 100 below the threshold of 1000",
         ),
     ],
 )
@@ -235,6 +235,11 @@ def test_a_culprit_is_named_only_where_its_excess_explains_the_shortage():
     assert roles("12Mi", "900Mi", gap=500) == [("victim", None), ("culprit", None)]
     assert roles("100Mi") == [(None, None)]
     assert roles("800Mi", "900Mi") == [("culprit", None)] * 2
+
+
+def test_the_culprit_is_not_lost_among_its_victims():
+    victims = [failed(f"app{number % 9}", low("20Mi")) for number in range(9)]
+    assert "shop/hog (1): Container main used" in words.as_text(history(*victims, failed("hog", low("900Mi"))))
 
 
 def test_a_pod_with_an_empty_dir_is_not_cleared_by_a_figure_that_leaves_that_out():

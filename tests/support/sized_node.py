@@ -30,6 +30,8 @@ class SizedNode:
     kernel: int | None = None
     #: How much more the largest of the system's daemons once used.
     spike: int = 0
+    #: Active page cache outside the pods, on top of the daemons' own memory.
+    cache: int = 0
 
     @property
     def capacity(self):
@@ -54,7 +56,8 @@ class SizedNode:
 
         pods, disk = self.pods[index], {"availableBytes": DISK // 2, "capacityBytes": DISK}
         parts = [{"name": "pods", **stats(pods, 500)}, {"name": "kubelet", "startTime": STARTED, **stats(self.kube, 0)}]
-        whole = stats(pods + self.kube + self.system, 500 + self.millicores)
+        whole = stats(pods + self.kube + self.system + self.cache, 500 + self.millicores)
+        whole["memory"]["rssBytes"] -= self.cache
         return {"node": {**whole, "systemContainers": parts, "fs": disk, "runtime": {"imageFs": disk}}}
 
     def host(self):
@@ -64,7 +67,7 @@ class SizedNode:
             {"path": "/kubelet.service", "kubernetes": True, "used": self.kube, "peak": self.kube},
             {"path": "/agent.service", "kubernetes": False, "used": self.system, "peak": self.system + self.spike},
         ]
-        kernel = {"unreclaimable": self.kernel, "min_free": 0, "active_cache": 0}
+        kernel = {"unreclaimable": self.kernel, "min_free": 0, "active_cache": self.cache}
         return {"cgroups": cgroups, "host": {"cgroup_version": 2, "kernel_memory": kernel}}
 
     def sample(self, **more):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 from ..._kubelet.model import signals
@@ -39,6 +39,8 @@ class Pool:
 
     samples: Sequence[Sample]
     usages: Sequence[Usage]
+    #: Whether the page cache outside the pods is reserved for.
+    with_cache: bool = True
 
     @cached_property
     def smallest(self) -> Sample:
@@ -81,8 +83,8 @@ def hard_threshold(pool: Pool, rate: int, margin: float) -> Value:
 
 def memory_reservations(pool: Pool, margin: float) -> Iterator[Value]:
     for option, part in _PARTS.items():
-        worst = max(pool.usual, key=_getter(part))
-        used = worst[part]
+        worst = max(pool.usual, key=partial(_use_of, pool, part))
+        used = _use_of(pool, part, worst)
         amount = whole_mebibytes(used * (1 + margin / 100))
         if part == "system_memory":
             what = f"{approximate_bytes(used)}, the most that all else outside the pods used ({worst['node']})"
@@ -97,8 +99,8 @@ def memory_reservations(pool: Pool, margin: float) -> Iterator[Value]:
         yield _memory_value(option, "memory", amount, used, what)
 
 
-def _getter(part: _Part) -> Callable[[Usage], int]:
-    return lambda usage: usage[part]
+def _use_of(pool: Pool, part: _Part, usage: Usage) -> int:
+    return usage[part] - (0 if pool.with_cache or part == "kube_memory" else usage["cache"])
 
 
 def _largest(pool: Pool, option: str) -> int:

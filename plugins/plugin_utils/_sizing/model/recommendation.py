@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, TypedDict
 
 from ..._kubelet.model.review import Review, review_configz
@@ -110,6 +111,8 @@ def _fits(pool: Pool, goal: Goal, rate: int, margin: float) -> bool:
 def _values(pool: Pool, goal: Goal, rate: int) -> tuple[list[Value], list[Finding]]:
     margin, least = goal.margin, min(goal.margin, LEAST_MARGIN)
     if not _fits(pool, goal, rate, least):
+        pool = replace(pool, with_cache=False)
+    if not _fits(pool, goal, rate, least):
         raise _no_room(pool, goal, rate, least)
     while not _fits(pool, goal, rate, margin):
         margin = max(least, margin - 1)
@@ -118,11 +121,20 @@ def _values(pool: Pool, goal: Goal, rate: int) -> tuple[list[Value], list[Findin
     values += kept.other_thresholds(pool.samples, whole_units(memory[0]["value"]))
     values += [*kept.enforcement(pool.samples), *kept.numa_reservation(pool.samples, _total(memory))]
     values += list(kept.carried_over(pool.samples, values))
-    message = (
-        f"The margin is {margin:g}% and not {goal.margin:g}%, so that pods keep {goal.min_allocatable:g}% of the "
-        f"memory of {pool.smallest.name}."
-    )
-    return values, [Finding("margin_reduced", message)] if margin < goal.margin else []
+    return values, list(_concessions(pool, goal, margin))
+
+
+def _concessions(pool: Pool, goal: Goal, margin: float) -> Iterator[Finding]:
+    purpose = f"so that pods keep {goal.min_allocatable:g}% of the memory of {pool.smallest.name}"
+    if margin < goal.margin:
+        yield Finding("margin_reduced", f"The margin is {margin:g}% and not {goal.margin:g}%, {purpose}.")
+    if not pool.with_cache:
+        cache = approximate_bytes(max(each["cache"] for each in pool.usual))
+        yield Finding(
+            "cache_not_reserved",
+            f"Nothing is reserved for {cache} of the daemons' page cache, {purpose}. The threshold still holds, but "
+            "the kubelet counts that cache as used, and may evict before pods have all that is allocatable.",
+        )
 
 
 def _no_room(pool: Pool, goal: Goal, rate: int, margin: float) -> EvictionError:

@@ -26,6 +26,8 @@ class Usage(TypedDict):
     #: The kubelet and the runtime, as far as they can be told from the rest.
     kube_memory: int
     system_memory: int
+    #: The part of that which is page cache: the kubelet counts it as used, and the kernel can take it back.
+    cache: int
     #: The mean. None if the sample has no two readings to take it from.
     cpu: int | None
     #: What memory.available still counts when the kernel runs out: its own part, and huge pages or the like.
@@ -49,6 +51,7 @@ def usage_of(sample: Sample) -> Usage:
         host_read=sample.daemons is not None,
         kube_memory=kube,
         system_memory=system,
+        cache=min(system, _cache(sample)),
         cpu=_cpu(readings),
         kernel_memory=kernel,
         kernel_estimated=memory.estimated,
@@ -75,6 +78,13 @@ def _daemons(readings: Sequence[Reading], cgroups: Sequence[Daemon]) -> tuple[in
     # The other services have no reason to be at their peaks together.
     spike = max((each["peak"] - each["used"] for each in cgroups if not each["kubernetes"]), default=0)
     return kube, max(highest - kube, usual - kube_usual + spike)
+
+
+def _cache(sample: Sample) -> int:
+    """Without the host, files in memory and the like are taken for cache too."""
+    first, held, kernel = sample.readings[0], sample.machine["daemon_memory"], sample.machine["kernel_memory"]
+    rest = max(0, first.node.memory - first.pods.memory - held["total"]) if held else 0
+    return min(rest, kernel["active_cache"]) if kernel else rest
 
 
 def _cpu(readings: Sequence[Reading]) -> int | None:

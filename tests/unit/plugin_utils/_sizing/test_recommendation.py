@@ -66,6 +66,7 @@ def random_pool(draw):
             pods=tuple(draw.randrange(size // 20) for _reading in range(3)),
             config=config if draw.random() < 0.8 else draw.choice(CONFIGS),
             kernel=draw.choice([None, draw.randint(30, 200) * MI]),
+            cache=draw.choice([0, 50 * MI, 400 * MI]),
             spike=draw.choice([0, 100 * MI]),
         )
         for number in range(draw.randint(1, 3))
@@ -119,6 +120,13 @@ def test_a_rate_that_does_not_fit_names_the_fastest_that_does():
     fastest = int(re.search(r"that fits is (\d+)Mi", refused["findings"][0]["message"])[1]) * MI
     assert "margin_reduced" in codes(sized(small, surge_rate=fastest))
     assert sized(small, surge_rate=fastest + MI)["policy"] is None
+
+
+@pytest.mark.parametrize(("memory", "reserved"), [(8 * GI, 780 * MI), (2 * GI, 300 * MI)])
+def test_page_cache_is_reserved_for_only_where_there_is_room(memory, reserved):
+    result = sized(SizedNode(memory=memory, kernel=90 * MI, cache=400 * MI, pods=(0,)), surge_rate=20 * MI)
+    assert memory_of(result)[2] == reserved
+    assert ("cache_not_reserved" in codes(result)) == (memory == 2 * GI)
 
 
 def test_the_comparison_tells_what_each_choice_costs_and_withstands():

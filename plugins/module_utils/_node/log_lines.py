@@ -40,7 +40,7 @@ def from_journal(match: str, wanted: re.Pattern[bytes], since: float, seconds: f
     """The lines of all boots that match a field, such as ``_TRANSPORT=kernel``, and hold what is wanted."""
     began = time.monotonic()
     if _first_stamp(seconds, "--reverse", match) is None:
-        return Excerpt([], {"since": None, "gap": f"The journal has no entry with {match}."})
+        return Excerpt([], {"since": None, "gap": f"The journal has no entry with {match} that this user may read."})
     oldest = _first_stamp(seconds) or since
     lines, last, size = [], time.time(), 0
     left = max(seconds - (time.monotonic() - began), 1)

@@ -28,7 +28,7 @@ def merge(told: Iterable[Ending], pods: Pods, events: Events) -> list[Ending]:
     groups, unmatched = _Groups(pods), []
     # What names only a pod comes last. The close matches are made first, so that no distant one takes their place.
     for part in sorted(told, key=lambda each: (each.uid is None, each.time)):
-        key = (part.uid, part.container_id or part.time) if part.is_oom else part.uid
+        key: object = (part.uid, part.container_id or part.time) if part.is_oom else part.uid
         if key := key or groups.nearest(part, _AT_ONCE_SECONDS):
             groups.add(key, part)
         else:
@@ -38,8 +38,10 @@ def merge(told: Iterable[Ending], pods: Pods, events: Events) -> list[Ending]:
         if part.source == "kubelet" and key in groups.parts and not groups.suits(part, groups.parts[key]):
             key = part.uid = None
         groups.add(key or id(part), part)
-    endings = [_completed(_joined(parts), pods) for parts in groups.parts.values()]
-    _name_preemptors(endings, pods, events)
+    endings = [_joined(parts) for parts in groups.parts.values()]
+    _name_by_uid(endings, pods, events)
+    for ending in endings:
+        _complete(ending, pods)
     return sorted((each for each in endings if not _was_spared(each, pods)), key=lambda each: each.time)
 
 
@@ -112,27 +114,26 @@ def _joined(parts: Sequence[Ending]) -> Ending:
     return ending
 
 
-def _completed(ending: Ending, pods: Pods) -> Ending:
+def _complete(ending: Ending, pods: Pods) -> None:
     known = pods.by_uid.get(ending.uid or "")
     if known is None:
         ending.owner = pods.owner_of_siblings(ending.namespace, ending.pod or "")
-        return ending
-    ending.namespace, ending.pod, ending.owner = known.namespace, known.name, known.owner
-    ending.node = ending.node or known.node
+        return
+    ending.owner, ending.node = known.owner, ending.node or known.node
     if ending.is_oom:
         containers = set(known.containers.values())
         container = containers.pop() if len(containers) == 1 else known.containers.get(ending.container_id or "")
         if container:
             ending.container, ending.request = container.name, container.request
             ending.limit = ending.limit or container.limit
-    return ending
 
 
-def _name_preemptors(endings: Sequence[Ending], pods: Pods, events: Events) -> None:
-    """The scheduler gives only the UID, as the pod may be of another team."""
+def _name_by_uid(endings: Sequence[Ending], pods: Pods, events: Events) -> None:
+    """The kernel knows only the UID of a pod, and the scheduler gives no more of the one that it made room for."""
     names = {trace.uid: name for name, traces in events.traces.items() for trace in traces}
     names |= {uid: (known.namespace, known.name) for uid, known in pods.by_uid.items()}
     for ending in endings:
+        ending.namespace, ending.pod = names.get(ending.uid or "", (ending.namespace, ending.pod))
         if ending.cause == "preemption" and ending.culprit:
             name = names.get(ending.culprit)
             ending.culprit = f"{name[0]}/{name[1]}" if name else f"the pod with UID {ending.culprit}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ..._values import lenient
+from ..._values.errors import EvictionError
 from ..._values.timestamps import epoch_seconds
 
 DEFAULT = "24h"
@@ -21,7 +22,11 @@ def start_of(given: object, option: str, now: float) -> float:
         except ValueError as error:
             raise lenient.invalid(option, given, f"is no date: {error}") from None
     else:
-        start = now - lenient.seconds(written, option)
+        try:
+            start = now - lenient.seconds(written, option)
+        except EvictionError:
+            problem = "is neither a length of time, such as 12h or 7d, nor a moment, such as 2030-01-31 22:00"
+            raise lenient.invalid(option, given, problem) from None
     if start >= now:
         raise lenient.invalid(option, given, "is not in the past; write a length such as 12h, or a moment in UTC")
     return max(start, 0)

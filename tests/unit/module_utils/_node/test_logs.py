@@ -142,7 +142,8 @@ def test_a_bound_costs_the_oldest_and_says_so(journal, monkeypatch):
     found = logs.read("kubelet.service", None, 0, 30)
     assert [each["pod"] for each in found["endings"]] == ["shop/7", "shop/8", "shop/9"]
     assert found["kubelet"] == {"since": 7000, "gap": "Reading stopped after 3 lines about pods."}
-    assert found["kernel"] == {"since": None, "gap": "The journal has no entry with _TRANSPORT=kernel."}
+    assert found["kernel"]["since"] is None
+    assert "no entry with _TRANSPORT=kernel" in found["kernel"]["gap"]
 
 
 def test_a_journal_that_cannot_be_read_is_not_taken_for_an_empty_one(journal):

@@ -209,6 +209,13 @@ def test_the_kernel_decides_and_counts_once(scope, cause, is_deleted):
     ]
 
 
+def test_a_killed_pod_that_the_node_has_forgotten_is_named_by_its_events_or_listed_by_its_uid():
+    journal = logs(kills=[kill("p", "node", pod=None)])
+    assert found(event("p", "Killing", ago=50), journal=journal, keys=["pod"]) == ["p"]
+    assert found(journal=journal, keys=("pod", "uid", "cause")) == [(None, "uid-p", "oom_node")]
+    assert history(journal=journal, namespaces=["shop"])["summary"]["unplaced"] == 1
+
+
 def test_each_run_of_a_container_is_an_ending_of_its_own():
     kills = [kill("p", "pod", 300, container_id="run-0"), kill("p", "pod", 101), kill("p", "pod", 100)]
     assert len(found(pod("p", containerStatuses=stopped()), journal=logs(kills=kills))) == 2

@@ -16,7 +16,7 @@ from .._k8s.model.taints import NO_SCHEDULE
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline, poll
 from .._kubelet.model.admission import total_requests
-from .._kubelet.model.version import minor_of
+from .._kubelet.model.version import minor_of_node
 from .._values.errors import EvictionError, Finding, enforce
 from . import marks
 from .manifests import Probe, idle_cpu
@@ -64,7 +64,7 @@ class Drill:
     @property
     def minor(self) -> int:
         """The minor version of the node's kubelet."""
-        return minor_of(self.node["status"]["nodeInfo"]["kubeletVersion"])
+        return minor_of_node(self.node)
 
     @cached_property
     def namespace(self) -> ProbeNamespace:

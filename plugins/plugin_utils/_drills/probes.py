@@ -110,7 +110,9 @@ class Probes:
                     return False
                 raise
             count = log.strip().removeprefix("holding ")
-            held += int(count) if count.isdecimal() else 0
+            if not count.isdecimal():
+                return False
+            held += int(count)
         return held >= hog.units(amount)
 
     def evidence(self) -> list[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -63,10 +62,7 @@ def _percent(value: object, option: str) -> float:
 
 
 def _rate(value: object, option: str) -> int:
-    amount = re.sub(r"\s*/\s*s(?:ec(?:ond)?)?$", "", lenient.text(value, option))
-    if "/" in amount:
-        raise lenient.invalid(option, value, "must be an amount of memory a second, such as 20Mi")
-    rate = lenient.byte_count(amount, option)
+    rate = lenient.byte_rate(value, option)
     if rate < MEBIBYTE // 10:
         raise lenient.invalid(option, value, "is next to no growth in a second. Is a unit missing, as in 20Mi?")
     return rate

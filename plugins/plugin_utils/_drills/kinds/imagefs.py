@@ -20,37 +20,41 @@ class ImagefsDrill(PressureDrill):
     def hog(self) -> Hog:
         return Hog(self.resource, self.cap, self.directory, root=self.directory == "/")
 
-    def start(self) -> None:
+    def start_probes(self) -> None:
         """Try the image's /tmp first. Without one, only user 0 can write to the layer."""
         drill = self.drill
         if signals.same_filesystem(self.observed, "nodefs", "imagefs"):
-            super().start()
+            super().start_probes()
             return
         self.directory, drill.namespace.security = "/tmp", "baseline"
+        if self._start_writing():
+            return
+        drill.note("The image has no /tmp to write to, so the hog runs as user 0")
+        drill.probes.remove()
+        self.directory = "/"
         try:
-            super().start()
-        except EvictionError:
-            if not self._cannot_write():
-                raise
-        if self._cannot_write():
-            drill.note("The image has no /tmp to write to, so the hog runs as user 0")
-            drill.probes.remove()
-            self.directory = "/"
-            self._start_as_root()
-
-    def _cannot_write(self) -> bool:
-        hog = self.drill.probes.fates.get("hog")
-        return hog is not None and hog.reason == f"exit code {CANNOT_WRITE}"
-
-    def _start_as_root(self) -> None:
-        try:
-            super().start()
+            super().start_probes()
         except EvictionError as error:
             if error.code != "probe_not_admitted":
                 raise
             remedy = "Choose an image with a /tmp, such as busybox, or a namespace at the baseline Pod Security level."
             text = f"The image has no /tmp to write to, and a hog that runs as user 0 was refused. {remedy}"
             raise EvictionError(error.code, f"{text} {error.message}") from error
+
+    def _start_writing(self) -> bool:
+        """Start the probes, and tell whether the hog could write. It may be reported as running before it has tried."""
+        drill, probes = self.drill, self.drill.probes
+
+        def refused() -> bool:
+            return "hog" in probes.fates and probes.fates["hog"].reason == f"exit code {CANNOT_WRITE}"
+
+        try:
+            super().start_probes()
+        except EvictionError:
+            if not refused():
+                raise
+        drill.until(lambda fates: fates["hog"].ended or probes.holds("hog", 0), drill.settings.start_timeout)
+        return not refused()
 
     def limit(self) -> Limit | None:
         if signals.CONTAINERFS in self.observed and not signals.same_filesystem(

@@ -51,9 +51,13 @@ class PressureDrill(PressurePlan):
         what = f"the kubelet to measure the {role} pod"
         wait_for(seen, Deadline(drill.settings.start_timeout), what, interval=1, code="signal_unavailable")
 
+    def start_probes(self) -> None:
+        """Create the pods, and wait until they run."""
+        self.drill.start(*self.probes())
+
     def start(self) -> None:
         """Start the probes, and look at the node with them on it."""
-        self.drill.start(*self.probes())
+        self.start_probes()
         self.await_figures("hog")
         self.look()
 

@@ -11,9 +11,8 @@ LAB := ANSIBLE_DISPLAY_SKIPPED_HOSTS=false ANSIBLE_PIPELINING=true ansible-playb
 demo: setup
 	@tools/demo.sh
 
-test: check
-	@$(MAKE) --no-print-directory --jobs=2 --output-sync unit-oldest unit-newest
-	@$(MAKE) --no-print-directory scenarios
+test: setup .venv/oldest/ready .venv/newest/ready
+	@tools/test.sh
 
 check: setup
 	@$(MAKE) --no-print-directory --jobs=2 --output-sync unit lint package sanity types
@@ -44,13 +43,16 @@ unit-oldest unit-newest: unit-%: .venv/%/ready
 	PYTHONPATH=$(ANSIBLE_COLLECTIONS_PATH) .venv/$*/bin/pytest -q --ignore=tests/unit/docs/test_molecule_config.py \
 		-k 'not three_thousand_steps'
 
-# Two workers make a lane. ONLY="taint drain" picks scenarios, or for `bench` benchmarks.
+# Two workers make a lane.
+test scenarios soak: export LAB_WORKERS ?= 8
+
+# ONLY="taint drain" picks scenarios, or for `bench` benchmarks.
 scenarios: setup .venv/oldest/ready .venv/newest/ready
-	@LAB_WORKERS=$${LAB_WORKERS:-6} tools/with-lab.sh python tools/scenarios.py $(ONLY)
+	@tools/with-lab.sh python tools/scenarios.py $(ONLY)
 
 soak: setup
 	pytest -q -m soak
-	@LAB_WORKERS=$${LAB_WORKERS:-6} tools/with-lab.sh pytest -s -m soak molecule
+	@tools/with-lab.sh pytest -s -m soak molecule
 
 reference: setup
 	python tools/reference.py

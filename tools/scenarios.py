@@ -6,6 +6,7 @@ would disturb the rest, or be disturbed by it, follow in stages.
 
 from __future__ import annotations
 
+import argparse
 import os
 import re
 import shlex
@@ -38,15 +39,23 @@ LONGEST = (
     "memory",
     "allocatable",
     "drain",
+    "forecast",
+    "history",
+    "audit",
+    "sizing",
 )
 #: Each stage begins when the one before it has ended.
 LATER_STAGES = (
     ("rollout", "awx", "taint_fates"),  # They restart the control plane's kubelet, or keep the taint controller busy.
     ("fleet",),  # It takes every worker.
-    ("counters",),  # Inodes and processes are counted for the whole host.
     ("taint_controller",),  # It restarts the API server.
 )
-WHOLE_LAB = ("fleet",)
+#: These come last, when nothing else runs on the host.
+QUIET_STAGES = (
+    ("counters",),  # Inodes and processes are counted for the whole host.
+    ("machine",),  # An emulated machine needs the CPU.
+)
+WHOLE_LAB = ("fleet", "machine")
 
 
 @dataclass(frozen=True)
@@ -79,7 +88,7 @@ def run(name: str, lane: Path) -> Outcome:
     log = LAB / "logs" / f"{name}.log"
     log.parent.mkdir(exist_ok=True)
     began = time.monotonic()
-    print(f"{name}: started", flush=True)
+    print(f"{name}: started at {time.strftime('%X')}", flush=True)
     with log.open("w") as output:
         status = subprocess.call(
             ["bash", "-c", '. "$1" && exec molecule test -s "$2"', "-", lane / "env", name],
@@ -96,11 +105,16 @@ def run(name: str, lane: Path) -> Outcome:
     return Outcome(name, status == 0, tests)
 
 
-def main(chosen: list[str]) -> int:
-    names = chosen or sorted(path.parent.name for path in ROOT.glob("molecule/*/molecule.yml"))
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenarios", nargs="*", help="by default all")
+    parser.add_argument("--quiet-after", type=int, metavar="PID", help="a process that the quiet stages wait for")
+    arguments = parser.parse_args()
+    names = arguments.scenarios or sorted(path.parent.name for path in ROOT.glob("molecule/*/molecule.yml"))
     names.sort(key=lambda name: LONGEST.index(name) if name in LONGEST else len(LONGEST))
     later = [[name for name in stage if name in names] for stage in LATER_STAGES]
-    first = [name for name in names if not any(name in stage for stage in later)]
+    quiet = [[name for name in stage if name in names] for stage in QUIET_STAGES]
+    first = [name for name in names if not any(name in stage for stage in later + quiet)]
     lanes = lay_out_lanes()
     if not lanes:
         sys.exit("The scenarios need a lab with two workers or more.")
@@ -117,6 +131,9 @@ def main(chosen: list[str]) -> int:
 
     with ThreadPoolExecutor(len(lanes)) as pool:
         outcomes = [outcome for stage in (first, *later) for outcome in pool.map(run_in_free_lane, stage)]
+        if arguments.quiet_after:
+            subprocess.check_call(["tail", f"--pid={arguments.quiet_after}", "--follow", os.devnull])
+        outcomes += [outcome for stage in quiet for outcome in pool.map(run_in_free_lane, stage)]
     failed = [outcome.name for outcome in outcomes if not outcome.passed]
     if failed:
         print(f"Failed scenarios: {', '.join(failed)}")
@@ -125,4 +142,4 @@ def main(chosen: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import signal
-import time
-from collections.abc import Iterator
 from typing import Any
 
 from ..plugin_utils._k8s.task import Task
@@ -14,6 +11,7 @@ from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._report.action import API_SHARE, audit_seconds
 from ..plugin_utils._report.hosts import policy_options
 from ..plugin_utils._rollout.action import RoleAction
+from ..plugin_utils._rollout.cut_off import cut_off_after
 from ..plugin_utils._rollout.preload import preload
 from ..plugin_utils._values.errors import EvictionError
 
@@ -44,22 +42,5 @@ class ActionModule(RoleAction):
         }
         with contextlib.suppress(EvictionError):  # The report says what is wrong with the policy.
             options.update(policy_options(host))
-        with _cut_off_after(seconds):
+        with cut_off_after(seconds):
             return self.call(self.module, {**options, "node_name": node_name(host, "audit")})
-
-
-@contextlib.contextmanager
-def _cut_off_after(seconds: float) -> Iterator[None]:
-    """A connection has no deadline for a command. The task keyword `timeout` would lose the result."""
-
-    def interrupt(*_arguments: object) -> None:
-        raise EvictionError("timeout", f"The host gave no answer within {seconds:.0f} s.")
-
-    began, handler = time.monotonic(), signal.signal(signal.SIGALRM, interrupt)
-    # It repeats, as Ansible goes back to the same host to tidy up.
-    pending, _interval = signal.setitimer(signal.ITIMER_REAL, seconds, 2)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, max(0.1, pending - (time.monotonic() - began)) if pending else 0)
-        signal.signal(signal.SIGALRM, handler)

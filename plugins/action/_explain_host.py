@@ -14,8 +14,8 @@ from ..plugin_utils._node_action import NodeAction
 from ..plugin_utils._policy.host import kubelet_access
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._rollout.action import RoleAction
+from ..plugin_utils._rollout.cut_off import cut_off_after
 from ..plugin_utils._values.errors import EvictionError
-from ._audit_host import _cut_off_after
 
 
 class ActionModule(RoleAction, NodeAction):
@@ -27,7 +27,7 @@ class ActionModule(RoleAction, NodeAction):
             return {}
         task.params.update({name: access.get(name) for name in LOCATION_OPTIONS})
         try:
-            with _cut_off_after(2 * (SURVEY_SECONDS + READ_SECONDS)):
+            with cut_off_after(2 * (SURVEY_SECONDS + READ_SECONDS)):
                 node, logs = read_logs(task, self.stepper(self._task_vars), host.name, asked.since)
         except (EvictionError, AnsibleConnectionFailure) as error:
             return {"problem": error.message.strip()}

@@ -13,9 +13,9 @@ from ..plugin_utils._node_action import NodeAction
 from ..plugin_utils._policy.host import kubelet_access
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._rollout.action import RoleAction
+from ..plugin_utils._rollout.cut_off import cut_off_after
 from ..plugin_utils._sizing.hosts import options_of
 from ..plugin_utils._values.errors import EvictionError
-from ._audit_host import _cut_off_after
 
 
 class ActionModule(RoleAction, NodeAction):
@@ -28,7 +28,7 @@ class ActionModule(RoleAction, NodeAction):
         task.params.update({name: access.get(name) for name in LOCATION_OPTIONS})
         found: dict[str, Any] = {}
         try:
-            with _cut_off_after(2 * (SURVEY_SECONDS + READ_SECONDS)):
+            with cut_off_after(2 * (SURVEY_SECONDS + READ_SECONDS)):
                 # First, as reading the journals adds to the page cache.
                 found["reading"] = step("daemons")
                 found["node_name"], found["logs"] = read_logs(task, step, host.name, since)

@@ -15,7 +15,8 @@ description:
   - Each host has the variables C(ansible_host), C(eviction_node_name), C(eviction_capacity),
     C(eviction_kubelet_version), C(k8s_node_labels) and C(k8s_node_uid). The expressions of O(compose), O(groups) and
     O(keyed_groups) also see the whole Node as C(node). Text from the cluster is never templated.
-  - The group C(k8s_nodes) has C(audit_read_hosts=false) and C(recommend_read_hosts=false), so that neither needs SSH.
+  - The group C(k8s_nodes) sets C(audit_read_hosts), C(recommend_read_hosts) and C(explain_read_hosts) to false, so
+    that those playbooks need no SSH.
   - Where the file chooses the cluster, the hosts carry that choice, without secrets, to this collection's roles in
     C(eviction_cluster). A relative path starts at the file.
   - The source fails, and adds no host, if it has an unknown option, cannot read the cluster or finds no Node. Ansible
@@ -146,6 +147,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
             nodes[host.name] = wrap_var(node)
         built.set_variable(NODES, "audit_read_hosts", False)
         built.set_variable(NODES, "recommend_read_hosts", False)
+        built.set_variable(NODES, "explain_read_hosts", False)
 
         if written.get("pool_labels") and not any(name.startswith("pool_") for name in built.groups):
             self._warn(f"No Node has any of the pool_labels {', '.join(pool_labels)}, so there are no pools.")

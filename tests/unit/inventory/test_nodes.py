@@ -149,7 +149,7 @@ def test_awx_gets_every_page_of_nodes_with_its_credential(ansible, server, awx_c
         **{name: ["a"] for name in ("pool_batch", "zone_eu_west_1a", "owned")},
     }
     assert groups["sizes"] == {"children": ["cpus_8"]}
-    assert groups["k8s_nodes"]["vars"] == {"audit_read_hosts": False, "recommend_read_hosts": False}
+    assert groups["k8s_nodes"]["vars"] == {f"{role}_read_hosts": False for role in ("audit", "recommend", "explain")}
     assert {(each.authorization, each.query["labelSelector"]) for each in server.requests} == {
         (f"Bearer {TOKEN}", "kubernetes.io/os=linux,spot=true")
     }

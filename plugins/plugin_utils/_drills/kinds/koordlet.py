@@ -9,6 +9,7 @@ from ..._k8s.model import pods
 from ..._koordlet.info import observe, reported_memory
 from ..._kubelet.model import signals
 from ..._kubelet.model.firing_order import firing_order
+from ..._kubelet.model.supply import supply_of
 from ..._values.errors import EvictionError, Finding
 from ..._values.listing import some
 from ..._values.quantity import approximate_bytes
@@ -125,7 +126,8 @@ class KoordletDrill(Kind):
         """What the hog must take to pass koordlet's threshold, which it must do before any other."""
         drill, percent = self.drill, self._view["thresholds"]["memoryEvictThresholdPercent"]
         summary, cap = nodes.stats_summary(drill.api, drill.node_name), drill.settings.caps["memory"]
-        seen = signals.observe(summary)
+        config = nodes.configz(drill.api, drill.node_name)
+        seen = supply_of(drill.node, config, summary)
         if signals.MEMORY not in seen:
             raise EvictionError("signal_unavailable", "The kubelet reports no memory figures for this node.")
         capacity = seen[signals.MEMORY].capacity
@@ -148,7 +150,7 @@ class KoordletDrill(Kind):
                 f"{approximate_bytes(cap)}. Raise that, or give the node a lower strategy with koordlet_threshold.",
             )
         amount = min(needed, cap)
-        first = firing_order(nodes.configz(drill.api, drill.node_name), seen)["memory"][0]
+        first = firing_order(config, seen)["memory"][0]
         if first["remaining"] <= amount + _OVERSHOOT:
             raise EvictionError(
                 "koordlet_preempted",

@@ -115,7 +115,7 @@ class PressurePlan(Kind):
     def stage(self) -> dict[str, Any]:
         """Return the trial settings that bring a threshold within reach."""
         own = pressure.first_threshold(self.signal, self.limits)
-        if own is None or not pressure.can_fire(own, self.limits):
+        if own is None or not own.can_fire:
             why = f"The supply ends before {own.name} is crossed." if own else self.unprotected()
             text = f"Node {self.drill.node_name}: {why} The drill uses a staged one."
             self.drill.warn(Finding("signal_unprotected", text))

@@ -42,6 +42,7 @@ class Limit:
     available: int
     grace: float = 0
     reclaim: int = 0
+    can_fire: bool = True
 
     @property
     def distance(self) -> int:
@@ -111,7 +112,7 @@ def _limits(signal: str, config: Mapping[str, Any], observed: Mapping[str, Obser
     return [
         Limit(signal, "exhaustion", describe_amount(signal, floor), floor, available),
         *(
-            Limit(signal, each.kind, each.value, each.amount, available, each.grace_period, each.reclaim)
+            Limit(signal, each.kind, each.value, each.amount, available, each.grace_period, each.reclaim, each.can_fire)
             for each in thresholds_for(signal, config, observed)
         ),
     ]
@@ -120,11 +121,6 @@ def _limits(signal: str, config: Mapping[str, Any], observed: Mapping[str, Obser
 def first_threshold(signal: str, found: Sequence[Limit]) -> Limit | None:
     """Return the signal's own threshold that fires first, if it has one."""
     return next((limit for limit in found if limit.signal == signal and limit.type != "exhaustion"), None)
-
-
-def can_fire(limit: Limit, found: Sequence[Limit]) -> bool:
-    """Tell whether a threshold is crossed before its own signal's supply ends."""
-    return all(limit.amount > end.amount for end in found if end.type == "exhaustion" and end.signal == limit.signal)
 
 
 def stays_within_reach(limit: Limit, found: Sequence[Limit], cap: int) -> bool:

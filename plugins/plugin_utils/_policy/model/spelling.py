@@ -26,11 +26,11 @@ def slip_of(name: str, ours: Collection[str]) -> str | None:
 
 
 def rewording_of(name: str, ours: Collection[str], roles: Collection[str]) -> str | None:
-    """The variable of ours that a name misses by a word, as kubelet_eviction_hard and drain_hosts do."""
+    """The variable of ours that a name misses by a word, as drain_hosts and audit_compare do."""
     prefix, _separator, rest = name.lower().partition("_")
     if name in ours or prefix not in roles:
         return None
-    guesses = (f"{prefix}_{rest.removeprefix('eviction_')}", f"eviction_{rest}")
+    guesses = (f"{prefix}_{rest.removeprefix('eviction_')}", f"eviction_{rest}", f"{name.lower()}_to")
     return next((guess for guess in guesses if guess in ours), None)
 
 

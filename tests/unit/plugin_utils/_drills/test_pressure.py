@@ -135,7 +135,7 @@ def test_a_hog_stops_short_of_where_the_memory_really_ends():
     observed = {MEMORY: Observation(GI, 2 * GI, {"huge_pages": 400 * MI})}
     assert size_hog(MEMORY, config({MEMORY: "500Mi"}), observed).overshoot == 50 * MI
     limits = pressure.limits(MEMORY, config({MEMORY: "250Mi"}), observed)
-    assert not pressure.can_fire(pressure.first_threshold(MEMORY, limits), limits)
+    assert not pressure.first_threshold(MEMORY, limits).can_fire
     assert refusal(size_hog, MEMORY, config({MEMORY: "250Mi"}), observed).code == "threshold_out_of_reach"
 
 

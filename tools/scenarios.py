@@ -40,13 +40,13 @@ LONGEST = (
     "allocatable",
     "drain",
     "forecast",
-    "history",
     "audit",
     "sizing",
 )
 #: Each stage begins when the one before it has ended.
 LATER_STAGES = (
-    ("rollout", "awx", "taint_fates"),  # They restart the control plane's kubelet, or keep the taint controller busy.
+    # They restart the control plane's kubelet, keep the taint controller busy, or need a steady shared disk.
+    ("rollout", "awx", "taint_fates", "history"),
     ("fleet",),  # It takes every worker.
     ("taint_controller",),  # It restarts the API server.
 )
@@ -112,6 +112,9 @@ def main() -> int:
     arguments = parser.parse_args()
     names = arguments.scenarios or sorted(path.parent.name for path in ROOT.glob("molecule/*/molecule.yml"))
     names.sort(key=lambda name: LONGEST.index(name) if name in LONGEST else len(LONGEST))
+    if not arguments.scenarios and os.environ.get("LAB_IMAGE_SOURCE") == "official":
+        print("!!! SCENARIO machine DOES NOT RUN: machines are made from the node image that is built from packages.")
+        names.remove("machine")
     later = [[name for name in stage if name in names] for stage in LATER_STAGES]
     quiet = [[name for name in stage if name in names] for stage in QUIET_STAGES]
     first = [name for name in names if not any(name in stage for stage in later + quiet)]

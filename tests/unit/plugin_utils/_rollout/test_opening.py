@@ -152,7 +152,9 @@ def test_kubesprays_inventory_trips_nothing(playbook):
     assert check(playbook, {**POLICY, **KUBESPRAY}, {"eviction_hosts": "workers"}) == []
 
 
-@pytest.mark.parametrize(("playbook", "name"), [("configure", "kubelet_eviction_soft"), ("drain", "drain_hosts")])
+@pytest.mark.parametrize(
+    ("playbook", "name"), [("configure", "kubelet_eviction_soft"), ("drain", "drain_hosts"), ("audit", "audit_compare")]
+)
 def test_a_word_too_many_stops_the_run_it_was_given_for_and_only_warns_from_the_inventory(playbook, name):
     named = {"eviction_hosts": "workers"}
     assert name in refusal("unknown_variable", playbook=playbook, extra={**named, name: "x"})

@@ -79,6 +79,12 @@ pools:
       description: The nodes that were sampled.
       type: list
       elements: str
+    capacity:
+      description: The C(status.capacity) of the node with the least memory.
+      type: dict
+    kubelet_version:
+      description: The version of that node's kubelet.
+      type: str
     policy:
       description: The value for C(eviction_policy). Null if none fits, and the first finding then says why.
       type: dict

@@ -51,8 +51,7 @@ def test_on_the_recommended_policy_the_kubelet_evicts_first(machine, tmp_path, s
     asked = {"recommend_period": 5, "recommend_surge_rate": SURGE["rate"], "recommend_pool": "lab"}
     machine.must("recommend", recommend_report_dir=str(tmp_path), **asked)
     policy, status = ("-e", f"@{tmp_path}/lab.yml"), machine.status()
-    shape = {"eviction_capacity": status["capacity"], "eviction_kubelet_version": status["nodeInfo"]["kubeletVersion"]}
-    machine.must("check", *policy, check_fail_on="warning", **shape)
+    machine.must("check", *policy, check_fail_on="warning")
     with machine.restored():
         machine.must("configure", *policy)
         wanted, running = yaml.safe_load((tmp_path / "lab.yml").read_text())["eviction_policy"], machine.configz()

@@ -34,7 +34,7 @@ def test_the_policy_covers_the_daemon_and_passes_check_and_configure_unedited(ku
         assert run.ok, run.output
 
     kubelet.must_set(hard=DISKS)
-    capacity, allocatable = status()["capacity"], size(status()["allocatable"]["memory"])
+    allocatable = size(status()["allocatable"]["memory"])
     lab.apply(lab.pod(namespace, "wide", kubelet.name, resources={"requests": {"memory": allocatable - 300 * MI}}))
     eventually(lambda: lab.stats(kubelet.name)["node"]["memory"]["workingSetBytes"] > DAEMON)
 
@@ -53,8 +53,7 @@ def test_the_policy_covers_the_daemon_and_passes_check_and_configure_unedited(ku
 
     lab.kubectl("-n", namespace, "delete", "pod", "wide")
     policy_file = ("-e", f"@{tmp_path}/lab.yml")
-    version = status()["nodeInfo"]["kubeletVersion"]
-    must("check", *policy_file, check_fail_on="warning", eviction_capacity=capacity, eviction_kubelet_version=version)
+    must("check", *policy_file, check_fail_on="warning")
     must("configure", *policy_file)
 
     wanted, running = yaml.safe_load((tmp_path / "lab.yml").read_text())["eviction_policy"], kubelet.configz()

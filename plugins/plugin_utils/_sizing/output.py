@@ -108,6 +108,8 @@ def policy_file(pool: Recommendation) -> str:
     ]
     comments = [*(line for note in notes for line in _wrapped(note, "# ")), "#", *_reasons(pool, "# ")]
     lines = [f"{MARK} for {pool['name']}.", *comments, "---", *block({VARIABLE: pool["policy"]})]
+    lines += ["# The pool's smallest node. Only the playbook check reads these two."]
+    lines += block({"eviction_capacity": pool["capacity"], "eviction_kubelet_version": pool["kubelet_version"]})
     return printable("\n".join(lines) + "\n")
 
 

@@ -37,6 +37,9 @@ class Surge(TypedDict):
 class Recommendation(TypedDict):
     name: str
     nodes: list[str]
+    #: Those of the node with the least memory.
+    capacity: dict[str, str]
+    kubelet_version: str
     #: None where no policy is sound, and ``findings`` then starts with the reason.
     policy: dict[str, Any] | None
     #: Whether the sample was long enough.
@@ -66,6 +69,8 @@ def recommend(name: str, samples: Sequence[Sample], goal: Goal) -> Recommendatio
     return Recommendation(
         name=name,
         nodes=[each.name for each in samples],
+        capacity=dict(pool.smallest.capacity),
+        kubelet_version=pool.smallest.version,
         policy=policy or None,
         trusted=all(each.code != "sample_too_short" for each in findings),
         surge=surge,

@@ -74,7 +74,11 @@ def test_the_files_stay_in_their_folder_and_spare_the_operators_own(size, tmp_pa
     for _again in range(2):
         assert set(output.write_files(sizing, folder)) == {"recommend.json", "___all.yml"}
     policy = json.loads((folder / "recommend.json").read_text())["pools"]["___all"]["policy"]
-    assert yaml.safe_load((folder / "___all.yml").read_text()) == {"eviction_policy": policy}
+    written = yaml.safe_load((folder / "___all.yml").read_text())
+    assert (written.pop("eviction_policy"), list(written)) == (
+        policy,
+        ["eviction_capacity", "eviction_kubelet_version"],
+    )
     (folder / "___all.yml").write_text("ansible_user: core\n")
     with pytest.raises(EvictionError, match="was not written by recommend"):
         output.write_files(sizing, folder)

@@ -11,8 +11,8 @@ from support.machine import MEBIBYTE
 SURGE = {"rate": "20Mi", "max_memory": "2Gi"}
 
 
-def surge(machine):
-    return drills.check(machine.play, machine.name, "surge", **SURGE)
+def surge(machine, **options):
+    return drills.check(machine.play, machine.name, "surge", **SURGE, **options)
 
 
 def test_the_machine_is_what_containers_are_not(machine):
@@ -47,7 +47,7 @@ def test_on_the_defaults_the_kernel_kills_and_the_journal_tells_so_afterwards(ma
 
 
 @pytest.mark.parametrize("surges", [1, pytest.param(3, marks=pytest.mark.soak)])
-def test_on_the_recommended_policy_the_kubelet_evicts_first(machine, tmp_path, surges):
+def test_on_the_recommended_policy_the_kubelet_evicts_first(machine, namespace, tmp_path, surges):
     asked = {"recommend_period": 5, "recommend_surge_rate": SURGE["rate"], "recommend_pool": "lab"}
     machine.must("recommend", recommend_report_dir=str(tmp_path), **asked)
     policy, status = ("-e", f"@{tmp_path}/lab.yml"), machine.status()
@@ -60,7 +60,7 @@ def test_on_the_recommended_policy_the_kubelet_evicts_first(machine, tmp_path, s
         assert whole_units(machine.status()["allocatable"]["memory"]) >= whole_units(status["capacity"]["memory"]) / 2
         kills = machine.kernel_kills()
         for _surge in range(surges):
-            result = surge(machine)
+            result = surge(machine, namespace=namespace)
             drills.assert_evicted_by_kubelet(machine.lab, result, "low on resource: memory")
             assert (result["staged"], result["findings"]) == (False, [])
         assert machine.kernel_kills() == kills

@@ -11,7 +11,6 @@ from ..._values.errors import EvictionError, Finding
 from ..._values.quantity import approximate_bytes
 from ..hogs import Hog
 from ..model import pressure, surge, workload
-from ..model.pressure import Limit
 from ..model.verdicts import EVICTED, Judgement
 from .memory import MemoryDrill
 
@@ -37,13 +36,11 @@ class SurgeDrill(MemoryDrill):
         if drill.node["spec"].get("providerID", "").startswith("kind://"):
             text = "A kind node is a container, so a surge would use up its host's memory. Drill one of lab_machines."
             raise EvictionError("unsupported_node", text)
+        drill.guard(workload.not_drained(drill.workload()))
         super().look()
         self.surge = surge.plan(self.limits, self.observed, drill.settings.rate, self.cap)
         self.record(self.surge.limit)
         drill.staged = pressure.is_staged(self.config)
-
-    def risks(self, limit: Limit | None) -> list[Finding]:
-        return workload.not_drained(self.workload) + super().risks(limit)
 
     def plan_hog(self) -> list[Finding]:
         if not self.drill.settings.timeout:
@@ -88,7 +85,7 @@ class SurgeDrill(MemoryDrill):
 
     def _weigh(self, reports: list[tuple[float, int]], kills: list[str]) -> Judgement:
         drill, planned = self.drill, self.surge
-        judgement = surge.judge(planned, drill.judge(self.targets), reports, kills)
+        judgement = surge.judge(planned, drill.probes.fates["hog"], drill.judge(self.targets), reports, kills)
         drill.evidence["taken"] = reports[-1][1] if reports else 0
         drill.evidence["surge"] = {
             "rate": planned.rate,

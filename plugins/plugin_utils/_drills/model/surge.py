@@ -11,7 +11,7 @@ from ..._kubelet.model.signals import Observation
 from ..._values.errors import EvictionError, Finding
 from ..._values.quantity import approximate_bytes
 from .pressure import MEBIBYTE, Limit
-from .verdicts import EVICTED, Judgement
+from .verdicts import EVICTED, Fate, Judgement
 
 _PROGRESS = re.compile(r"^holding (\d+) at (\d+)$", re.MULTILINE)
 #: A hog that was slower than this share of the rate has not tested it.
@@ -80,10 +80,17 @@ def rate_reached(reports: Sequence[tuple[float, int]]) -> int | None:
     return int((reports[-1][1] - reports[0][1]) / (reports[-1][0] - reports[0][0]))
 
 
-def judge(surge: Surge, seen: Judgement, reports: Sequence[tuple[float, int]], kills: Sequence[str]) -> Judgement:
+def was_killed(hog: Fate) -> bool:
+    """The runtime may miss an OOM kill that takes a whole container at once, and then reports only the signal."""
+    return hog.outcome == "oom_killed" or (hog.outcome, hog.reason) == ("crashed", "exit code 137")
+
+
+def judge(
+    surge: Surge, hog: Fate, seen: Judgement, reports: Sequence[tuple[float, int]], kills: Sequence[str]
+) -> Judgement:
     """Weigh what became of the probes against the kernel's kills, and against how the hog really grew."""
     rate = f"{approximate_bytes(surge.rate)} a second"
-    if kills or (seen.failure and seen.failure.code == "oom_killed"):
+    if kills or was_killed(hog) or (seen.failure and seen.failure.code == "oom_killed"):
         victims = f" ({'; '.join(kills[:3])})" if kills else ""
         text = f"At {rate}, the kernel killed before the kubelet evicted{victims}. {remedy(surge)}"
         return Judgement("oom_killed", Finding("oom_killed", text))

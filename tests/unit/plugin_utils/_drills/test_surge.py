@@ -2,7 +2,7 @@
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.model import pressure, surge, workload
-from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.model.verdicts import Judgement
+from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.model.verdicts import Fate, Judgement
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.signals import MEMORY, Observation
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError, Finding
 from support import objects
@@ -62,8 +62,12 @@ def test_a_surge_that_could_end_only_one_way_is_refused(options, code):
     ],
 )
 def test_verdicts(seen, reports, kills, code):
-    failure = surge.judge(planned(), seen, reports, kills).failure
+    failure = surge.judge(planned(), Fate(seen.verdict, "exit code 1"), seen, reports, kills).failure
     assert (failure and failure.code) == code
+
+
+def test_a_kill_that_the_runtime_reports_only_by_its_signal_is_the_kernels():
+    assert surge.judge(planned(), Fate("crashed", "exit code 137"), CRASHED, grown(20), []).verdict == "oom_killed"
 
 
 def test_only_pods_that_a_drain_leaves_may_be_on_the_node():

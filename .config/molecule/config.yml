@@ -28,7 +28,7 @@ verifier:
   name: testinfra
   options:
     ansible-inventory: ${LAB_DIR:-../../.lab}/inventory.yml
-    durations: "5"
+    durations: "20"
   # Molecule passes a scenario without test files. With this file to collect, pytest runs and fails instead.
   additional_files_or_dirs:
     - ../../conftest.py

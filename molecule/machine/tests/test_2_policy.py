@@ -48,29 +48,22 @@ def test_the_audit_reads_the_machine_and_each_of_its_disks(machine, tmp_path):
     assert "reservation_below_usage" in {finding["code"] for finding in node["findings"]}
 
 
-@pytest.fixture(scope="module")
-def drilled(machine, before):
-    run = machine.must("verify", verify_kinds="memory,allocatable,nodefs,imagefs", verify_max_memory="2Gi")
-    return drills.results_of(run)
-
-
+@pytest.mark.usefixtures("before")
 @pytest.mark.parametrize(
-    ("kind", "resource", "staged"),
-    [
-        ("memory", "memory", False),
-        ("allocatable", "memory", True),
-        ("nodefs", "ephemeral-storage", False),
-        ("imagefs", "ephemeral-storage", False),
-    ],
+    ("kinds", "staged"),
+    [("memory,nodefs,imagefs", False), pytest.param("allocatable", True, marks=pytest.mark.soak)],
 )
-def test_the_drill_passes(machine, drilled, kind, resource, staged):
-    result = drilled[kind]
-    assert (result["passed"], result["verdict"], result["staged"]) == (True, "evicted", staged), result
-    hog = next(pod for pod in result["evidence"]["pods"] if pod["role"] == "hog")
-    log = machine.shell("journalctl -u kubelet -o cat --grep 'pod is evicted successfully'")
-    assert f"{hog['namespace']}/{hog['name']}" in log
-    assert f"low on resource: {resource}" in hog["message"]
-    assert drills.leftovers(machine.lab, machine.name) == []
+def test_the_drills_pass(machine, namespace, kinds, staged):
+    """The node's memory ends before the pods' allocatable here, so the drill of that has to be staged."""
+    settings = machine.configz()
+    run = machine.must("verify", verify_kinds=kinds, verify_max_memory="2Gi", verify_namespace=namespace)
+    results = drills.results_of(run)
+    assert list(results) == kinds.split(",")
+    for kind, result in results.items():
+        resource = "ephemeral-storage" if kind.endswith("fs") else "memory"
+        drills.assert_evicted_by_kubelet(machine.lab, result, f"low on resource: {resource}")
+        assert result["staged"] is staged
+    assert machine.configz() == settings
 
 
 def test_revert_lifts_the_caps_and_restores_the_files(machine, before):

@@ -6,6 +6,10 @@ SHELL := bash
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.venv/collections
 
+# It holds a cache of bytecode for the Ansible processes that tests start.
+SITE := $(CURDIR)/tests/site
+test unit scenarios soak: export PYTHONPATH := $(SITE)
+
 LAB := ANSIBLE_DISPLAY_SKIPPED_HOSTS=false ANSIBLE_PIPELINING=true ansible-playbook -i localhost, tools/playbooks/lab.yml
 
 demo: setup
@@ -40,11 +44,11 @@ unit: setup
 
 # Molecule is installed only beside the main ansible-core, and the long simulation needs no second run.
 unit-oldest unit-newest: unit-%: .venv/%/ready
-	PYTHONPATH=$(ANSIBLE_COLLECTIONS_PATH) .venv/$*/bin/pytest -q --ignore=tests/unit/docs/test_molecule_config.py \
+	PYTHONPATH=$(ANSIBLE_COLLECTIONS_PATH):$(SITE) .venv/$*/bin/pytest -q --ignore=tests/unit/docs/test_molecule_config.py \
 		-k 'not three_thousand_steps'
 
 # Two workers make a lane.
-test scenarios soak: export LAB_WORKERS ?= 8
+test scenarios soak: export LAB_WORKERS ?= 6
 
 # ONLY="taint drain" picks scenarios, or for `bench` benchmarks.
 scenarios: setup .venv/oldest/ready .venv/newest/ready

@@ -8,7 +8,10 @@ from support.play import Player
 
 @pytest.fixture(scope="session")
 def lab():
-    return Lab()
+    found = Lab()
+    for worker in found.workers:
+        found.keep_bytecode(worker)
+    return found
 
 
 @pytest.fixture(scope="session")

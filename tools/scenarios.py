@@ -108,7 +108,7 @@ def run(name: str, lane: Path) -> Outcome:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", help="by default all")
-    parser.add_argument("--quiet-after", type=int, metavar="PID", help="a process that the quiet stages wait for")
+    parser.add_argument("--part", choices=("first", "later", "quiet"), help="only these stages")
     arguments = parser.parse_args()
     names = arguments.scenarios or sorted(path.parent.name for path in ROOT.glob("molecule/*/molecule.yml"))
     names.sort(key=lambda name: LONGEST.index(name) if name in LONGEST else len(LONGEST))
@@ -118,6 +118,7 @@ def main() -> int:
     later = [[name for name in stage if name in names] for stage in LATER_STAGES]
     quiet = [[name for name in stage if name in names] for stage in QUIET_STAGES]
     first = [name for name in names if not any(name in stage for stage in later + quiet)]
+    stages = {"first": [first], "later": later, "quiet": quiet, None: [first, *later, *quiet]}[arguments.part]
     lanes = lay_out_lanes()
     if not lanes:
         sys.exit("The scenarios need a lab with two workers or more.")
@@ -133,10 +134,7 @@ def main() -> int:
             free.put(lane)
 
     with ThreadPoolExecutor(len(lanes)) as pool:
-        outcomes = [outcome for stage in (first, *later) for outcome in pool.map(run_in_free_lane, stage)]
-        if arguments.quiet_after:
-            subprocess.check_call(["tail", f"--pid={arguments.quiet_after}", "--follow", os.devnull])
-        outcomes += [outcome for stage in quiet for outcome in pool.map(run_in_free_lane, stage)]
+        outcomes = [outcome for stage in stages for outcome in pool.map(run_in_free_lane, stage)]
     failed = [outcome.name for outcome in outcomes if not outcome.passed]
     if failed:
         print(f"Failed scenarios: {', '.join(failed)}")

@@ -1,16 +1,24 @@
 #!/usr/bin/env bash
-# All tests. The scenarios mostly wait for kubelets, so the checks that need no cluster use the CPU time that they leave.
+# All tests. The checks that need no cluster run where the lab leaves CPU time: while it starts, and in the later stages.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-mkdir -p .lab/logs
-nice make --no-print-directory check unit-oldest unit-newest </dev/null >.lab/logs/check.log 2>&1 &
-checks=$!
-echo "The checks that need no cluster have started; their output goes to .lab/logs/check.log"
+make() { command make --no-print-directory "$@"; }
+scenarios() { tools/with-lab.sh python tools/scenarios.py --part "$1" || failed+=("$1 scenarios"); }
+failed=()
 
-status=0
-tools/with-lab.sh python tools/scenarios.py --quiet-after "$checks" || status=$?
-wait "$checks" || status=$?
-cat .lab/logs/check.log
-echo "make test: $( ((status)) && echo FAILED || echo passed) after $((SECONDS / 60)) min $((SECONDS % 60)) s"
-exit "$status"
+make --jobs=2 --output-sync lint package sanity types </dev/null &
+if [[ ! -f ${LAB_DIR:-.lab}/env ]]; then
+  trap 'make lab-down' EXIT
+  make lab-up
+fi
+wait $!
+
+scenarios first
+nice make --no-print-directory --keep-going --jobs=2 --output-sync unit unit-oldest unit-newest </dev/null &
+scenarios later
+wait $! || failed+=("unit tests")
+scenarios quiet
+
+echo "make test took $((SECONDS / 60)) min $((SECONDS % 60)) s. Failed: ${failed[*]:-nothing}."
+((${#failed[@]} == 0))

@@ -38,7 +38,7 @@ jobs:
         with:
           install_only: true
           version: v0.31.0
-      - name: Give nine nodes enough inotify instances
+      - name: Give seven nodes enough inotify instances
         run: sudo sysctl fs.inotify.max_user_instances=1024 fs.inotify.max_user_watches=524288
       - run: .ci/run
       - uses: actions/upload-artifact@v4

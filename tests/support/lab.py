@@ -37,6 +37,7 @@ class Lab:
         self.workers = list(groups["workers"]["hosts"])
         (self.control_plane,) = groups["control_plane"]["hosts"]
         self.machines = groups.get("machines", {}).get("hosts", {})
+        self._entries = {}
         self._reader = Reader(self.dir / "kubeconfig")
 
     def run(self, *command, stdin=None, check=True):
@@ -62,7 +63,20 @@ class Lab:
     def shell(self, node, script, stdin=None, check=True):
         if node in self.machines:
             return self.run(*self.ssh(node), f"sudo bash -ec {shlex.quote(script)}", stdin=stdin, check=check)
-        return self.run(self.engine, "exec", "-i", node, "bash", "-ec", script, stdin=stdin, check=check)
+        return self.run(*self.entry(node), "bash", "-ec", script, stdin=stdin, check=check)
+
+    def entry(self, node):
+        """The command that runs a program in a container. Podman takes several times the CPU of runc for that."""
+        if node not in self._entries:
+            found = json.loads(self.run(self.engine, "inspect", node))[0]
+            is_runc = Path("/run/runc", found["Id"]).exists() if os.geteuid() == 0 else False
+            self._entries[node] = ("runc", "exec", found["Id"]) if is_runc else (self.engine, "exec", "-i", node)
+        return self._entries[node]
+
+    def keep_bytecode(self, node):
+        """Spare the node's Python from compiling each module anew; see tests/site."""
+        folder = "$(python3 -c 'import sysconfig; print(sysconfig.get_path(\"stdlib\"))')"
+        self.shell(node, f"cat >{folder}/sitecustomize.py", stdin=(ROOT / "tests/site/sitecustomize.py").read_text())
 
     def ssh(self, machine):
         """The command that logs in to a machine. Calls share a connection, as a login is slow under emulation."""

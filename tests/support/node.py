@@ -1,6 +1,7 @@
 """A lab worker whose kubelet a test may rearrange: its state is read, and put back, without the collection."""
 
 import shlex
+import subprocess
 from contextlib import contextmanager
 
 import testinfra
@@ -31,8 +32,10 @@ class Node:
 
     def read(self, path):
         """The file's text with its line endings, or None."""
-        found = self.host.run("cat -- %s", path)
-        return found.stdout_bytes.decode() if found.succeeded else None
+        found = subprocess.run(
+            [*self.lab.entry(self.name), "cat", "--", path], capture_output=True, env=self.lab.env, check=False
+        )
+        return None if found.returncode else found.stdout.decode()
 
     def write(self, path, text):
         self.shell(f"install -D -m 644 /dev/stdin {shlex.quote(path)}", stdin=text)

@@ -40,6 +40,7 @@ def machine(lab, play):
     devices = network_devices()
     node = Machine(lab if lab.machines else set_machines(lab, play, 1), play)
     try:
+        node.lab.keep_bytecode(node.name)
         node.shell(PREPARE)
         node.await_ready()
         yield node

@@ -51,7 +51,7 @@
         otherwise: >-
           A machine needs 1 CPU, 512Mi of lab_machine_memory beside its huge pages, and 64Mi of lab_machine_image_disk.
           Write sizes with a unit, as in 2Gi.
-      - holds: "{{ [_lab_machine_shape.swap, _lab_machine_shape.huge_pages] | select | select('lt', 2 * 2 ** 20) | length == 0 }}"
+      - holds: "{{ [_lab_machine_shape.swap, _lab_machine_shape.huge_pages] | select | select('lt', 2 * 2**20) | length == 0 }}"
         otherwise: lab_machine_swap and lab_machine_huge_pages are 0, or at least 2Mi. Write sizes with a unit, as in 512Mi.
 
 - name: Install what the host lacks

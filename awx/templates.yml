@@ -314,7 +314,7 @@ job_templates:
             question_name: Drills
             question_description: Run on each node in turn.
             type: multiselect
-            choices: [api, taint, memory, allocatable, nodefs, imagefs, inodes, pid, storage_limit, ranking]
+            choices: [api, taint, memory, allocatable, nodefs, imagefs, inodes, pid, storage_limit, ranking, surge]
             required: false
           - &verify_staging
             variable: verify_staging
@@ -326,6 +326,11 @@ job_templates:
           - variable: verify_max_memory
             question_name: Memory cap
             question_description: The most that a drill may take, such as 1Gi.
+            type: text
+            required: false
+          - variable: verify_rate
+            question_name: Rate of a surge
+            question_description: The growth in a second, such as 50Mi. A surge needs a drained node and a memory cap of its size.
             type: text
             required: false
           - variable: verify_image

@@ -329,4 +329,9 @@ staging:
   description: Options for M(headroom.eviction.kubelet_eviction), with C(revert_after). Empty if none are needed.
   returned: with O(propose_staging)
   type: dict
+staging_needed:
+  description: Whether the drill cannot run without RV(staging). Otherwise that only makes it quicker or surer.
+  returned: with O(propose_staging)
+  type: bool
+  version_added: 0.2.0
 """

@@ -41,6 +41,8 @@ class Drill:
         self.id = secrets.token_hex(4)
         self.timeout: float = 0
         self.staged = False
+        #: Whether the threshold is staged although the node's own is just within reach.
+        self.staging_optional = False
         self.threshold: Tested | None = None
         #: The result's ``seconds``; by default the time of the last target's end.
         self.seconds: float | None = None

@@ -88,7 +88,12 @@ def _propose(drill: Drill, kind: Kind, always: bool) -> dict[str, Any]:
     drill.guard(guards)
     if options:
         options["revert_after"] = drill.lifetime + _STAGING_SECONDS
-    return {"staging": options, "staged": drill.staged, "findings": [finding.as_dict() for finding in drill.findings]}
+    return {
+        "staging": options,
+        "staged": drill.staged,
+        "staging_needed": drill.staged and not drill.staging_optional,
+        "findings": [finding.as_dict() for finding in drill.findings],
+    }
 
 
 def _run(drill: Drill, kind: Kind) -> Judgement:

@@ -63,7 +63,7 @@ class NodeDrills:
         began = not self.check_mode and (trial.get("changed") or trial.get("code") in _RESTARTED)
         try:
             if trial.get("failed"):
-                result = self._without_trial(kind, trial, needed=bool(proposal["staged"] or began))
+                result = self._without_trial(kind, trial, needed=bool(proposal["staging_needed"] or began))
             elif self.check_mode and proposal["staged"]:
                 message = f"The drill would run with these trial settings: {json.dumps(settings)}"
                 result = self._kept(kind, {"skipped": True, "staged": True, "msg": message})
@@ -82,7 +82,7 @@ class NodeDrills:
         return result
 
     def _without_trial(self, kind: str, trial: Result, needed: bool) -> DrillResult:
-        """A trial that only shortens the transition period saves time, and the drill can do without it."""
+        """A drill whose threshold is within reach can do without its trial."""
         cause = str(trial.get("msg", "")).strip()
         if not needed and (trial.get("code") in (UNREACHABLE, "trial_in_progress") or trial.get("guards")):
             result = self._drill(kind)

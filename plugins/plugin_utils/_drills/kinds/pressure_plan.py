@@ -153,7 +153,7 @@ class PressurePlan(Kind):
             if barely is None:
                 raise
             return barely
-        self.drill.staged = True
+        self.drill.staged, self.drill.staging_optional = True, barely is not None
         return options, self.risks(None)
 
     def as_configured(self) -> tuple[dict[str, Any], list[Finding]]:

@@ -126,7 +126,7 @@ def first_threshold(signal: str, found: Sequence[Limit]) -> Limit | None:
 def stays_within_reach(limit: Limit, found: Sequence[Limit], cap: int) -> bool:
     """Tell whether a hog could still cross the limit alone after the node's use has drifted, as a restart makes it."""
     rival = next(other for other in found if other != limit)
-    return min(cap - limit.distance, (rival.distance - limit.distance) // 2) >= 4 * noise(limit.signal)
+    return min(cap - limit.distance, (rival.distance - limit.distance) // 2) >= 2 * noise(limit.signal)
 
 
 def size_hog(limit: Limit, found: Sequence[Limit], cap: int) -> HogSize:

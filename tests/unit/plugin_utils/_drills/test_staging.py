@@ -6,8 +6,13 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.staging 
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.pod_losses import Loss
 
 UNPROTECTED = {"code": "signal_unprotected", "message": "No threshold."}
-STAGED = {"staging": {"soft": {"memory.available": "1Gi"}, "revert_after": 225}, "staged": True, "findings": []}
-SHORTENED = {**STAGED, "staged": False}
+STAGED = {
+    "staging": {"soft": {"memory.available": "1Gi"}, "revert_after": 225},
+    "staged": True,
+    "staging_needed": True,
+    "findings": [],
+}
+SHORTENED = {**STAGED, "staged": False, "staging_needed": False}
 PASSED = {"passed": True, "verdict": "evicted", "msg": "Evicted."}
 LOSS = Loss("shop/db", "1", None, "NodeAffinity", "")
 EVICTION = Loss("shop/web", "2", None, "Evicted", "")
@@ -66,8 +71,9 @@ def test_refused_staging_fails_the_drill_and_ends_nobodys_trial(code):
 @pytest.mark.parametrize(
     "refusal", [failure("trial_in_progress"), failure("host_unreachable"), failure("unapplied_changes", guards=[{}])]
 )
-def test_a_threshold_within_reach_is_drilled_without_the_shorter_transition(refusal):
-    result, steps = run(propose=SHORTENED, stage=refusal)
+@pytest.mark.parametrize("proposal", [SHORTENED, {**STAGED, "staging_needed": False}], ids=["well", "barely"])
+def test_a_threshold_within_reach_is_drilled_without_its_trial(refusal, proposal):
+    result, steps = run(propose=proposal, stage=refusal)
     assert (steps, result["passed"]) == ("propose stage drill", True)
     assert [finding["code"] for finding in result["findings"]] == ["transition_not_shortened"]
 

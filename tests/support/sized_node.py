@@ -1,7 +1,7 @@
 """A stand-in for what a node of known daemons and growth answers while it is sampled."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.review import Inputs, review
 from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sample import reading_of, sample_of
@@ -50,7 +50,7 @@ class SizedNode:
 
     def summary(self, index=0):
         def stats(used, millicores):
-            time = datetime.fromtimestamp(1_800_000_000 + 10 * index, UTC).strftime("%FT%TZ")
+            time = datetime.fromtimestamp(1_800_000_000 + 10 * index, timezone.utc).strftime("%FT%TZ")
             memory = {"time": time, "workingSetBytes": used, "rssBytes": used, "availableBytes": self.memory - used}
             return {"memory": memory, "cpu": {"usageCoreNanoSeconds": millicores * index * 10**7}}
 

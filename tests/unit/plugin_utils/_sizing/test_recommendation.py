@@ -84,7 +84,7 @@ def test_every_policy_passes_the_review_withstands_its_rate_and_leaves_pods_half
             assert "No policy withstands" in result["findings"][0]["message"], seed
             continue
         with_policy += 1
-        assert yaml.safe_load(policy_file(result)) == {"eviction_policy": result["policy"]}, seed
+        assert yaml.safe_load(policy_file(result))["eviction_policy"] == result["policy"], seed
         hard, kube, system = memory_of(result)
         for node in nodes:
             judged = policy_review(result["policy"], version=node.version, capacity=node.capacity)

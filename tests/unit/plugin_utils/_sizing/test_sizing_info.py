@@ -1,7 +1,7 @@
 """The module eviction_sizing_info and the files of role recommend. A scripted server stands in for the API."""
 
 import json
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 
 import pytest
 import yaml
@@ -53,7 +53,11 @@ def test_each_pool_gets_a_policy_from_what_could_be_read(size, server):
 
 def test_an_eviction_for_disk_space_starts_image_gc_earlier_in_its_own_pool(size):
     event = {
-        "metadata": {"name": "e", "namespace": "ns", "creationTimestamp": datetime.now(UTC).strftime("%FT%TZ")},
+        "metadata": {
+            "name": "e",
+            "namespace": "ns",
+            "creationTimestamp": datetime.now(timezone.utc).strftime("%FT%TZ"),
+        },
         "involvedObject": {"kind": "Pod", "name": "p", "namespace": "ns", "uid": "u"},
         "source": {"component": "kubelet", "host": "a"},
         "reason": "Evicted",

@@ -106,6 +106,7 @@ class Player:
             "ANSIBLE_CALLBACK_PLUGINS": str(self.folder),
             "ANSIBLE_CONFIG": str(self.folder / "ansible.cfg"),
             "ANSIBLE_FORCE_COLOR": "0",
+            "PYTHONUNBUFFERED": "1",  # Tests read the output while the run goes on.
             **(env or {}),
         }
         command = ["ansible-playbook", playbook, "-e", json.dumps(variables or {}), *options]

@@ -9,8 +9,6 @@ from pathlib import Path
 from support.lab import ROOT, Lab, eventually
 from support.node import Node
 
-MEBIBYTE = 2**20
-
 
 def set_machines(lab, play, count):
     """Bring the lab's machines to this number as `make lab-up` does, and return the lab as it then is."""

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.quantity import whole_units
 from support import drills
-from support.machine import MEBIBYTE
+from support.drills import MEBIBYTE
 
 SURGE = {"rate": "20Mi", "max_memory": "2Gi"}
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import drills
-from support.machine import MEBIBYTE
+from support.drills import MEBIBYTE
 
 POLICY = {
     "kubelet": {

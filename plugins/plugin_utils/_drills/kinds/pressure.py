@@ -46,7 +46,7 @@ class PressureDrill(PressurePlan):
         def seen() -> bool:
             summary = nodes.stats_summary(drill.api, drill.node_name)
             ranked = workload.seen_over_request(self.signal, drill.probes.pods[role], summary, least)
-            return drill.probes.look()[role].ended or ranked
+            return ranked or drill.probes.look()[role].ended
 
         what = f"the kubelet to measure the {role} pod"
         wait_for(seen, Deadline(drill.settings.start_timeout), what, interval=1, code="signal_unavailable")

@@ -74,6 +74,7 @@ def assemble(recipe: dict[str, Any]) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_text(recipe["contents"][name])
         target.chmod(0o755 if name.endswith(".sh") else 0o644)
+    subprocess.run(["chroot", rootfs, "systemctl", "--quiet", "set-default", "node.target"], check=True)
     subprocess.run(["chroot", rootfs, "systemctl", "--quiet", "enable", *ENABLED_UNITS], check=True)
     subprocess.run(["chroot", rootfs, "systemctl", "--quiet", "mask", *MASKED_UNITS], check=True)
 

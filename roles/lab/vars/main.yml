@@ -57,6 +57,7 @@ _lab_node_files:
   keep-pause-image.service: /etc/systemd/system
   kubelet.service: /usr/lib/systemd/system
   load-images.service: /etc/systemd/system
+  node.target: /etc/systemd/system
   version: /kind
 _lab_node_contents: "{{ query('ansible.builtin.template', *(_lab_node_files | map('regex_replace', '^(.+)$', 'node/\\1.j2'))) }}"
 _lab_image_inputs:

@@ -6,7 +6,10 @@ import signal
 import subprocess
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+
+from support.preloaded import Launcher
 
 KEEPER = """
 from ansible.plugins.callback import CallbackBase
@@ -44,17 +47,23 @@ def frozen_family(pid):
     return [pid, *(each for child in children for each in frozen_family(int(child)))]
 
 
+def start_afresh(env, command, more_env, output):
+    """An `env` value of None unsets the variable."""
+    env = {name: value for name, value in {**env, **more_env}.items() if value is not None}
+    with output.open("w") as file:
+        return subprocess.Popen(
+            command, env=env, stdin=subprocess.DEVNULL, stdout=file, stderr=file, start_new_session=True
+        )
+
+
 class Run:
     """One ansible-playbook process, in a process group of its own."""
 
-    def __init__(self, command, env, folder):
+    def __init__(self, command, start, folder):
         self._results, self._output = folder / "results", folder / "output"
         self._results.touch()
-        env = {**env, "KEEP_RESULTS": str(self._results)}
-        with self._output.open("w") as output:
-            self.process = subprocess.Popen(
-                command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
-            )
+        self._output.touch()
+        self.process = start(command, {"KEEP_RESULTS": str(self._results)}, self._output)
 
     def wait(self):
         self.process.wait(timeout=900)
@@ -70,7 +79,7 @@ class Run:
 
     @property
     def ok(self):
-        return self.wait().process.returncode == 0
+        return self.wait().process.poll() == 0
 
     @property
     def output(self):
@@ -94,23 +103,23 @@ class Player:
         (self.folder / "keep_results.py").write_text(KEEPER)
         # By default a waiting ansible-playbook polls a thousand times a second.
         (self.folder / "ansible.cfg").write_text("[defaults]\ninternal_poll_interval = 0.01\n")
-
-    def start(self, playbook, variables=None, options=(), env=None):
-        """Start a playbook, given by name or as a list of plays. An `env` value of None unsets the variable."""
-        folder = Path(tempfile.mkdtemp(dir=self.folder))
-        if not isinstance(playbook, str):
-            (folder / "play.yml").write_text(json.dumps(playbook))
-            playbook = str(folder / "play.yml")
-        settings = {
-            **self.lab.env,
+        self._env = {
+            **lab.env,
             "ANSIBLE_CALLBACK_PLUGINS": str(self.folder),
             "ANSIBLE_CONFIG": str(self.folder / "ansible.cfg"),
             "ANSIBLE_FORCE_COLOR": "0",
             "PYTHONUNBUFFERED": "1",  # Tests read the output while the run goes on.
-            **(env or {}),
         }
+        self._launcher = Launcher(self._env)
+
+    def start(self, playbook, variables=None, options=(), env=None):
+        """Start a playbook, given by name or as a list of plays. With `env` it gets a fresh Python."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        if not isinstance(playbook, str):
+            (folder / "play.yml").write_text(json.dumps(playbook))
+            playbook = str(folder / "play.yml")
         command = ["ansible-playbook", playbook, "-e", json.dumps(variables or {}), *options]
-        return Run(command, {name: value for name, value in settings.items() if value is not None}, folder)
+        return Run(command, partial(start_afresh, {**self._env, **env}) if env else self._launcher.start, folder)
 
     def playbook(self, playbook, variables=None, options=(), env=None):
         return self.start(playbook, variables, options, env).wait()

@@ -9,7 +9,7 @@ failed=()
 
 make --jobs=2 --output-sync lint package sanity types </dev/null &
 if [[ ! -f ${LAB_DIR:-.lab}/env ]]; then
-  trap 'make lab-down' EXIT
+  trap 'wait; make lab-down' EXIT
   make lab-up
 fi
 wait $!

@@ -6,15 +6,13 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..module_utils._node.kubelet_facts import LOCATION_OPTIONS
-from ..plugin_utils._history.host import READ_SECONDS, SURVEY_SECONDS, read_logs
+from ..plugin_utils._history.host import read_logs, role_on_host
 from ..plugin_utils._history.variables import Asked
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._node_action import NodeAction
 from ..plugin_utils._policy.host import kubelet_access
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._rollout.action import RoleAction
-from ..plugin_utils._rollout.cut_off import cut_off_after
 from ..plugin_utils._values.errors import EvictionError
 
 
@@ -25,9 +23,8 @@ class ActionModule(RoleAction, NodeAction):
         asked, access = Asked.of(host), kubelet_access(host)
         if not asked.reads_host:
             return {}
-        task.params.update({name: access.get(name) for name in LOCATION_OPTIONS})
         try:
-            with cut_off_after(2 * (SURVEY_SECONDS + READ_SECONDS)):
+            with role_on_host(task, access):
                 node, logs = read_logs(task, self.stepper(self._task_vars), host.name, asked.since)
         except (EvictionError, AnsibleConnectionFailure) as error:
             return {"problem": error.message.strip()}

@@ -6,14 +6,12 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..module_utils._node.kubelet_facts import LOCATION_OPTIONS
-from ..plugin_utils._history.host import READ_SECONDS, SURVEY_SECONDS, read_logs
+from ..plugin_utils._history.host import read_logs, role_on_host
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._node_action import NodeAction
 from ..plugin_utils._policy.host import kubelet_access
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._rollout.action import RoleAction
-from ..plugin_utils._rollout.cut_off import cut_off_after
 from ..plugin_utils._sizing.hosts import options_of
 from ..plugin_utils._values.errors import EvictionError
 
@@ -25,10 +23,9 @@ class ActionModule(RoleAction, NodeAction):
         if self.connects_locally or host.raw("ansible_delegated_vars"):
             return {"problem": "Its tasks run on another machine, whose daemons are not the node's."}
         step, since, access = self.stepper(self._task_vars), options_of(host).since, kubelet_access(host)
-        task.params.update({name: access.get(name) for name in LOCATION_OPTIONS})
         found: dict[str, Any] = {}
         try:
-            with cut_off_after(2 * (SURVEY_SECONDS + READ_SECONDS)):
+            with role_on_host(task, access):
                 # First, as reading the journals adds to the page cache.
                 found["reading"] = step("daemons")
                 found["node_name"], found["logs"] = read_logs(task, step, host.name, since)

@@ -78,6 +78,7 @@ def run_playbook(folder, playbook, inventory, *options, env=None):
         "HOME": str(folder),
         "LC_ALL": "C.UTF-8",
         "ANSIBLE_COLLECTIONS_PATH": str(folder),
+        "PYTHONPATH": str(ROOT / "tests/site"),
         "KUBELET_CALLS": str(calls),
         **(env or {}),
     }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .model.pressure import MEBIBYTE
+from .._values.quantity import MEBIBYTE
 
 BUSYBOX = "/bin/busybox"
 TARGET_FILE = "/drill/target"

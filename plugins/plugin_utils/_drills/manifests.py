@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .._k8s.api import Object
+from .._values.quantity import MEBIBYTE
 from . import hogs, marks
 from .hogs import Hog
-from .model.pressure import MEBIBYTE
 
 TARGET = "headroom.eviction/target"
 CONTROL_MEMORY = 32 * MEBIBYTE

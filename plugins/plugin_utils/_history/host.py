@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
+from ...module_utils._node.kubelet_facts import LOCATION_OPTIONS
 from ...module_utils._node.log_records import NodeLogs
 from .._k8s.task import Task
 from .._kubelet.distributions import discover
 from .._kubelet.observation import identify
 from .._node_action import Step
+from .._rollout.cut_off import cut_off_after
 
 #: How long a node may wait for another run's change, and how long it may read.
 SURVEY_SECONDS, READ_SECONDS = 30, 60
+
+
+def role_on_host(task: Task, access: Mapping[str, Any]) -> AbstractContextManager[None]:
+    """Give a role's task the options that locate the kubelet, and return the deadline for its work on the host."""
+    task.params.update({name: access.get(name) for name in LOCATION_OPTIONS})
+    return cut_off_after(2 * (SURVEY_SECONDS + READ_SECONDS))
 
 
 def read_logs(task: Task, step: Step, inventory_name: str, since: float) -> tuple[str, NodeLogs]:

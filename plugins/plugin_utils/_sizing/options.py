@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 
 from .._history.model.period import start_of
 from .._values import lenient
+from .._values.quantity import MEBIBYTE
 from .model.pools import POOL_LABELS
-from .model.values import MEBIBYTE, Goal
+from .model.values import Goal
 
 T = TypeVar("T")
 

@@ -12,11 +12,10 @@ from ..._kubelet.model.firing_order import firing_order
 from ..._kubelet.model.supply import supply_of
 from ..._values.errors import EvictionError, Finding
 from ..._values.listing import some
-from ..._values.quantity import approximate_bytes
+from ..._values.quantity import MEBIBYTE, approximate_bytes
 from .. import marks
 from ..hogs import Hog
 from ..manifests import Probe
-from ..model.pressure import MEBIBYTE
 from ..model.verdicts import EVICTED, Cause, Judgement
 from ..model.workload import AT_RISK
 from .api import await_budget

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ..._k8s import nodes
 from ..._values.errors import EvictionError, Finding
+from ..._values.quantity import MEBIBYTE
 from ..hogs import SCRATCH
 from ..manifests import Probe
-from ..model.pressure import MEBIBYTE
 from ..model.verdicts import Cause, Judgement
 from .base import Kind
 

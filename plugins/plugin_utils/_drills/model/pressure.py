@@ -12,9 +12,8 @@ from ..._kubelet.model.signals import Observation, describe_amount
 from ..._kubelet.model.thresholds import thresholds_for
 from ..._values.duration import format_duration, parse_duration
 from ..._values.errors import EvictionError
-from ..._values.quantity import format_bytes, whole_units
+from ..._values.quantity import MEBIBYTE, format_bytes, whole_units
 
-MEBIBYTE = 2**20
 STAGED_GRACE = 5
 #: The node's status is sent every 10 s, so a condition that lasts less may never be seen.
 VISIBLE_SECONDS = 12

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from ..._kubelet.model import reaction, signals
 from ..._kubelet.model.signals import Observation
 from ..._values.errors import EvictionError, Finding
-from ..._values.quantity import approximate_bytes
-from .pressure import MEBIBYTE, Limit
+from ..._values.quantity import MEBIBYTE, approximate_bytes
+from .pressure import Limit
 from .verdicts import EVICTED, Fate, Judgement
 
 _PROGRESS = re.compile(r"^holding (\d+) at (\d+)$", re.MULTILINE)

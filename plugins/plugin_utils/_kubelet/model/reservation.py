@@ -8,11 +8,11 @@ from fractions import Fraction
 from typing import Any
 
 from ..._values.errors import EvictionError
+from ..._values.quantity import MEBIBYTE
 from .allocatable import read_capacity
 
 FORMULAS = ("gke", "eks", "aks", "openshift")
 
-_MI = 2**20
 _GI = 2**30
 # A tier is a size, in cores or GiB (None for all the rest), and the percentage of it that is reserved.
 _Tiers = Sequence[tuple[Any, str]]
@@ -33,14 +33,14 @@ def size_reservation(capacity: Mapping[str, Any], formula: str, max_pods: int) -
     if formula == "openshift":
         return {"cpu": f"{max(500, _millicores(cores, _OPENSHIFT_CPU))}m", "memory": f"{_openshift_gi(gibibytes)}Gi"}
     if formula == "aks":
-        memory = min(20 * max_pods + 50, int(amounts["memory"] / _MI / 4))
+        memory = min(20 * max_pods + 50, int(amounts["memory"] / MEBIBYTE / 4))
         return {"cpu": f"{_millicores(cores, _AKS_CPU)}m", "memory": f"{memory}Mi"}
     cpu = f"{_millicores(cores, _GKE_CPU)}m"
     if formula == "eks":
         return {"cpu": cpu, "memory": f"{255 + 11 * max_pods}Mi", "ephemeral-storage": "1Gi"}
     reserved = {"cpu": cpu, "memory": f"{255 if gibibytes < 1 else int(_tiered(gibibytes, _GKE_MEMORY) * 1024)}Mi"}
     if disk := amounts.get("ephemeral-storage"):
-        reserved["ephemeral-storage"] = f"{min(disk / 2, disk * 35 / 100 + 6 * _GI, Fraction(100 * _GI)) // _MI}Mi"
+        reserved["ephemeral-storage"] = f"{min(disk / 2, disk * 35 / 100 + 6 * _GI, Fraction(100 * _GI)) // MEBIBYTE}Mi"
     return reserved
 
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..._values.quantity import whole_units
+from ..._values.quantity import MEBIBYTE, whole_units
 from . import signals, version
 from .fields import RESERVATIONS
 from .machine import Machine, machine_of
@@ -23,13 +23,12 @@ Fields = Mapping[str, Any]
 HUGE_PAGES, KERNEL, MIN_FREE, CONTAINER_LIMIT = "huge_pages", "kernel", "min_free", "container_limit"
 NODE_MEMORY, PID_RESERVATION = "node_memory", "pid_reservation"
 
-_MEBIBYTE = 2**20
 #: With transparent huge pages, the kernel keeps 22Mi free in each zone, but at most 5% of the memory.
-_MIN_FREE_A_ZONE, _MOST_MIN_FREE_SHARE = 22 * _MEBIBYTE, 20
+_MIN_FREE_A_ZONE, _MOST_MIN_FREE_SHARE = 22 * MEBIBYTE, 20
 #: A machine has two zones, and a third for memory at addresses above 4Gi, which a smaller one than this may lack.
-_THIRD_ZONE_FROM = 3072 * _MEBIBYTE
+_THIRD_ZONE_FROM = 3072 * MEBIBYTE
 #: Slab, stacks and the like on an idle node. A busy one has more, so the estimate errs towards no warning.
-_LEAST_KERNEL = 32 * _MEBIBYTE
+_LEAST_KERNEL = 32 * MEBIBYTE
 #: Each 4096 bytes that a process takes cost 8 more in page tables.
 _BYTES_A_TABLE_BYTE = 512
 

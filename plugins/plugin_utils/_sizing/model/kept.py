@@ -12,9 +12,9 @@ from ..._kubelet.model.fields import OPTIONS, same_value
 from ..._kubelet.model.merge import default_hard
 from ..._kubelet.model.version import NEWEST
 from ..._values.duration import parse_duration
-from ..._values.quantity import format_bytes
+from ..._values.quantity import MEBIBYTE, format_bytes
 from .sample import Sample
-from .values import MEBIBYTE, Value, unmeasured, whole_mebibytes
+from .values import Value, unmeasured, whole_mebibytes
 
 #: In percent. The kubelet has no default for process IDs.
 _DEFAULTS = {

@@ -15,10 +15,10 @@ from ..._kubelet.model.merge import default_hard
 from ..._kubelet.model.reaction import REACTION_SECONDS, margin_for, rate_withstood
 from ..._kubelet.model.thresholds import enforces_pods
 from ..._kubelet.model.version import NEWEST
-from ..._values.quantity import approximate_bytes, format_bytes, whole_units
+from ..._values.quantity import MEBIBYTE, approximate_bytes, format_bytes, whole_units
 from .sample import Sample
 from .usage import Usage, daemons_memory
-from .values import MEBIBYTE, Value, whole_mebibytes
+from .values import Value, whole_mebibytes
 
 #: The least rate that is sized for: a thousandth of the smallest node's memory a second, within these bounds.
 LEAST_RATES = (10 * MEBIBYTE, 50 * MEBIBYTE)

@@ -10,13 +10,13 @@ from ..._kubelet.model.review import Review, review_configz
 from ..._policy.model.document import parse_policy
 from ..._policy.model.review import review_policy
 from ..._values.errors import EvictionError, Finding
-from ..._values.quantity import approximate_bytes, format_bytes, whole_units
+from ..._values.quantity import MEBIBYTE, approximate_bytes, format_bytes, whole_units
 from . import caveats, kept, measured
 from .costs import Cost, compare
 from .measured import Pool, per_second
 from .sample import Sample
 from .usage import Usage, usage_of
-from .values import MEBIBYTE, Goal, Value, as_options, whole_mebibytes
+from .values import Goal, Value, as_options, whole_mebibytes
 
 #: Where the pods would get too little, the margin gives way down to this percentage, a point at a time.
 LEAST_MARGIN = 5

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from ..._kubelet.model.fields import OPTIONS
-
-MEBIBYTE = 2**20
+from ..._values.quantity import MEBIBYTE
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ class Player:
         if not isinstance(playbook, str):
             (folder / "play.yml").write_text(json.dumps(playbook))
             playbook = str(folder / "play.yml")
-        command = ["ansible-playbook", playbook, "-e", json.dumps(variables or {}), *options]
+        command = ["ansible-playbook", playbook, "-e", json.dumps(variables or {}), *map(str, options)]
         return Run(command, partial(start_afresh, {**self._env, **env}) if env else self._launcher.start, folder)
 
     def playbook(self, playbook, variables=None, options=(), env=None):

@@ -5,27 +5,32 @@ from support.fleet import fleet
 from support.workloads import reset, taints_of
 
 
+@pytest.fixture(scope="module", params=[100, pytest.param(1000, marks=pytest.mark.soak)])
+def size(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def cluster(lab, tmp_path_factory):
+def cluster(lab, size, tmp_path_factory):
     reset(lab, lab.workers[0])
     with fleet(lab, tmp_path_factory.mktemp("fleet")) as server:
-        server.add_nodes(range(1000))
+        server.add_nodes(range(size))
         yield server
 
 
-def test_four_runs_at_once_keep_every_taint(play, cluster):
+def test_four_runs_at_once_keep_every_taint(play, cluster, size):
     theirs = {"key": "theirs", "effect": "NoExecute", "timeAdded": "2020-02-02T02:02:02Z"}
-    node = cluster.call("GET", "/api/v1/nodes/node-0500")
-    cluster.call("PUT", "/api/v1/nodes/node-0500", {**node, "spec": {"taints": [theirs]}})
+    node = cluster.call("GET", "/api/v1/nodes/node-0050")
+    cluster.call("PUT", "/api/v1/nodes/node-0050", {**node, "spec": {"taints": [theirs]}})
 
     wanted = [f"run-{number}=yes:NoSchedule" for number in range(4)]
     shared = {"kubeconfig": cluster.kubeconfig, "label_selectors": "fleet=yes"}
     runs = [play.start_module("node_taint", {**shared, "taints": taint}) for taint in wanted]
-    assert [len(run.results[-1]["changed_nodes"]) for run in runs] == [1000] * 4
+    assert [len(run.results[-1]["changed_nodes"]) for run in runs] == [size] * 4
 
     nodes = cluster.nodes()
-    assert sum(taint in wanted for node in nodes for taint in taints_of(node)) == 4000
-    assert theirs in nodes[500]["spec"]["taints"]
+    assert sum(taint in wanted for node in nodes for taint in taints_of(node)) == 4 * size
+    assert theirs in nodes[50]["spec"]["taints"]
     assert all(node["metadata"]["annotations"]["headroom.eviction/taints"].count("run-") == 4 for node in nodes)
 
 

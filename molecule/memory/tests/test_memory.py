@@ -10,12 +10,13 @@ lanes = Lanes()
 def test_the_hard_threshold_evicts_the_hog_and_spares_a_guaranteed_pod(lab, play, node):
     configured = lab.configz(node)
     with drills.restricted_namespace(lab) as probes, drills.bystanders(lab, node):
-        run = drills.start_verify(play, node, verify_kinds="memory", verify_namespace=probes)
+        # The node may have shed page cache since its threshold was chosen, and the cap must still reach it.
+        run = drills.start_verify(play, node, verify_kinds="memory", verify_namespace=probes, verify_max_memory="2Gi")
         result = drills.results_of(run)["memory"]
         threshold = configured["evictionHard"]["memory.available"]
         drills.assert_evicted_by_kubelet(lab, result, "low on resource: memory")
     assert run.ok
-    assert not result["staged"]
+    assert not result["staged"], (threshold, result["threshold"])
     assert (result["threshold"]["type"], result["threshold"]["value"]) == ("hard", threshold)
     assert result["evidence"]["kubelet_evictions"] == {"memory.available": 1}
     assert result["evidence"]["condition"] == {"type": "MemoryPressure", "seen": True, "tainted": True}

@@ -1,6 +1,5 @@
 """Running drills in tests, and checking on the cluster itself what they did and what they left."""
 
-import json
 from contextlib import contextmanager
 
 from support.lab import eventually
@@ -82,10 +81,10 @@ def trial(play, node, **settings):
 
 def leftovers(lab, node):
     """All that drills on this node have in the cluster, and its pressure taints."""
-    listed = json.loads(lab.kubectl("get", "pods,pdb,namespaces,priorityclasses", "-A", "-l", MARK, "-o", "json"))
     found = [
-        f"{item['kind']} {item['metadata']['name']}"
-        for item in listed["items"]
+        f"{resource}/{item['metadata']['name']}"
+        for resource in ("pods", "poddisruptionbudgets", "namespaces", "priorityclasses")
+        for item in lab.items(resource, labels=MARK)
         if item["metadata"]["annotations"]["headroom.eviction/node"] == node
     ]
     state = lab.get("nodes", node)

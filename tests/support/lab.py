@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
-from support.reader import Reader, path_of
+from support.api import Api, path_of
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -23,6 +23,10 @@ def eventually(check, seconds=90, what=None):
         time.sleep(pause)
         pause = min(pause * 1.2, 1.2)  # A look may start a process, and several scenarios share the CPU.
     return result
+
+
+def is_ready(pod):
+    return any((each["type"], each["status"]) == ("Ready", "True") for each in pod["status"].get("conditions", ()))
 
 
 class Lab:
@@ -38,7 +42,7 @@ class Lab:
         (self.control_plane,) = groups["control_plane"]["hosts"]
         self.machines = groups.get("machines", {}).get("hosts", {})
         self._entries = {}
-        self._reader = Reader(self.dir / "kubeconfig")
+        self._api = Api(self.dir / "kubeconfig")
 
     def run(self, *command, stdin=None, check=True):
         done = subprocess.run(
@@ -52,10 +56,10 @@ class Lab:
 
     def get(self, resource, name, namespace=None):
         """The object, or None if it does not exist."""
-        return self._reader.read(f"{path_of(resource, namespace)}/{name}")
+        return self._api.read(f"{path_of(resource, namespace)}/{name}")
 
     def items(self, resource, namespace=None, labels="", fields=""):
-        return self._reader.read(path_of(resource, namespace), labelSelector=labels, fieldSelector=fields)["items"]
+        return self._api.read(path_of(resource, namespace), labelSelector=labels, fieldSelector=fields)["items"]
 
     def apply(self, *objects):
         self.kubectl("apply", "-f", "-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
@@ -91,11 +95,11 @@ class Lab:
 
     def configz(self, node):
         """What the node's kubelet runs with; empty while it does not answer."""
-        answer = self._reader.attempt(f"/api/v1/nodes/{node}/proxy/configz")
+        answer = self._api.attempt(f"/api/v1/nodes/{node}/proxy/configz")
         return answer["kubeletconfig"] if answer else {}
 
     def stats(self, node):
-        return self._reader.read(f"/api/v1/nodes/{node}/proxy/stats/summary")
+        return self._api.read(f"/api/v1/nodes/{node}/proxy/stats/summary")
 
     def condition(self, node, kind):
         return next(each["status"] for each in self.get("nodes", node)["status"]["conditions"] if each["type"] == kind)
@@ -103,13 +107,13 @@ class Lab:
     @contextmanager
     def namespace(self):
         name = f"test-{uuid.uuid4().hex[:8]}"
-        self.kubectl("create", "namespace", name)
+        self._api.write("POST", path_of("namespaces"), {"metadata": {"name": name}})
         try:
             eventually(lambda: self.get("serviceaccounts", "default", name))
             yield name
         finally:
             self.kubectl("-n", name, "delete", "deployments,daemonsets,replicasets,pods", "--all", "--grace-period=1")
-            self.kubectl("delete", "namespace", name, "--wait=false")
+            self._api.write("DELETE", f"{path_of('namespaces')}/{name}")
 
     def pod(self, namespace, name, node, script="/bin/busybox sleep 3600", resources=None, labels=None, **spec):
         """The manifest of a small pod bound to a node."""
@@ -129,5 +133,9 @@ class Lab:
     def start(self, *pods):
         """Create the pods and wait until they are ready."""
         self.apply(*pods)
-        names = [f"pod/{pod['metadata']['name']}" for pod in pods]
-        self.kubectl("-n", pods[0]["metadata"]["namespace"], "wait", "--for=condition=Ready", "--timeout=120s", *names)
+        namespace, names = pods[0]["metadata"]["namespace"], {pod["metadata"]["name"] for pod in pods}
+
+        def are_ready():
+            return names <= {pod["metadata"]["name"] for pod in self.items("pods", namespace) if is_ready(pod)}
+
+        eventually(are_ready, 120, f"{sorted(names)} are ready")

@@ -112,11 +112,12 @@ def test_the_playbook_needs_no_variables_and_leaves_out_the_control_plane(lab, p
 def test_cleanup_finds_what_killed_drills_left(lab, play, node):
     configured = lab.configz(node)
     run = drills.start_verify(play, node, verify_kinds="memory")
-    eventually(lambda: sum(each.startswith("Pod") for each in drills.leftovers(lab, node)) == 2, 180)
+    eventually(lambda: sum(each.startswith("pods/") for each in drills.leftovers(lab, node)) == 2, 180)
     run.kill()
     lab.kubectl("taint", "node", node, f"{drills.MARK}=killed:NoSchedule", "example.com/theirs:NoSchedule")
     try:
-        assert {each.split()[0] for each in drills.leftovers(lab, node)} >= {"Namespace", "PriorityClass", "lock"}
+        left = {each.partition("/")[0] for each in drills.leftovers(lab, node)}
+        assert left >= {"namespaces", "priorityclasses", "lock"}
         assert lab.configz(node)["evictionSoft"]
         assert drills.check(play, node, "taint")["code"] == "drill_in_progress"
         assert play.module("eviction_cleanup", {"nodes": node}, check=True)["staged_nodes"] == [node]

@@ -1,11 +1,16 @@
-"""Reads from the lab's API server over open connections. Tests poll, and a kubectl for each look costs 0.1 s of CPU."""
+"""The lab's API server over open connections. Tests poll, and a kubectl for each look costs 0.1 s of CPU."""
 
 import json
 
 import urllib3
 from kubernetes import client, config
 
-GROUPS = {"daemonsets": "apps", "leases": "coordination.k8s.io", "poddisruptionbudgets": "policy"}
+GROUPS = {
+    "daemonsets": "apps",
+    "leases": "coordination.k8s.io",
+    "poddisruptionbudgets": "policy",
+    "priorityclasses": "scheduling.k8s.io",
+}
 
 
 def path_of(resource, namespace=None):
@@ -13,7 +18,7 @@ def path_of(resource, namespace=None):
     return f"{root}/namespaces/{namespace}/{resource}" if namespace else f"{root}/{resource}"
 
 
-class Reader:
+class Api:
     def __init__(self, kubeconfig):
         settings = client.Configuration()
         config.load_kube_config(str(kubeconfig), client_configuration=settings)
@@ -32,6 +37,10 @@ class Reader:
             return None
         assert response.status == 200, f"GET {path}: {response.status} {response.data.decode()}"
         return json.loads(response.data)
+
+    def write(self, method, path, body=None):
+        response = self._pool.request(method, path, json=body, timeout=60)
+        assert response.status < 300, f"{method} {path}: {response.status} {response.data.decode()}"
 
     def attempt(self, path):
         """The JSON at the path, or None if it does not come within a few seconds."""

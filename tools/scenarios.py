@@ -41,12 +41,13 @@ LONGEST = (
     "drain",
     "forecast",
     "audit",
+    "descheduler",
     "sizing",
 )
 #: Each stage begins when the one before it has ended.
 LATER_STAGES = (
     # They restart the control plane's kubelet, keep the taint controller busy, or need a steady shared disk.
-    ("rollout", "awx", "taint_fates", "history"),
+    ("rollout", "awx", "taint_fates", "history", "victim_order"),
     ("fleet",),  # It takes every worker.
     ("taint_controller",),  # It restarts the API server.
 )

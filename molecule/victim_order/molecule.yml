@@ -1,0 +1,4 @@
+---
+# The forecast's order of victims for processes and for disk space is the one that the real kubelet logs.
+scenario:
+  test_sequence: [create, verify, destroy]

@@ -76,7 +76,8 @@ def trial(play, node, **settings):
     try:
         yield
     finally:
-        assert not play.module("kubelet_eviction", {"state": "no_trial"}, host=node)["failed"]
+        ended = play.module("kubelet_eviction", {"state": "no_trial"}, host=node)
+        assert not ended["failed"], ended["msg"]
 
 
 def leftovers(lab, node):

@@ -1,7 +1,6 @@
 """The workers leave their pods 400Mi of allocatable memory, and enforce it."""
 
 from support import drills
-from support.lab import eventually
 from support.lanes import Lanes
 
 lanes = Lanes()
@@ -9,11 +8,6 @@ lanes = Lanes()
 
 def allocatable(lab, node):
     return int(lab.get("nodes", node)["status"]["allocatable"]["memory"].removesuffix("Ki")) * 1024
-
-
-def used_by_pods(lab, node):
-    (pods,) = (each for each in lab.stats(node)["node"]["systemContainers"] if each["name"] == "pods")
-    return pods["memory"]["workingSetBytes"]
 
 
 @lanes.test()
@@ -25,8 +19,7 @@ def test_none_lets_pods_outgrow_allocatable(lab, play, node):
         assert (result["passed"], result["verdict"]) == (True, "survived"), result
         assert result["evidence"]["taken"] > allocatable(lab, node)
         assert lab.condition(node, "MemoryPressure") == "False"
-        # Enforcing is refused for as long as the kubelet's figures still count the hog.
-        eventually(lambda: used_by_pods(lab, node) < allocatable(lab, node) // 2)
+        drills.await_figures_without_hog(lab, node)
 
 
 @lanes.test()

@@ -144,6 +144,7 @@ def test_an_eviction_that_does_not_come_and_an_oom_kill_fail_the_drill(lab, play
         lab.kubectl("-n", probes, "exec", hog, "--", "/bin/busybox", "sh", "-c", fill, check=False)
         killed = run.results[-1]
         assert (killed["passed"], killed["verdict"], killed["code"]) == (False, "oom_killed", "oom_killed")
+        drills.await_figures_without_hog(lab, node)
         late = play.module("eviction_check", {**options, "timeout": 15})
         assert (late["verdict"], late["code"]) == ("survived", "not_evicted"), late
         assert drills.leftovers(lab, node) == []

@@ -15,8 +15,7 @@ fi
 wait $!
 
 scenarios first
-# One core at first, and both by the time that the scenarios only wait for the control plane.
-nice make --no-print-directory --keep-going --output-sync unit-oldest unit-newest unit </dev/null &
+nice make --no-print-directory --keep-going --jobs=2 --output-sync unit unit-oldest unit-newest </dev/null &
 scenarios later
 wait $! || failed+=("unit tests")
 scenarios quiet

@@ -105,17 +105,6 @@ def assert_evicted_by_kubelet(lab, result, words, role="hog"):
     assert leftovers(lab, result["node"]) == []
 
 
-def await_figures_without_hog(lab, node):
-    """The kubelet's figures count a deleted hog for some seconds more, and guards and drills believe them."""
-
-    def measured_without():
-        (pods,) = (each["memory"] for each in lab.stats(node)["node"]["systemContainers"] if each["name"] == "pods")
-        return pods["workingSetBytes"] < 100 * MEBIBYTE and pods["time"]
-
-    since = eventually(measured_without)
-    eventually(lambda: lab.stats(node)["node"]["memory"]["time"] >= since)
-
-
 def running_probe(lab, namespace, role):
     """Wait for a probe to run, and return its name."""
     query = {"labels": f"headroom.eviction/role={role}", "fields": "status.phase=Running"}

@@ -25,8 +25,13 @@ def eventually(check, seconds=90, what=None):
     return result
 
 
+def condition_of(item, kind):
+    """That condition of a pod or a Node; empty while it has not been reported."""
+    return next((each for each in item["status"].get("conditions", ()) if each["type"] == kind), {})
+
+
 def is_ready(pod):
-    return any((each["type"], each["status"]) == ("Ready", "True") for each in pod["status"].get("conditions", ()))
+    return condition_of(pod, "Ready").get("status") == "True"
 
 
 class Lab:
@@ -101,8 +106,13 @@ class Lab:
     def stats(self, node):
         return self._api.read(f"/api/v1/nodes/{node}/proxy/stats/summary")
 
+    def pods_memory(self, node):
+        """The working set of all pods together, as the kubelet last measured it."""
+        pods = next(each for each in self.stats(node)["node"]["systemContainers"] if each["name"] == "pods")
+        return pods["memory"]["workingSetBytes"]
+
     def condition(self, node, kind):
-        return next(each["status"] for each in self.get("nodes", node)["status"]["conditions"] if each["type"] == kind)
+        return condition_of(self.get("nodes", node), kind)["status"]
 
     @contextmanager
     def namespace(self):

@@ -5,7 +5,7 @@ import subprocess
 from contextlib import contextmanager
 
 import testinfra
-from support.lab import eventually
+from support.lab import condition_of, eventually
 
 CONFIG = "/var/lib/kubelet/config.yaml"
 DROP_IN = "/etc/headroom-eviction/kubelet.conf.d/99-headroom-eviction.conf"
@@ -69,8 +69,7 @@ class Node:
 
         def is_ready():
             started = self.shell('date -u +%FT%TZ -d "$(ps -o lstart= -C kubelet | head -1)"')
-            conditions = self.lab.get("nodes", self.name)["status"]["conditions"]
-            ready = next(each for each in conditions if each["type"] == "Ready")
+            ready = condition_of(self.lab.get("nodes", self.name), "Ready")
             return ready["status"] == "True" and ready["lastHeartbeatTime"] >= started.strip()
 
         eventually(is_ready, what=f"{self.name} is Ready")

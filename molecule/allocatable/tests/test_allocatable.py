@@ -15,11 +15,11 @@ def test_none_lets_pods_outgrow_allocatable(lab, play, node):
     with drills.trial(play, node, enforce_node_allocatable=["none"]), drills.restricted_namespace(lab) as probes:
         assert drills.check(play, node, "allocatable")["code"] == "not_enforced"
         result = drills.check(play, node, "allocatable", expect="survives", namespace=probes)
+        assert lab.pods_memory(node) < 100 * drills.MEBIBYTE, "the next drill would still find the hog in the figures"
         assert not lab.items("events", probes, fields="reason=Evicted")
         assert (result["passed"], result["verdict"]) == (True, "survived"), result
         assert result["evidence"]["taken"] > allocatable(lab, node)
         assert lab.condition(node, "MemoryPressure") == "False"
-        drills.await_figures_without_hog(lab, node)
 
 
 @lanes.test()

@@ -138,14 +138,13 @@ def test_an_eviction_that_does_not_come_and_an_oom_kill_fail_the_drill(lab, play
         options = {"kind": "memory", "node": node, "namespace": probes, "max_memory": "400Mi"}
         run = play.start_module("eviction_check", {**options, "timeout": 180})
         hog = drills.running_probe(lab, probes, "hog")
-        eventually(lambda: lab.condition(node, "MemoryPressure") == "True")
+        eventually(lambda: "holding" in lab.kubectl("-n", probes, "logs", hog).removeprefix("holding 0"))
         # Small intruders fill the container, so the kernel picks one of the hog's own, larger processes.
         fill = "B=/bin/busybox; for i in $($B seq 20); do $B dd if=/dev/zero bs=24M count=1 | $B sleep 60 & done; wait"
         lab.kubectl("-n", probes, "exec", hog, "--", "/bin/busybox", "sh", "-c", fill, check=False)
         killed = run.results[-1]
         assert (killed["passed"], killed["verdict"], killed["code"]) == (False, "oom_killed", "oom_killed")
-        # The kubelet's figures and its condition lag behind the hog, and the next drill would refuse them.
-        eventually(lambda: lab.condition(node, "MemoryPressure") == "False")
+        assert lab.condition(node, "MemoryPressure") == "False"
         late = play.module("eviction_check", {**options, "timeout": 15})
         assert (late["verdict"], late["code"]) == ("survived", "not_evicted"), late
         assert drills.leftovers(lab, node) == []

@@ -75,12 +75,7 @@ def test_allocatable_below_what_the_pods_request_or_use(kubelet, lab, namespace)
         lab.pod(namespace, "asks", kubelet.name, resources={"requests": {"memory": "1Gi"}}),
         lab.pod(namespace, "uses", kubelet.name, hog),
     )
-
-    def used():
-        pods = next(each for each in lab.stats(kubelet.name)["node"]["systemContainers"] if each["name"] == "pods")
-        return pods["memory"]["workingSetBytes"]
-
-    eventually(lambda: used() > 200 * MI)
+    eventually(lambda: lab.pods_memory(kubelet.name) > 200 * MI)
     allocatable = int(lab.get("nodes", kubelet.name)["status"]["allocatable"]["memory"].removesuffix("Ki")) * 1024
     squeeze = {"kube_reserved": {"memory": allocatable - 100 * MI}}
     message = kubelet.refuse("allocatable_below_requests", check=True, **squeeze)

@@ -35,6 +35,11 @@ class Probes:
         self.fates: dict[str, Fate] = {}
         self.ended_at: dict[str, float] = {}
 
+    @property
+    def hog_fates(self) -> list[Fate]:
+        """The fates of the probes that take something."""
+        return [self.fates[role] for role, probe in self._probes.items() if probe.hog]
+
     def name(self, role: str) -> str:
         """Return the name of a probe's pod."""
         return f"drill-{self._drill}-{role}"

@@ -21,6 +21,7 @@ from .pressure_plan import PressurePlan
 _WORDS = {"memory": "memory", "disk": "ephemeral-storage", "inodes": "inodes", "pids": "pids"}
 _FRESH_SECONDS = 15  # by when the kubelet's figures show what the hog has taken
 _ROUND_SECONDS = ROUND_SECONDS + 2
+_FORGETTING_SECONDS = 2 * _ROUND_SECONDS  # one round for the figures, and as long again for the Node's status
 _RECOVERY_SECONDS = 60
 
 
@@ -161,12 +162,18 @@ class PressureDrill(PressurePlan):
         return Finding("threshold_not_reached", text)
 
     def recover(self, watch: SignalWatch) -> Finding | None:
-        """Wait until the condition and its taint have cleared."""
+        """Wait until the condition and its taint have cleared, and the kubelet's figures no longer count a hog.
+
+        After an eviction the drill has already seen the next round. A hog that went in any other way stays in the
+        figures for a while and may still raise the condition, so the next drill or change would be refused.
+        """
 
         def clear() -> bool:
             watch.read()
-            return watch.clear
+            return watch.clear and forgotten.expired
 
+        all_evicted = all(fate.outcome == EVICTED for fate in self.drill.probes.hog_fates)
+        forgotten = Deadline(0 if all_evicted else _FORGETTING_SECONDS)
         deadline = Deadline(float(pressure.transition_period(self.config)) + _RECOVERY_SECONDS)
         if poll(clear, deadline, 1):
             return None

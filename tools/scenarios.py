@@ -46,10 +46,11 @@ LONGEST = (
 )
 #: Each stage begins when the one before it has ended.
 LATER_STAGES = (
+    ("taint_controller",),  # It restarts the API server. It mostly waits, so the unit tests start beside it.
     # They restart the control plane's kubelet, keep the taint controller busy, or need a steady shared disk.
+    # The last only fills a lane that would be free.
     ("rollout", "awx", "taint_fates", "history", "victim_order"),
     ("fleet",),  # It takes every worker.
-    ("taint_controller",),  # It restarts the API server.
 )
 #: These come last, when nothing else runs on the host.
 QUIET_STAGES = (

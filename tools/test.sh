@@ -3,15 +3,12 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-make() { command make --no-print-directory "$@"; }
 scenarios() { tools/with-lab.sh python tools/scenarios.py --part "$1" || failed+=("$1 scenarios"); }
 failed=()
 
-make --jobs=2 --output-sync lint package sanity types </dev/null &
-if [[ ! -f ${LAB_DIR:-.lab}/env ]]; then
-  trap 'wait; make lab-down' EXIT
-  make lab-up
-fi
+make --no-print-directory --jobs=2 --output-sync lint package sanity types </dev/null &
+# shellcheck source=/dev/null
+. tools/ensure-lab.sh
 wait $!
 
 scenarios first

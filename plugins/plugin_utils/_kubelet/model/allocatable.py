@@ -10,8 +10,9 @@ from fractions import Fraction
 from typing import Any
 
 from ..._values.errors import EvictionError
-from ..._values.quantity import parse_quantity
+from ..._values.quantity import parse_quantity, whole_units
 from . import signals, version
+from .fields import RESERVATIONS
 from .flags import IGNORE_EVICTION
 
 RESOURCES = ("cpu", "memory", "ephemeral-storage")
@@ -79,6 +80,11 @@ def _reservation(reserved: Mapping[str, str], resource: str, minor: int) -> Frac
     if resource == "cpu" and minor >= version.ROUNDED_CPU_RESERVATION:
         return Fraction((math.ceil(amount * 10**6) + 500) // 1000, 1000)
     return amount
+
+
+def total_reserved(settings: Mapping[str, Any], resource: str) -> int:
+    """Return the bytes or processes of both reservations together. ``settings`` may be a raw /configz."""
+    return sum(whole_units((settings.get(name) or {}).get(resource, 0)) for name in RESERVATIONS)
 
 
 def in_units(resource: str, amount: Fraction) -> int:

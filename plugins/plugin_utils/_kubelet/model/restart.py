@@ -14,10 +14,10 @@ from ..._k8s.model import pods as facts
 from ..._k8s.model.pods import Pod
 from ..._values.errors import Finding
 from ..._values.listing import some
-from ..._values.quantity import approximate_bytes, whole_units
+from ..._values.quantity import approximate_bytes
 from . import admission, ranking, signals
 from .admission import Rejection
-from .fields import RESERVATIONS
+from .allocatable import total_reserved
 from .guards import MOST_NAMED, Guard, distinct_amounts, uids
 from .review import Review, review_configz
 from .thresholds import enforces_pods
@@ -180,4 +180,4 @@ def _pids_that_no_longer_fit(state: NodeState, old: Review, new: Review) -> Iter
 def _pid_limit(review: Review, most: int) -> int:
     if not (review.starts and enforces_pods(review.settings)):
         return most
-    return max(0, most - sum(whole_units(review.settings[name].get("pid", "0")) for name in RESERVATIONS))
+    return max(0, most - total_reserved(review.settings, "pid"))

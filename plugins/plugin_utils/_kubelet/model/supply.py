@@ -10,9 +10,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..._values.quantity import MEBIBYTE, whole_units
+from ..._values.quantity import MEBIBYTE
 from . import signals, version
-from .fields import RESERVATIONS
+from .allocatable import total_reserved
 from .machine import Machine, machine_of
 from .signals import Observation
 from .thresholds import enforces_pods
@@ -92,9 +92,8 @@ def _memory(machine: Machine, seen: Observation) -> Observation:
 
 def _pids(machine: Machine, settings: Fields, seen: Observation) -> Observation:
     """The pods' cgroup cannot fork into the part of a reservation that the daemons leave unused."""
-    reserved = sum(whole_units((settings.get(name) or {}).get("pid", 0)) for name in RESERVATIONS)
     daemons = max(0, seen.capacity - seen.available - machine["pod_tasks"])
-    return replace(seen, withheld=_positive({PID_RESERVATION: reserved - daemons}))
+    return replace(seen, withheld=_positive({PID_RESERVATION: total_reserved(settings, "pid") - daemons}))
 
 
 def _positive(parts: Mapping[str, int]) -> dict[str, int]:

@@ -7,6 +7,7 @@ from typing import Any
 from ..._k8s import nodes
 from ..._k8s.api import Object
 from ..._k8s.model.nodes import has_condition
+from ..._k8s.model.pods import amounts
 from ..._k8s.waiting import Deadline, poll
 from ..._kubelet.model import ranking, signals
 from ..._kubelet.model.supply import supply_of
@@ -16,6 +17,7 @@ from ..model.pressure import HogSize, Limit
 from .base import Kind
 
 _STATS_SECONDS = 20
+_OLD_LIMIT_SECONDS = 6  # cAdvisor reads a cgroup's limit again once its copy is 5 s old
 _BEARABLE_TRANSITION = 60
 _POD_GRACE_SECONDS = 10
 
@@ -43,13 +45,18 @@ class PressurePlan(Kind):
         """Read the kubelet's settings and figures.
 
         A pod without figures is the kubelet's first victim, so new pods get a moment to acquire them.
+        A kubelet that has just restarted may still report the pods' memory limit from before.
         """
         api, node = self.drill.api, self.drill.node_name
         self.config = nodes.configz(api, node)
+        memory, renewed = amounts(self.drill.node["status"]["capacity"])["memory"], Deadline(_OLD_LIMIT_SECONDS)
 
         def complete() -> bool:
+            may_be_old = not renewed.expired
             self.workload, self.summary = self.drill.workload(), nodes.stats_summary(api, node)
             self.observed = supply_of(self.drill.node, self.config, self.summary)
+            if may_be_old and pressure.has_old_pods_limit(self.config, memory, self.observed):
+                return False
             pods = [*self.workload, *self.drill.probes.pods.values()]
             order = ranking.victims(self.signal, pods, self.summary, self.drill.minor)
             return self.signal in self.observed and all(entry.usage is not None for entry in order)

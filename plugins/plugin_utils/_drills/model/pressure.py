@@ -8,8 +8,9 @@ from fractions import Fraction
 from typing import Any
 
 from ..._kubelet.model import signals
+from ..._kubelet.model.allocatable import total_reserved
 from ..._kubelet.model.signals import Observation, describe_amount
-from ..._kubelet.model.thresholds import thresholds_for
+from ..._kubelet.model.thresholds import enforces_pods, thresholds_for
 from ..._values.duration import format_duration, parse_duration
 from ..._values.errors import EvictionError
 from ..._values.quantity import MEBIBYTE, format_bytes, whole_units
@@ -93,6 +94,13 @@ def is_staged(config: Mapping[str, Any]) -> bool:
 def is_marked(config: Mapping[str, Any]) -> bool:
     """Tell whether a kubelet runs with any trial settings of a drill."""
     return transition_period(config) % 1 in (STAGED_MARK, SHORTENED_MARK)
+
+
+def has_old_pods_limit(config: Mapping[str, Any], memory: int, observed: Mapping[str, Observation]) -> bool:
+    """Tell whether the figures give the pods another limit than these settings do on a node with that ``memory``."""
+    pods = observed.get(signals.ALLOCATABLE_MEMORY)
+    reserved = total_reserved(config, "memory") if enforces_pods(config) else 0
+    return pods is not None and abs(memory - reserved - pods.capacity) > MEBIBYTE
 
 
 def limits(signal: str, config: Mapping[str, Any], observed: Mapping[str, Observation]) -> list[Limit]:

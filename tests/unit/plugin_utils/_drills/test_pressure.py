@@ -43,6 +43,19 @@ def test_a_disabled_threshold_is_no_limit(value):
     assert pressure.first_threshold(MEMORY, pressure.limits(MEMORY, config({MEMORY: value}), memory(GI))) is None
 
 
+@pytest.mark.parametrize(
+    ("enforced", "system", "is_old"),
+    [("pods", "1Gi", False), ("pods", f"{GI + 4095}", False), ("pods", "1318Mi", True), ("none", "1Gi", True)],
+    ids=["as set", "rounded to pages", "more is reserved", "no longer enforced"],
+)
+def test_a_pods_limit_from_before_a_restart_is_told_by_the_reservations(enforced, system, is_old):
+    running = config(
+        enforceNodeAllocatable=[enforced], kubeReserved={"memory": "1Gi"}, systemReserved={"memory": system}
+    )
+    assert pressure.has_old_pods_limit(running, 16 * GI, memory(GI)) is is_old
+    assert not pressure.has_old_pods_limit(running, 16 * GI, {MEMORY: Observation(GI, 16 * GI)})
+
+
 def test_a_soft_threshold_comes_first_and_the_hog_stops_short_of_the_hard_one():
     found = size_hog(MEMORY, config({MEMORY: "400Mi"}, {MEMORY: "500Mi"}), memory(GI))
     assert (found.limit.type, found.limit.grace, found.total) == ("soft", 90, (524 + 50) * MI)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..._kubelet.model import signals
+from ..._kubelet.model.allocatable import total_reserved
 from ..._kubelet.model.headroom import Headroom, headroom_of
-from ..._values.quantity import whole_units
 from .records import MEMORY, STORAGE, Ending
 
 _SIGNALS = {
@@ -37,10 +37,9 @@ def node_now(settings: Mapping[str, Any], summary: Mapping[str, Any]) -> NodeNow
     seen = signals.observe(summary)
     used = {name: each.capacity - each.available for name, each in seen.items()}
     is_measured = {signals.MEMORY, signals.ALLOCATABLE_MEMORY} <= used.keys()
-    reservations = (settings.get(name) or {} for name in ("kubeReserved", "systemReserved"))
     return NodeNow(
         rows=headroom_of(settings, seen),
-        reserved=sum(whole_units(each.get(MEMORY, 0)) for each in reservations),
+        reserved=total_reserved(settings, MEMORY),
         daemons=used[signals.MEMORY] - used[signals.ALLOCATABLE_MEMORY] if is_measured else None,
         pods_on_disk=sum((pod.get(STORAGE) or {}).get("usedBytes") or 0 for pod in summary.get("pods") or ()),
         images=((summary["node"].get("runtime") or {}).get("imageFs") or {}).get("usedBytes") or 0,

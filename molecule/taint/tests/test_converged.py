@@ -3,7 +3,7 @@
 from datetime import datetime
 
 import pytest
-from support.lab import eventually
+from support.lab import condition_of, eventually
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -17,12 +17,7 @@ def _released_afterwards(lab):
 
 def deletion(lab, name):
     """The seconds from the taint to the pod's deletion by the taint eviction controller."""
-
-    def condition():
-        conditions = lab.get("pods", name, "scenario-taint")["status"]["conditions"]
-        return next((each for each in conditions if each["type"] == "DisruptionTarget"), None)
-
-    found = eventually(condition)
+    found = eventually(lambda: condition_of(lab.get("pods", name, "scenario-taint"), "DisruptionTarget"))
     assert found["reason"] == "DeletionByTaintManager"
     eventually(lambda: "deletionTimestamp" in lab.get("pods", name, "scenario-taint")["metadata"])
     (taint,) = lab.get("nodes", lab.workers[0])["spec"]["taints"]

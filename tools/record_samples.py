@@ -17,8 +17,8 @@ from typing import Any
 import yaml
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from support import samples
-from support.lab import Lab
+from support import drills, samples
+from support.lab import Lab, eventually
 from support.node import WATCHED, Node
 from support.play import Player
 
@@ -82,11 +82,34 @@ def in_reports(lab: Lab, play: Player, env: dict[str, str]) -> Iterator[Sample]:
         yield f"reports/{name}", {"playbook": name, "variables": variables, "report": report}
 
 
+def left_by_killed_runs(lab: Lab, play: Player, env: dict[str, str]) -> Iterator[Sample]:
+    """A restart's Lease, and a drill's lock and objects."""
+    node = lab.workers[0]
+    with lab.namespace() as namespace, Node(lab, play, node).restored() as kubelet:
+        change = {"max_pod_grace_period": 7, "lease_namespace": namespace}
+        run = play.start_module("kubelet_eviction", change, kubelet.name, env=env)
+        leases = eventually(lambda: lab.items("leases", namespace))
+        assert run.ok, run.output
+    yield "leftovers/restart_slot", {"metadata": {"labels": leases[0]["metadata"]["labels"]}, "spec": leases[0]["spec"]}
+
+    run = play.start_module("eviction_check", {"kind": "taint", "node": node, "toleration_seconds": 60}, env=env)
+    eventually(lambda: drills.MARK in drills.leftovers(lab, node))
+    run.kill()
+    stored = lab.get("nodes", node)
+    marked = [
+        {key: item["metadata"][key] for key in ("name", "labels", "annotations")}
+        for item in lab.items("namespaces", labels=drills.MARK)
+    ]
+    assert play.module("eviction_cleanup", {"nodes": node}, env=env)["changed"]
+    lock = stored["metadata"]["annotations"][drills.MARK]
+    yield "leftovers/drill", {"node": node, "lock": lock, "taints": stored["spec"]["taints"], "namespaces": marked}
+
+
 def main(version: str, collections: str) -> None:
     lab = Lab()
     env = {"ANSIBLE_COLLECTIONS_PATH": collections, "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false"}
     with tempfile.TemporaryDirectory() as folder:
-        for record in (in_cluster, in_reports, on_nodes):
+        for record in (in_cluster, in_reports, left_by_killed_runs, on_nodes):
             for name, sample in record(lab, Player(lab, folder), env):
                 path = samples.SAMPLES / version / f"{name}.json"
                 path.parent.mkdir(parents=True, exist_ok=True)

@@ -42,6 +42,14 @@ objects:
           taints:
             - {key: pool, value: web, effect: NoSchedule}
             - {key: theirs, effect: NoSchedule}
+  cordon:
+    module: pod_evict
+    target: {nodes: [sample-cordoned]}
+    options: {cordon_owner: maintenance}
+    undo: {state: uncordoned, cordon_owner: maintenance}
+    field_manager: headroom-eviction-cordon
+    objects:
+      - {apiVersion: v1, kind: Node, metadata: {name: sample-cordoned}}
   koordlet_evictor:
     module: koordlet_evictor
     options:
@@ -118,3 +126,9 @@ objects:
 reports:
   audit: {kubelet_hard: {memory.available: 250Mi}}
   verify: {verify_kinds: [taint]}
+  check:
+    kubelet_hard: {memory.available: 250Mi}
+    eviction_capacity: {cpu: 8, memory: 32Gi}
+    eviction_kubelet_version: v1.34.3
+  explain: {explain_since: 1s}
+  recommend: {recommend_period: 2s, recommend_pool: sample}

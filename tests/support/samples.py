@@ -54,7 +54,9 @@ def essence(stored):
     ours.pop("deprecated.daemonset.template.generation", None)
     rest = {key: value for key, value in stored.items() if key not in ("metadata", "status")}
     if stored["kind"] == "Node":  # The controller manager gives it addresses, and taints for having no kubelet.
-        rest["spec"] = {"taints": [each for each in rest["spec"]["taints"] if "kubernetes.io/" not in each["key"]]}
+        spec = rest["spec"]
+        rest["spec"] = {"taints": [each for each in spec.get("taints", ()) if "kubernetes.io/" not in each["key"]]}
+        rest["spec"] |= {"unschedulable": True} if spec.get("unschedulable") else {}
     return {**rest, "metadata": {"name": stored["metadata"]["name"], "annotations": ours}}
 
 

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from support import samples
+from support import drills, samples
+from support.fleet import ready_status
 from support.lab import eventually
 
 ON_NODES = samples.recorded("nodes")
@@ -98,13 +99,16 @@ def contents(objects):
 def test_ownership_records_are_read_kept_and_undone(lab, play, namespace, sample):
     listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": sample["after"]})
     place = {**samples.place(sample, namespace), **{k: v for k, v in sample["options"].items() if k == "wait"}}
-    lab.kubectl("-n", namespace, "create", "-f", "-", stdin=listed)
+    manager = sample.get("field_manager", "kubectl")
+    lab.kubectl("-n", namespace, "create", f"--field-manager={manager}", "-f", "-", stdin=listed)
     try:
         repeated = play.module(sample["module"], {**sample["options"], **place})
         assert (repeated["failed"], repeated["changed"]) == (False, False), repeated
         assert samples.read_back(lab, namespace, sample["after"]) == sample["after"]
 
-        removed = play.module(sample["module"], {"state": "absent", **place})
+        for name in place.get("nodes", ()):  # An owner opens only a node that is Ready.
+            lab.kubectl("patch", "node", name, "--subresource=status", "-p", json.dumps({"status": ready_status()}))
+        removed = play.module(sample["module"], {**sample.get("undo", {"state": "absent"}), **place})
         assert (removed["failed"], removed["changed"]) == (False, True), removed
         assert contents(samples.read_back(lab, namespace, sample["after"])) == contents(sample["before"])
     finally:
@@ -121,3 +125,24 @@ def test_reports_keep_every_key_and_its_type(lab, play, tmp_path, sample):
     report = json.loads((tmp_path / f"{name}.json").read_text())
     assert report["format"] == sample["report"]["format"]
     assert samples.shape(sample["report"]) - samples.shape(report) == set()
+
+
+@each_of({name: sample for name, sample in samples.recorded("leftovers").items() if "lock" in sample})
+def test_what_a_killed_drill_left_is_cleaned_up(lab, play, sample):
+    node = lab.workers[1]
+    for metadata in sample["namespaces"]:
+        annotations = {**metadata["annotations"], "headroom.eviction/node": node}
+        lab.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {**metadata, "annotations": annotations}})
+    marks = {"metadata": {"annotations": {drills.MARK: sample["lock"]}}, "spec": {"taints": sample["taints"]}}
+    lab.kubectl("patch", "node", node, "--type=merge", "-p", json.dumps(marks))
+    assert len(drills.leftovers(lab, node)) >= 3
+    assert play.playbook("headroom.eviction.cleanup", {"eviction_hosts": node}).ok
+    eventually(lambda: drills.leftovers(lab, node) == [])
+
+
+@each_of({name: sample for name, sample in samples.recorded("leftovers").items() if "spec" in sample})
+def test_the_slot_of_a_killed_restart_is_taken_over(kubelet, lab, namespace, sample):
+    metadata = {**sample["metadata"], "name": "headroom-eviction-restart-0", "namespace": namespace}
+    lab.apply({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", **sample, "metadata": metadata})
+    kubelet.must_set(max_pod_grace_period=7, max_concurrent_restarts=1, lease_namespace=namespace)
+    assert lab.items("leases", namespace) == []

@@ -4,6 +4,7 @@ Each file in `names/` lists what one release offered, and is never edited.
 """
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -14,14 +15,20 @@ RELEASES = sorted(Path(__file__).with_name("names").glob("*.json"))
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
 def released(request):
-    return json.loads(request.param.read_text())
+    return {"version": request.param.stem, **json.loads(request.param.read_text())}
 
 
-def breaks(then, now):
-    """The ways in which an option no longer takes what it took, or no longer means the same when omitted."""
+def upgrade_steps(changelog, release):
+    """The names that the changelog gives under "Before you upgrade", in the releases after this one."""
+    later = changelog.partition(f"\n## {release}\n")[0]
+    return set(re.findall(r"`(\w+)", "".join(re.findall(r"(?ms)^### Before you upgrade$(.*?)(?=^##|\Z)", later))))
+
+
+def breaks(then, now, has_upgrade_step=False):
+    """The ways in which an option no longer takes what it took, or silently means something else when omitted."""
     if now is None:
         return ["is gone"]
-    found = [f"has another {key}" for key in ("default",) if then.get(key) != now.get(key)]
+    found = [] if has_upgrade_step or then.get("default") == now.get("default") else ["has another default"]
     if now["type"] != "raw":
         found += [f"has another {key}" for key in ("type", "elements") if then.get(key) != now.get(key)]
     if now.get("required") and not then.get("required"):
@@ -47,9 +54,17 @@ def test_the_comparison_notices_a_break(now):
     assert breaks({"type": "str", "default": "a", "choices": ["a", "b"]}, now)
 
 
+def test_only_an_upgrade_step_of_a_later_release_excuses_a_default_and_nothing_else():
+    changelog = "\n## 3\n### New\n`a`\n### Before you upgrade\n`b: 1`\n\n## 2\n### Before you upgrade\n`c`\n\n## 1\n"
+    assert [upgrade_steps(changelog, release) for release in "123"] == [{"b", "c"}, {"b"}, set()]
+    assert breaks({"type": "str", "default": "a"}, {"type": "int"}, has_upgrade_step=True) == ["has another type"]
+
+
 def test_options_and_role_variables_take_what_they_took(released):
     now = public_names.options()
-    assert {name: found for name, then in released["options"].items() if (found := breaks(then, now.get(name)))} == {}
+    steps = upgrade_steps((public_names.ROOT / "CHANGELOG.md").read_text(), released["version"])
+    found = {name: breaks(then, now.get(name), name.split()[-1] in steps) for name, then in released["options"].items()}
+    assert {name: ways for name, ways in found.items() if ways} == {}
 
 
 def test_return_values_keep_their_names_and_types(released):

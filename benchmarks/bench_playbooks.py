@@ -1,4 +1,4 @@
-"""Beside a play of one task, configure and audit may take 1.5 times the CPU at 500 hosts, and verify 4.5."""
+"""Beside a play of one task, configure and audit may take the same CPU time at 500 hosts, and verify 3 times that."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from support.lab import Lab
 SIZES = (50, 500)
 #: The arguments of each playbook, and its limit. {turn} makes each run of configure write every Node.
 RUNS = {
-    "configure": (["-e", "taints_list=pool={turn}:NoSchedule"], 1.5),
-    "audit": (["-e", "audit_read_hosts=false audit_fail_on=never"], 1.5),
-    "verify": (["--check", "-e", "verify_kinds=api"], 4.5),
+    "configure": (["-e", "taints_list=pool={turn}:NoSchedule"], 1.0),
+    "audit": (["-e", "audit_read_hosts=false audit_fail_on=never"], 1.0),
+    "verify": (["--check", "-e", "verify_kinds=api"], 3.0),
 }
 UNCHANGED_TARGET = 2.5
 

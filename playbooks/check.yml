@@ -1,13 +1,34 @@
 ---
-# The role judges all chosen hosts from a play of one: localhost, or under a limit the first host within it.
-- name: Check the policies
-  hosts: "{{ query('headroom.eviction._hosts', 'one') }}"
-  strategy: linear
-  gather_facts: false
+- name: Check the run
+  ansible.builtin.import_playbook: shared/preflight.yml
   vars:
     _eviction_playbook: check
+
+- name: Check the policies
+  hosts: "{{ query('headroom.eviction._run', 'hosts') }}"
+  strategy: linear
+  gather_facts: false
+  tags: always
   tasks:
-    - name: Check
+    - name: Report
       ansible.builtin.import_role:
         name: headroom.eviction.check
+        tasks_from: publish
         rolespec_validate: false
+
+- name: Finish
+  hosts: "{{ query('headroom.eviction._run', 'started') }}"
+  strategy: linear
+  gather_facts: false
+  tags: always
+  tasks:
+    - name: End the run  # noqa: run-once[task]
+      headroom.eviction._finish:
+        run: "{{ _eviction_resolved.run }}"
+        report: "{{ check_report.for_summary | default({}) }}"
+        delivery: "{{ _eviction_copied | default({}) }}"
+      run_once: true
+      register: _eviction_finished
+
+- name: Sum up
+  ansible.builtin.import_playbook: shared/verdict.yml

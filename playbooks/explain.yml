@@ -1,22 +1,14 @@
 ---
 - name: Check the run
-  hosts: "{{ eviction_hosts | default('all', true) }}"
-  strategy: linear
-  gather_facts: false
-  vars: &run
+  ansible.builtin.import_playbook: shared/preflight.yml
+  vars:
     _eviction_playbook: explain
-  tasks:
-    - name: Check the hosts and the variables  # noqa: run-once[task]
-      headroom.eviction._run_open:
-      run_once: true
-      register: _eviction_run
-      tags: always
 
 - name: Read the hosts
-  hosts: "{{ query('headroom.eviction._hosts', 'visit') }}"
+  hosts: "{{ query('headroom.eviction._run', 'visit') }}"
   strategy: linear
   gather_facts: false
-  vars: *run
+  tags: always
   tasks:
     - name: Read a host
       ansible.builtin.import_role:
@@ -25,24 +17,30 @@
         rolespec_validate: false
 
 - name: Explain the endings of pods
-  hosts: "{{ eviction_hosts | default('all', true) }}"
+  hosts: "{{ query('headroom.eviction._run', 'hosts') }}"
   strategy: linear
   gather_facts: false
-  vars: *run
+  tags: always
   tasks:
-    - name: Explain
+    - name: Report
       ansible.builtin.import_role:
         name: headroom.eviction.explain
-        tasks_from: report
+        tasks_from: publish
         rolespec_validate: false
 
-- name: Sum up
-  hosts: "{{ query('headroom.eviction._hosts', 'summary') }}"
+- name: Finish
+  hosts: "{{ query('headroom.eviction._run', 'started') }}"
   strategy: linear
   gather_facts: false
-  vars: *run
+  tags: always
   tasks:
-    - name: Say what became of each host  # noqa: run-once[task]
-      headroom.eviction._run_close:
+    - name: End the run  # noqa: run-once[task]
+      headroom.eviction._finish:
+        run: "{{ _eviction_resolved.run }}"
+        report: "{{ explain_report.for_summary | default({}) }}"
+        delivery: "{{ _eviction_copied | default({}) }}"
       run_once: true
-      tags: always
+      register: _eviction_finished
+
+- name: Sum up
+  ansible.builtin.import_playbook: shared/verdict.yml

@@ -1,8 +1,8 @@
 ---
 # koordlet's settings belong to the whole cluster and not to the chosen hosts: add koordlet_state=absent for them.
 - name: Roll out the removal of what this collection set on the hosts
-  ansible.builtin.import_playbook: configure.yml
+  ansible.builtin.import_playbook: shared/run.yml
   vars:
-    eviction_reverting: true
+    _eviction_playbook: revert
     taints_state: absent
     taints_list: []

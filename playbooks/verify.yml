@@ -1,74 +1,49 @@
 ---
 - name: Check the run
-  hosts: "{{ eviction_hosts | default('all', true) }}"
-  strategy: linear
-  gather_facts: false
-  vars: &run
+  ansible.builtin.import_playbook: shared/preflight.yml
+  vars:
     _eviction_playbook: verify
-  tasks:
-    - name: Check the hosts and the variables  # noqa: run-once[task]
-      headroom.eviction._run_open:
-      run_once: true
-      register: _eviction_run
-      tags: always
 
-# A node under a drill takes no new pods, so by default nodes take turns. In check mode they need not.
 - name: Run eviction drills
-  hosts: "{{ eviction_hosts | default('all', true) }}"
-  strategy: linear
-  gather_facts: false
-  vars: *run
-  serial: "{{ '100%' if ansible_check_mode else verify_batch_size | default(1, true) }}"
-  tasks:
-    - name: Drill, unless a variable is wrong
-      block:
-        - name: Drill
-          ansible.builtin.import_role:
-            name: headroom.eviction.verify
-            tasks_from: drills
-            rolespec_validate: false
-      rescue:
-        - name: Keep the host for the summary
-          ansible.builtin.meta: clear_host_errors
-
-        - name: Stop drilling
-          ansible.builtin.meta: end_play
+  ansible.builtin.import_playbook: shared/turns.yml
+  vars:
+    _eviction_playbook: verify
 
 - name: Report on the drills
-  hosts: "{{ eviction_hosts | default('all', true) }}"
+  hosts: "{{ query('headroom.eviction._run', 'hosts') }}"
   strategy: linear
   gather_facts: false
-  vars: *run
+  tags: always
   tasks:
-    - name: Report
+    - name: Report on all drills  # noqa: run-once[task]
+      headroom.eviction._report:
+        role: verify
+        run: "{{ _eviction_resolved.run }}"
+        outcomes: "{{ lookup('headroom.eviction._run', 'outcomes') }}"
+      run_once: true
+      register: verify_report
+
+    - name: Publish the report
       ansible.builtin.import_role:
         name: headroom.eviction.verify
-        tasks_from: publish
-      when: verify_results is defined
+        tasks_from: deliver
+        rolespec_validate: false
 
-- name: Name the hosts whose drills failed
-  hosts: "{{ query('headroom.eviction._hosts', 'failed_drills') }}"
+- name: Finish
+  hosts: "{{ query('headroom.eviction._run', 'started') }}"
   strategy: linear
   gather_facts: false
-  vars: *run
+  tags: always
   tasks:
-    - name: Give the verdict
-      block:
-        - name: Fail the hosts whose drills failed
-          ansible.builtin.import_role:
-            name: headroom.eviction.verify
-            tasks_from: verdict
-      rescue:
-        - name: Leave the failure to the summary
-          ansible.builtin.meta: noop
+    - name: End the run  # noqa: run-once[task]
+      headroom.eviction._finish:
+        run: "{{ _eviction_resolved.run }}"
+        plan: "{{ lookup('headroom.eviction._run', 'plan') }}"
+        outcomes: "{{ lookup('headroom.eviction._run', 'outcomes') }}"
+        report: "{{ verify_report.for_summary | default({}) }}"
+        delivery: "{{ _eviction_copied | default({}) }}"
+      run_once: true
+      register: _eviction_finished
 
 - name: Sum up
-  hosts: "{{ query('headroom.eviction._hosts', 'summary') }}"
-  strategy: linear
-  gather_facts: false
-  vars: *run
-  tasks:
-    - name: Say what became of each host  # noqa: run-once[task]
-      headroom.eviction._run_close:
-      run_once: true
-      tags: always
+  ansible.builtin.import_playbook: shared/verdict.yml

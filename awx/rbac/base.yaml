@@ -40,6 +40,15 @@ items:
       - apiGroups: [policy]
         resources: [poddisruptionbudgets]
         verbs: [list]
+      # Where a pod with a local or zonal volume can run.
+      - apiGroups: [""]
+        resources: [persistentvolumes]
+        verbs: [list]
+      # Whether the cluster autoscaler would make room.
+      - apiGroups: [""]
+        resources: [configmaps]
+        resourceNames: [cluster-autoscaler-status]
+        verbs: [get]
       # Which controller manager leads.
       - apiGroups: [coordination.k8s.io]
         resources: [leases]

@@ -15,7 +15,7 @@ items:
     metadata:
       name: headroom-eviction-configure
     rules:
-      # Taints.
+      # Taints, and a run's record.
       - apiGroups: [""]
         resources: [nodes]
         verbs: [patch]

@@ -15,7 +15,7 @@ items:
     metadata:
       name: headroom-eviction-drain
     rules:
-      # Cordoning.
+      # Cordoning, and a run's record.
       - apiGroups: [""]
         resources: [nodes]
         verbs: [patch]

@@ -38,7 +38,7 @@ items:
     metadata:
       name: headroom-eviction-drill
     rules:
-      # A drill's lock and taint.
+      # A drill's lock and taint, and a run's record.
       - apiGroups: [""]
         resources: [nodes]
         verbs: [update]

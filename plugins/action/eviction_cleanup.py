@@ -5,13 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..plugin_utils._action import ApiAction
-from ..plugin_utils._drills.cleanup import clean_up
+from ..plugin_utils._drills.cleanup import ARGUMENT_SPEC, clean_up
 from ..plugin_utils._k8s.task import Task
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    "nodes": {"type": "raw"},
-    "timeout": {"type": "raw", "default": "2m"},
-}
 
 
 class ActionModule(ApiAction):

@@ -4,18 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._node.kubelet_facts import LOCATION_OPTIONS
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._kubelet import inspection
+from ..plugin_utils._kubelet.inspection import ARGUMENT_SPEC
 from ..plugin_utils._node_action import NodeAction
-
-ARGUMENT_SPEC: dict[str, Any] = {
-    **LOCATION_OPTIONS,
-    "policy": {"type": "raw"},
-    "exclusive": {"type": "bool", "default": False},
-    "write_to": {"type": "str", "choices": ["auto", "drop_in", "config_file"], "default": "auto"},
-    "timeout": {"type": "raw", "default": 90},
-}
 
 
 class ActionModule(NodeAction):

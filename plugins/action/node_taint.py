@@ -7,19 +7,8 @@ from typing import Any
 from ..plugin_utils._action import ApiAction
 from ..plugin_utils._k8s.selection import SELECTION
 from ..plugin_utils._k8s.task import Task
-from ..plugin_utils._taints.node_taints import converge
+from ..plugin_utils._taints.node_taints import ARGUMENT_SPEC, converge
 
-ARGUMENT_SPEC = {
-    **SELECTION,
-    "taints": {"type": "raw"},
-    "per_node": {"type": "dict"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "exclusive": {"type": "bool", "default": False},
-    "max_evictions": {"type": "raw"},
-    "wait": {"type": "bool", "default": False},
-    "timeout": {"type": "raw"},
-    "allow": {"type": "raw"},
-}
 CONSTRAINTS = {"mutually_exclusive": [("per_node", other) for other in (*SELECTION, "taints")]}
 
 

@@ -250,6 +250,16 @@ owned_before:
   returned: when the files change or the kubelet restarts
   type: dict
   version_added: 0.2.0
+owned_after:
+  description: What this collection has set on the node once the change is made, in the same form.
+  returned: when the files change or the kubelet restarts
+  type: dict
+  version_added: 0.3.0
+cause:
+  description: The failure alone, without the node's name or whether the change stays in force.
+  returned: on a failure that concerns the node
+  type: str
+  version_added: 0.3.0
 lost_pods:
   description: The pods that the restart cost, each with C(pod), C(uid), C(container), C(reason) and C(message).
   returned: after a restart or a rollback, with cluster access

@@ -7,7 +7,7 @@ import io
 import json
 import traceback
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -39,11 +39,9 @@ class EvictionAction(AnsibleAction):
         super().run(tmp, task_vars)
         warnings: list[str] = []
         task = Task({}, self.in_check_mode, self.environment(), warnings.append)
-        result = self._outcome(task, task_vars or {})
-        if task.state.uncertain:
-            result["changed"] = True
-        if task.used:
-            result.setdefault("cluster", task.used.as_dict())
+        result = perform(
+            task, self.arguments, self.argument_spec, lambda: self.execute(task, task_vars or {}), **self.constraints
+        )
         if not self.wants_diff:
             result.pop("diff", None)
         if warnings:
@@ -58,27 +56,6 @@ class EvictionAction(AnsibleAction):
             with contextlib.redirect_stdout(io.StringIO()):
                 Display().display(mask(text))
 
-    def _outcome(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
-        trace = {}
-        try:
-            arguments = plain(self.arguments)
-            hide_named({name: value for name, value in task.environ.items() if name.startswith("K8S_AUTH_")})
-            hide_named({name: arguments.get(name) for name in (*OPTIONS, "host_cluster")})
-            task.params = validated(arguments, {**OPTIONS, **self.argument_spec}, **self.constraints)
-            if "timeout" not in self.argument_spec:
-                task.limit(DEFAULT_SECONDS)
-            return {"changed": False, **self.execute(task, task_vars)}
-        except EvictionError as error:
-            failure = error
-        except AnsibleConnectionFailure:
-            raise  # Ansible reports the host as unreachable.
-        except AnsibleError as error:
-            failure = EvictionError("ansible_error", str(error))
-        except Exception as error:
-            failure, trace = unexpected(error), {"exception": traceback.format_exc()}
-        # A failure that states `changed` knows better, for instance because it has rolled back.
-        return {**failure.as_result(), "changed": failure.details.get("changed", task.changed), **trace}
-
 
 class ApiAction(WithoutConnection, EvictionAction):
     """A module that needs only the Kubernetes API.
@@ -86,6 +63,46 @@ class ApiAction(WithoutConnection, EvictionAction):
     It runs inside the controller whatever the host: the credentials and the `kubernetes` client are there, and
     it spares each task a module transfer.
     """
+
+
+def perform(
+    task: Task,
+    given: Mapping[str, Any],
+    spec: Mapping[str, Any],
+    work: Callable[[], dict[str, Any]],
+    **constraints: Any,
+) -> dict[str, Any]:
+    """Give the task its options, do the work, and return the result. Only a host that cannot be reached raises."""
+    try:
+        arguments = plain(given)
+        hide_named({name: value for name, value in task.environ.items() if name.startswith("K8S_AUTH_")})
+        hide_named({name: arguments.get(name) for name in (*OPTIONS, "host_cluster")})
+        task.params = validated(arguments, {**OPTIONS, **spec}, **constraints)
+        if "timeout" not in spec:
+            task.limit(DEFAULT_SECONDS)
+        result = {"changed": False, **work()}
+    except AnsibleConnectionFailure:
+        raise  # Ansible reports the host as unreachable.
+    except Exception as error:
+        failure = as_failure(error)
+        # A failure that states `changed` knows better, for instance because it has rolled back.
+        result = {**failure.as_result(), "changed": failure.details.get("changed", task.changed)}
+        if not isinstance(error, (EvictionError, AnsibleError)):
+            result["exception"] = traceback.format_exc()
+    if task.state.uncertain:
+        result["changed"] = True
+    if task.used:
+        result.setdefault("cluster", task.used.as_dict())
+    return result
+
+
+def as_failure(error: Exception) -> EvictionError:
+    """Give any exception a code."""
+    if isinstance(error, AnsibleConnectionFailure):
+        return EvictionError("host_unreachable", error.message.strip())
+    if isinstance(error, AnsibleError):
+        return EvictionError("ansible_error", str(error))
+    return error if isinstance(error, EvictionError) else unexpected(error)
 
 
 def validated(arguments: dict[str, Any], spec: Mapping[str, Any], **constraints: Any) -> dict[str, Any]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
-from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 
 
 class AnsibleAction(ActionBase):
@@ -44,41 +43,29 @@ class AnsibleAction(ActionBase):
         return self._templar.template(value)
 
     def run_module(self, name: str, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        """Run a module on the task's host. Whole files may travel here, so ssh is kept from printing them at -vvv."""
-        context = self._connection._play_context
-        quiet, context.no_log = context.no_log, True
+        """Run a module on the task's host. Whole files may travel here, and from -vvv on ssh prints all that passes."""
+        display = Display()
+        levels = {level: getattr(display, level) for level in ("verbosity", "log_verbosity") if hasattr(display, level)}
         try:
+            for level, value in levels.items():
+                setattr(display, level, min(value, 2))
             return dict(self._execute_module(name, arguments, task_vars=task_vars))
         finally:
-            context.no_log = quiet
-
-    def run_action(self, name: str, arguments: dict[str, Any], task_vars: dict[str, Any], check_mode: bool) -> Any:
-        """Run another action as if the task had named it."""
-        task = self._task.copy(exclude_tasks=True)
-        task.action, task.args, task.check_mode, task.run_once = name, arguments, check_mode, False
-        action = self._shared_loader_obj.action_loader.get(
-            name,
-            task=task,
-            connection=self._connection,
-            play_context=self._play_context,
-            loader=self._loader,
-            templar=self._templar,
-            shared_loader_obj=self._shared_loader_obj,
-        )
-        try:
-            return action.run(task_vars=task_vars)
-        finally:
-            # Only the action that made a temporary directory on the host removes it.
-            with suppress(AnsibleConnectionFailure):
-                action.cleanup()
+            for level, value in levels.items():
+                setattr(display, level, value)
 
     @property
     def connects_locally(self) -> bool:
         return bool(self._connection.transport == "local")
 
     @property
-    def runs_once(self) -> bool:
-        return bool(self._task.run_once)
+    def tags(self) -> set[str]:
+        """The task's tags, with those of the play and of its import."""
+        return set(map(str, self._task.tags))
+
+    @property
+    def has_serial(self) -> bool:
+        return bool(self._task.get_play().serial)
 
     @property
     def module_defaults(self) -> dict[str, Any]:
@@ -97,18 +84,11 @@ class AnsibleAction(ActionBase):
         """What this task would see on another host. `hostvars` lacks what the play, an import or a role defines."""
         manager = self._task.get_variable_manager()
         host = manager._inventory.get_host(name)
-        # Given the lists of the play's hosts, Ansible does not work them out anew for each host.
-        lists = {"_hosts": [name], "_hosts_all": [name]}
-        return dict(manager.get_vars(play=self._task.get_play(), host=host, task=self._task, **lists))
+        return dict(manager.get_vars(play=self._task.get_play(), host=host, task=self._task))
 
     def group_variables(self) -> dict[str, Mapping[str, Any]]:
         """What the inventory's own sources set for each group."""
         return {name: group.get_vars() for name, group in self._task.get_variable_manager()._inventory.groups.items()}
-
-    def hosts_matching(self, patterns: list[str]) -> list[str]:
-        """The hosts that patterns and --limit choose, whichever batch is running."""
-        inventory = self._task.get_variable_manager()._inventory
-        return [host.name for host in inventory.get_hosts(patterns, ignore_restrictions=True)]
 
 
 class WithoutConnection:

@@ -18,10 +18,10 @@ def start_verify(play, node, **variables):
 
 
 def results_of(run):
-    """The results that role verify kept, by kind, for the last host that it drilled."""
-    kept = [each["ansible_facts"] for each in run.results if each.get("ansible_facts", {}).get("verify_results")]
+    """The results of the drills, by kind, for the last host that playbook verify drilled."""
+    kept = [each["outcome"]["drills"] for each in run.results if each.get("outcome", {}).get("drills")]
     assert kept, run.output
-    return {result["kind"]: result for result in kept[-1]["verify_results"]}
+    return {result["kind"]: result for result in kept[-1]}
 
 
 @contextmanager

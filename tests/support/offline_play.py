@@ -1,74 +1,94 @@
-"""Runs the playbooks with no node, on a copy of the collection in which kubelet_eviction is a stand-in."""
+"""Runs the playbooks against the simulated cluster, on a copy of the collection with stand-ins for the hosts."""
 
 import json
 import os
+import re
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
+from support.fleet_simulation.cluster import Cluster
+from support.fleet_simulation.hosts import Hosts
+from support.scripted_server import scripted_server
+
 ROOT = Path(__file__).resolve().parents[2]
 
-#: It notes each call, and answers with the host's variable `in_check` or `for_real`; by default, with a change.
+#: Appended to a feature's file. It asks the test's own process what the host would answer.
 STAND_IN = """
-import json, os
-from ansible.errors import AnsibleConnectionFailure
-from ansible.plugins.action import ActionBase
 
-class ActionModule(ActionBase):
-    def run(self, tmp=None, task_vars=None):
-        call = {"host": task_vars["inventory_hostname"], "check": self._task.check_mode, "options": self._task.args}
-        with open(os.environ["KUBELET_CALLS"], "a") as calls:
-            print(json.dumps({**call, "batch": list(task_vars["ansible_play_batch"])}), file=calls)
-        answer = task_vars.get("in_check" if self._task.check_mode else "for_real", {})
-        if answer == "unreachable":
-            raise AnsibleConnectionFailure("No route to the host")
-        found = {"node_name": task_vars.get("found_node", call["host"]), "control_plane": "cp" in call["host"]}
-        return {"changed": True, "tmp": self._make_tmp_path(), **found, **answer}
+def {function}(task, _step=None, host=None):
+    import json, os, ssl, urllib.request
+    from ansible.errors import AnsibleConnectionFailure
+    from .._values.errors import EvictionError
+
+    body = json.dumps(["{module}", host or task.params["node"], task.params, task.check_mode]).encode()
+    context = ssl.create_default_context(cafile=os.environ["STAND_IN_CA"])
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    result = json.load(urllib.request.urlopen(os.environ["STAND_IN_URL"], body, context=context))
+    if result.get("code") == "host_unreachable":
+        raise AnsibleConnectionFailure(result["msg"])
+    if result.pop("failed", False):
+        raise EvictionError(result.pop("code"), result.pop("msg"), **result)
+    return result
 """
+STOOD_IN = {
+    "_kubelet/change.py": ("run", "kubelet_eviction"),
+    "_kubelet/inspection.py": ("run", "kubelet_eviction_info"),
+    "_drills/runner.py": ("check", "eviction_check"),
+}
 
 
-def collection_with_stand_in(folder):
-    """The path to give Ansible. All but the one action are links to the checkout."""
+def collection_with_stand_ins(folder):
+    """All but those files are links to the checkout."""
     copy = folder / "ansible_collections/headroom/eviction"
-    (copy / "plugins/action").mkdir(parents=True)
-    (copy / "plugins/action/kubelet_eviction.py").write_text(STAND_IN)
-    for source in (
-        *(ROOT / name for name in ("meta", "roles", "playbooks")),
-        *ROOT.glob("plugins/*"),
-        *ROOT.glob("plugins/action/*"),
-    ):
-        if not (link := copy / source.relative_to(ROOT)).exists():
-            link.symlink_to(source)
-    return folder
+    for name, (function, module) in STOOD_IN.items():
+        path = Path("plugins/plugin_utils", name)
+        (copy / path).parent.mkdir(parents=True, exist_ok=True)
+        (copy / path).write_text((ROOT / path).read_text() + STAND_IN.format(function=function, module=module))
+    for pattern in ("meta", "roles", "playbooks", *("plugins" + "/*" * depth for depth in (1, 2, 3))):
+        for source in ROOT.glob(pattern):
+            if not (link := copy / source.relative_to(ROOT)).exists():
+                link.symlink_to(source)
 
 
-class Nodes:
-    """A script for the scripted server, which holds Nodes without pods and keeps what is patched."""
+@contextmanager
+def simulated_fleet(folder):
+    """`env` leads a playbook to the cluster and the hosts, and `without_cluster` to the hosts alone."""
+    cluster, turn = Cluster(), threading.Lock()
+    hosts = Hosts(cluster)
+    fleet = SimpleNamespace(cluster=cluster, hosts=hosts, on_request=lambda _request: None)
 
-    def __init__(self, *names):
-        self.stored = {name: {"metadata": {"name": name, "resourceVersion": "1"}, "spec": {}} for name in names}
+    def answer(request):
+        with turn:
+            fleet.on_request(request)
+            cluster.settle()
+            if request.path == "/stand-in":
+                return hosts.call(*request.body)
+            status, body = cluster.handle(request.method, request.path, request.query, request.body)
+            return status, json.loads(json.dumps(body))
 
-    def __call__(self, request):
-        name = request.path.partition("/nodes/")[2]
-        if not name:
-            return {"metadata": {}, "items": list(self.stored.values()) if request.path.endswith("/nodes") else []}
-        if name not in self.stored:
-            return 404, {"kind": "Status", "reason": "NotFound"}
-        if request.method == "PATCH" and "dryRun" not in request.query:
-            for part in ("metadata", "spec"):
-                self.stored[name][part] |= request.body.get(part, {})
-        return self.stored[name]
-
-    def taints(self):
-        specs = {name: node["spec"].get("taints") for name, node in self.stored.items()}
-        return {name: [taint["key"] for taint in taints] for name, taints in specs.items() if taints}
+    collection_with_stand_ins(folder)
+    with scripted_server(folder) as server:
+        server.script, fleet.server = answer, server
+        fleet.without_cluster = {
+            "ANSIBLE_COLLECTIONS_PATH": str(folder),
+            "STAND_IN_URL": f"{server.url}/stand-in",
+            "STAND_IN_CA": server.ca_cert,
+        }
+        access = {
+            "K8S_AUTH_HOST": server.url,
+            "K8S_AUTH_SSL_CA_CERT": server.ca_cert,
+            "K8S_AUTH_API_KEY": "t0ken-t0ken",
+        }
+        fleet.env = fleet.without_cluster | access
+        yield fleet
 
 
 def run_playbook(folder, playbook, inventory, *options, env=None):
     """`playbook` is a name or a list of plays. No cluster is configured but by `env` or the plays."""
-    calls = folder / "calls"
-    calls.write_text("")
     (folder / "inventory.json").write_text(json.dumps(inventory))
     if not isinstance(playbook, str):
         (folder / "play.yml").write_text(json.dumps(playbook))
@@ -77,13 +97,10 @@ def run_playbook(folder, playbook, inventory, *options, env=None):
         "PATH": os.environ["PATH"],
         "HOME": str(folder),
         "LC_ALL": "C.UTF-8",
-        "ANSIBLE_COLLECTIONS_PATH": str(folder),
+        "ANSIBLE_COLLECTIONS_PATH": str(ROOT / ".venv/collections"),
         "PYTHONPATH": str(ROOT / "tests/site"),
-        "KUBELET_CALLS": str(calls),
         **(env or {}),
     }
-    if not (folder / "ansible_collections").exists():
-        collection_with_stand_in(folder)
     command = [Path(sys.executable).with_name("ansible-playbook"), playbook, "-i", "inventory.json", "-c", "local"]
     done = subprocess.run(
         [*command, *options],
@@ -95,7 +112,5 @@ def run_playbook(folder, playbook, inventory, *options, env=None):
         text=True,
         check=False,
     )
-    made = [json.loads(line) for line in calls.read_text().splitlines()]
-    return SimpleNamespace(
-        ok=done.returncode == 0, output=done.stdout, calls=made, changes=[call for call in made if not call["check"]]
-    )
+    marked = {mark: re.findall(rf"(?m)^(\S+) +: ok=.* {mark}=[1-9]", done.stdout) for mark in ("failed", "unreachable")}
+    return SimpleNamespace(ok=done.returncode == 0, output=done.stdout, **marked)

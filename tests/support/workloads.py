@@ -1,5 +1,6 @@
 """Manifests and readings that the taint, drain and forecast scenarios share."""
 
+import json
 from contextlib import contextmanager
 
 from support.lab import eventually
@@ -68,14 +69,22 @@ def restored(lab, *names):
 
 
 def reset(lab, *names):
-    patch = """{
-        "metadata": {
-            "annotations": {"headroom.eviction/taints": null, "headroom.eviction/cordon": null},
-            "labels": {"example.com/accelerator": null}
-        },
-        "spec": {"taints": null, "unschedulable": null}
-    }"""
-    lab.kubectl("patch", "node", *names, "--type=merge", "-p", patch)
+    annotations = dict.fromkeys(["headroom.eviction/taints", "headroom.eviction/cordon"])
+    metadata = {"annotations": annotations, "labels": {"example.com/accelerator": None}}
+    patch = {"metadata": metadata, "spec": {"taints": None, "unschedulable": None}}
+    lab.kubectl("patch", "node", *names, "--type=merge", "-p", json.dumps(patch))
+    forget_runs(lab, *names)
+
+
+def forget_runs(lab, *names):
+    """Remove what runs have recorded on the nodes, their halts among it."""
+    marks = dict.fromkeys(["headroom.eviction/run", "headroom.eviction/passed"])
+    patch = {"metadata": {"annotations": marks, "labels": marks}}
+    lab.kubectl("patch", "node", *names, "--type=merge", "-p", json.dumps(patch))
+
+
+def cordoned(lab):
+    return [node["metadata"]["name"] for node in lab.items("nodes") if node["spec"].get("unschedulable")]
 
 
 @contextmanager

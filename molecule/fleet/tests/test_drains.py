@@ -4,11 +4,7 @@ import json
 
 from support.lab import eventually
 from support.sampling import sampled
-from support.workloads import await_budget, await_ready, budget, containers, failures, uids, workload
-
-
-def cordoned(lab):
-    return [node["metadata"]["name"] for node in lab.items("nodes") if node["spec"].get("unschedulable")]
+from support.workloads import await_budget, await_ready, budget, containers, cordoned, failures, uids, workload
 
 
 def deploy_on(lab, namespace, chosen, replicas, **spec):
@@ -34,6 +30,7 @@ def test_allocatable_shrinks_on_full_nodes_within_the_budget(workers, lab, play,
         "eviction_batch_size": 2,
         "kubelet_kube_reserved": f"memory={memory * 35 // 100}Ki",
         "eviction_drain": "when_needed",
+        "eviction_soak": 0,
     }
 
     before = uids(lab, namespace)
@@ -105,3 +102,43 @@ def test_role_maintenance_runs_the_tasks_on_a_drained_node(workers, lab, play, n
     assert run.ok, run.output
     assert cordoned(lab) == [closed]
     assert len(await_ready(lab, namespace, 2)) == 2
+
+
+def test_a_live_rollouts_cordon_stays_until_its_last_holder_is_done(workers, lab, play, namespace, tmp_path):
+    node = workers[0].name
+    deploy_on(lab, namespace, [node], 1)
+    lab.apply(budget(namespace, "web", maxUnavailable=0))
+    variables = {"eviction_hosts": node, "kubelet_max_pod_grace_period": 9, "eviction_drain": "always"}
+    rollout = play.start("headroom.eviction.configure", variables)
+    eventually(lambda: cordoned(lab))
+    # The tasks outlast the time after which a holder that gave no sign of life would be taken for dead.
+    look = f"touch {tmp_path}/begun; sleep 40; kubectl get node {node} -o jsonpath={{.spec.unschedulable}} | grep true"
+    (tmp_path / "work.yml").write_text(json.dumps([{"shell": look, "delegate_to": "localhost"}]))
+    role = {"role": "headroom.eviction.maintenance", "maintenance_tasks": str(tmp_path / "work.yml")}
+    maintenance = play.start([{"hosts": node, "gather_facts": False, "roles": [role]}])
+
+    idle = play.playbook("headroom.eviction.revert", {"eviction_hosts": node})
+    assert (idle.ok, cordoned(lab), (tmp_path / "begun").exists()) == (True, [node], False), idle.output
+    lab.apply(budget(namespace, "web", maxUnavailable=1))
+    eventually((tmp_path / "begun").exists)
+    assert lab.configz(node)["evictionMaxPodGracePeriod"] == 9
+    opening = play.start("headroom.eviction.drain", {"eviction_hosts": node, "drain_state": "uncordoned"})
+    for run in (rollout, maintenance, opening):
+        assert run.ok, run.output
+    assert (cordoned(lab), lab.items("nodes", labels="headroom.eviction/run")) == ([], [])
+
+
+def test_maintenance_halts_at_a_node_whose_kubelet_it_has_stopped(workers, lab, play, tmp_path):
+    first, second = workers[:2]
+    (tmp_path / "work.yml").write_text(json.dumps([{"command": "systemctl stop kubelet"}]))
+    role = {"role": "headroom.eviction.maintenance", "maintenance_tasks": str(tmp_path / "work.yml")}
+    plays = [{"hosts": [first.name, second.name], "serial": 1, "gather_facts": False, "roles": [role]}]
+    untouched = second.state()
+    try:
+        run = play.playbook(plays, {"drain_timeout": 30})
+        assert (run.ok, run.results[-1]["code"]) == (False, "node_not_ready"), run.output
+        rerun = play.playbook(plays, options=["--limit", second.name])
+        assert rerun.results[-1]["code"] == "rollout_halted", rerun.output
+        assert (cordoned(lab), second.state()) == ([first.name], untouched)
+    finally:
+        first.restart()

@@ -40,7 +40,7 @@ def test_each_playbook_does_its_job(kubelet, lab, play, repository, tmp_path, so
 
     before = kubelet.files()
     policy = {"kubelet_hard": "memory.available<250Mi", "taints_list": "pool=batch:PreferNoSchedule"}
-    run("configure", **policy)
+    run("configure", **policy, eviction_soak=0)
     assert kubelet.hard()["memory.available"] == "250Mi"
     assert [taint["key"] for taint in spec()["taints"]] == ["pool"]
 

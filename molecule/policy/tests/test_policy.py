@@ -26,6 +26,7 @@ def run(kubelet, lab, play, tmp_path):
         "ansible_python_interpreter": "/usr/bin/python3",
         "verify_image": lab.image,
         "eviction_policy": POLICY,
+        "eviction_soak": 0,
         "eviction_capacity": status["capacity"],
         "eviction_kubelet_version": status["nodeInfo"]["kubeletVersion"],
         **KUBESPRAY,

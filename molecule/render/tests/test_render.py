@@ -43,7 +43,9 @@ def size(lab):
 def configured(lab, play, size):
     """The first worker's /configz after playbook configure. The worker is put back afterwards."""
     with Node(lab, play, lab.workers[0]).restored() as node:
-        run = play.playbook("headroom.eviction.configure", {"eviction_hosts": node.name, "size": size, **VARIABLES})
+        run = play.playbook(
+            "headroom.eviction.configure", {"eviction_hosts": node.name, "size": size, "eviction_soak": 0, **VARIABLES}
+        )
         assert run.ok, run.output
         return node.configz()
 

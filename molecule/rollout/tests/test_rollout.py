@@ -3,6 +3,7 @@
 import pytest
 from support.lab import eventually
 from support.node import Node
+from support.workloads import forget_runs
 
 
 @pytest.fixture
@@ -39,6 +40,7 @@ def test_a_failing_canary_halts_the_rollout(nodes, play):
         "taints_list": "never=applied:NoSchedule",
     }
     run = play.playbook("headroom.eviction.configure", fatal)
+    forget_runs(nodes[0].lab, *(node.name for node in nodes))
     assert run.results[-1]["code"] == "kubelet_failed", run.output
     assert [node.state() for node in nodes[1:]] == before[1:]
     eventually(lambda: nodes[0].files() == before[0][1])
@@ -49,7 +51,7 @@ def test_each_import_changes_its_own_hosts_in_the_order_named(nodes, play):
     first, second, control_plane = nodes
 
     def rollout(hosts, threshold):
-        variables = {"eviction_hosts": [node.name for node in hosts], "kubelet_hard": threshold}
+        variables = {"eviction_hosts": [node.name for node in hosts], "kubelet_hard": threshold, "eviction_soak": 0}
         return {"import_playbook": "headroom.eviction.configure", "vars": variables}
 
     run = play.playbook(
@@ -67,17 +69,18 @@ def test_each_import_changes_its_own_hosts_in_the_order_named(nodes, play):
     assert restarted == [second.name, first.name, second.name]
 
 
-def test_two_nodes_take_under_fifty_lines_that_end_in_what_was_covered(nodes, lab, play):
+def test_two_nodes_take_under_fifty_five_lines_that_end_in_what_was_covered(nodes, lab, play):
     policy = {
         "eviction_hosts": "workers",
         "kubelet_hard": "memory.available<170Mi",
         "taints_list": "short:PreferNoSchedule",
+        "eviction_soak": 1,
     }
     defaults = dict.fromkeys(name for name in lab.env if name.startswith("ANSIBLE_DISPLAY_"))
     run = play.playbook("headroom.eviction.configure", policy, env=defaults)
     assert run.ok, run.output
     assert [node.hard()["memory.available"] for node in nodes] == ["170Mi", "170Mi", "150Mi"]
-    assert len(run.output.splitlines()) < 50, run.output
+    assert len(run.output.splitlines()) < 55, run.output
     counts, _changed, uncovered = run.results[-1]["summary"]
     assert lab.kubectl("config", "current-context").strip() in counts
     assert counts.endswith("2 changed, 0 unchanged, 0 refused, 0 not reached.")

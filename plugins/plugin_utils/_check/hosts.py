@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeVar
@@ -34,7 +33,7 @@ def case_of(host: HostVariables) -> Case:
         try:
             return reader()
         except EvictionError as error:
-            errors.append(Finding(error.code, error.message.removeprefix(f"{host.name}: ")))
+            errors.append(Finding(error.code, error.message))
             return otherwise
 
     policy = read(lambda: _policy(host), Policy())
@@ -82,8 +81,4 @@ def _policy(host: HostVariables) -> Policy:
 @lru_cache
 def _parsed(written: str) -> Policy:
     """A document has been read before, so an error here is in one of the roles' variables, and names that."""
-    try:
-        return parse_policy(json.loads(written), "")
-    except EvictionError as error:
-        message = re.sub(r"^\.(kubelet|koordlet)\.", r"\1_", re.sub(r"^\.taints", "taints_list", error.message))
-        raise EvictionError(error.code, message) from None
+    return parse_policy(json.loads(written), name=None)

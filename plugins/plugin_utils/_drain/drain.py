@@ -18,7 +18,7 @@ from .._k8s.model.selectors import label_query
 from .._k8s.parallel import attempt_all
 from .._k8s.pod_lister import PodLister, violated_budgets
 from .._k8s.removals import foresee_replacements, gather_evidence
-from .._k8s.selection import list_nodes, named_nodes, select_nodes
+from .._k8s.selection import SELECTION, list_nodes, named_nodes, select_nodes
 from .._k8s.task import Task
 from .._k8s.waiting import poll
 from .._taints.node_taints import incomplete
@@ -28,7 +28,22 @@ from .._values.errors import EvictionError, enforce
 from .._values.listing import count, some
 from . import cordon, model
 from .evicting import Evictions, evict_all, refusal_of
-from .model import STAY_CORDONED, Candidate, Choice
+from .model import Candidate, Choice
+
+ARGUMENT_SPEC: dict[str, Any] = {
+    **SELECTION,
+    "pod_selectors": {"type": "raw"},
+    "namespaces": {"type": "raw"},
+    "only": {"type": "str", "choices": ["all", "misplaced"], "default": "all"},
+    "degradation_allowed": {"type": "bool", "default": False},
+    "cordon": {"type": "bool"},
+    "cordon_owner": {"type": "str"},
+    "state": {"type": "str", "choices": ["evicted", "uncordoned"], "default": "evicted"},
+    "max_evictions": {"type": "raw"},
+    "grace_period": {"type": "raw"},
+    "timeout": {"type": "raw"},
+    "allow": {"type": "raw"},
+}
 
 
 class Drain:
@@ -71,8 +86,10 @@ class Drain:
                 self._drain()
         except EvictionError as error:
             error.details |= self._result()
-            if any(self._switched.values()):
-                error.message += STAY_CORDONED
+            # A run that cordons under an owner's name says itself what becomes of the cordon.
+            if any(self._switched.values()) and not (self._owner and self._task.prefix):
+                advice = f"The nodes stay cordoned; {self._task.prefix}state: uncordoned opens them again."
+                raise EvictionError(error.code, f"{error.message} {advice}", **error.details) from None
             raise
         return self._result()
 
@@ -130,7 +147,7 @@ class Drain:
             others = [node for name, node in list_nodes(self._task.api).items() if name not in closing]
             choice = model.choose_misplaced(candidates, self._nodes, Placement(others, lister.requested))
         self._skipped = choice.skipped
-        for guard in enforce(choice.guards(self._max_evictions), self._allow):
+        for guard in enforce(choice.guards(self._max_evictions), self._allow, self._task.prefix):
             self._task.warn(f"Allowed {guard.code}: {guard.message}.")
         stranded = [pod.title for pod, reason in choice.skipped if reason == "no_other_node"]
         if stranded:

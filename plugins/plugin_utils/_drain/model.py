@@ -16,7 +16,6 @@ from .._values.errors import Finding
 from .._values.listing import some
 
 GUARDS = ("unmanaged_pods", "emptydir_data", "max_evictions")
-STAY_CORDONED = " The nodes stay cordoned; state: uncordoned opens them again."
 
 
 class Candidate(NamedTuple):

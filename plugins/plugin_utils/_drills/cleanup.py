@@ -18,6 +18,11 @@ from .._values.listing import count, some
 from . import marks
 from .model import pressure
 
+ARGUMENT_SPEC: dict[str, Any] = {
+    "nodes": {"type": "raw"},
+    "timeout": {"type": "raw", "default": "2m"},
+}
+
 #: What drills create, in the order of removal.
 _RESOURCES = (
     ("work.karmada.io/v1alpha2", "clusterresourcebindings"),

@@ -115,11 +115,11 @@ class Drill:
         """Report something that does not fail the drill."""
         if finding not in self.findings:
             self.findings.append(finding)
-            self.task.warn(f"{finding.message} [{finding.code}]")
+            self.task.advise(finding)
 
     def guard(self, guards: Sequence[Finding]) -> None:
         """Stop unless the user has allowed each of these."""
-        for lifted in enforce(guards, self.settings.allow):
+        for lifted in enforce(guards, self.settings.allow, self.task.prefix):
             self.warn(lifted)
 
     def begin(self, event: str) -> None:

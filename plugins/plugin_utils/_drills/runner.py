@@ -9,15 +9,39 @@ from .._k8s.model import pods
 from .._k8s.model.nodes import is_control_plane
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline, poll
+from .._karmada.resources import HOST_CLUSTER
 from .._values import lenient
 from .._values.errors import EvictionError, Finding
 from . import marks, settings
 from .drill import Drill
+from .kinds import descheduler, koordlet
 from .kinds.base import Kind
 from .kinds.registry import KINDS
 from .losses import WorkloadWatch
 from .model import workload
 from .model.verdicts import Judgement
+
+ARGUMENT_SPEC: dict[str, Any] = {
+    "kind": {"type": "str", "required": True},
+    "node": {"type": "str"},
+    "expect": {"type": "str", "default": "evicted"},
+    "image": {"type": "str"},
+    "namespace": {"type": "str"},
+    "timeout": {"type": "raw"},
+    "start_timeout": {"type": "raw", "default": 150},
+    "rate": {"type": "raw", "default": "20Mi"},
+    "toleration_seconds": {"type": "raw", "default": 5},
+    "max_memory": {"type": "raw", "default": "1Gi"},
+    "max_disk": {"type": "raw", "default": "4Gi"},
+    "max_inodes": {"type": "raw", "default": 50000},
+    "max_pids": {"type": "raw", "default": 1000},
+    "koordlet": koordlet.OPTION,
+    "descheduler": descheduler.OPTION,
+    "host_cluster": HOST_CLUSTER,
+    "skip_control_plane": {"type": "bool", "default": False},
+    "propose_staging": {"type": "str", "choices": ["auto", "always"]},
+    "allow": {"type": "list", "elements": "str", "default": []},
+}
 
 NOT_RUN = "not_run"
 _READY_SECONDS = 15  # a kubelet that was just restarted may report NotReady once

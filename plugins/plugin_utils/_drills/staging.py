@@ -94,7 +94,6 @@ class NodeDrills:
             message += "With verify_staging=never, drills need only the API."
         else:
             message = f"The {kind} drill did not run, as staging its threshold failed. {cause}"
-            message = message.replace("set allow:", "set verify_allow:")
         lost = {"lost_pods": trial["lost_pods"]} if "lost_pods" in trial else {}
         return self._kept(kind, {"failed": True, "code": trial.get("code", "failed"), "msg": message, **lost})
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from .._k8s.options import OPTIONS as CLUSTER_OPTIONS
 from .._kubelet.model.guards import GUARDS as KUBELET_GUARDS
-from .._policy.host import kubelet_access, node_of
+from .._policy.host import kubelet_access
+from .._policy.names import role_defaults
 from .._policy.variables import HostVariables
 from .._values import lenient
 from .kinds.registry import KINDS
@@ -26,21 +27,24 @@ _RESTART_OPTIONS = (
 
 def kinds(host: HostVariables) -> list[str]:
     """Return the kinds to drill, in order. Spaces separate them as commas do."""
-    given = host.get("verify_kinds")
+    given = _given(host)["kinds"]
     words = re.findall(r"[\w-]+", " ".join(lenient.string_list(given, "verify_kinds")))
     if not words:
         raise lenient.invalid("verify_kinds", given, "is empty. Name at least one kind, such as api or memory")
     return [lenient.choice(word, "verify_kinds", KINDS) for word in words]
 
 
+def staging(host: HostVariables) -> str:
+    return lenient.choice(_given(host)["staging"], "verify_staging", ("auto", "always", "never"))
+
+
 def check_options(host: HostVariables) -> dict[str, Any]:
-    """Return the options of eviction_check, but for the kind."""
-    given = host.options("verify")
+    """Return the options of eviction_check, but for the kind, the node and what may hold a secret."""
+    given = _given(host)
     return {
         **{name: given[name] for name in _PASSED_ON},
-        "node": node_of(host, "verify"),
         "skip_control_plane": not lenient.boolean(given["control_plane"], "verify_control_plane"),
-        **_more(host),
+        **{name: value for name, value in _more(host).items() if name not in (*CLUSTER_OPTIONS, "host_cluster")},
         "allow": [code for code in _allowed(host) if code in GUARDS],
     }
 
@@ -49,15 +53,12 @@ def restart_options(host: HostVariables) -> dict[str, Any]:
     """Return the options of kubelet_eviction that both start and end a trial."""
     return {
         **{name: value for name, value in kubelet_access(host).items() if name in _RESTART_OPTIONS},
-        **cluster_options(host),
-        "node_name": node_of(host, "verify"),
         "allow": [code for code in _allowed(host) if code in KUBELET_GUARDS],
     }
 
 
-def cluster_options(host: HostVariables) -> dict[str, Any]:
-    """Return the cluster that `verify_options` names, if it does, so that all steps of a drill use the same."""
-    return {name: value for name, value in _more(host).items() if name in CLUSTER_OPTIONS}
+def _given(host: HostVariables) -> dict[str, Any]:
+    return {**role_defaults("verify"), **host.options("verify")}
 
 
 def _more(host: HostVariables) -> dict[str, Any]:

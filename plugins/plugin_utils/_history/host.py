@@ -9,11 +9,11 @@ from typing import Any
 
 from ...module_utils._node.kubelet_facts import LOCATION_OPTIONS
 from ...module_utils._node.log_records import NodeLogs
+from .._cut_off import cut_off_after
 from .._k8s.task import Task
 from .._kubelet.distributions import discover
 from .._kubelet.observation import identify
 from .._node_action import Step
-from .._rollout.cut_off import cut_off_after
 
 #: How long a node may wait for another run's change, and how long it may read.
 SURVEY_SECONDS, READ_SECONDS = 30, 60

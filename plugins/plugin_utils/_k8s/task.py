@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from .._values.errors import EvictionError
+from .._values.errors import EvictionError, Finding
 from .access import Cluster
 from .api import Api
 from .connection import connect
@@ -26,6 +26,15 @@ class Task:
     state: TaskState = field(default_factory=TaskState)
     #: The cluster behind `api`, once that has been asked for.
     used: Cluster | None = None
+    #: What a role puts before an option's name, such as `drain_`, so that a remedy names the variable that works.
+    prefix: str = ""
+    #: The codes of the warnings that the user has accepted.
+    accepted: Collection[str] = ()
+
+    def advise(self, finding: Finding, subject: str = "") -> None:
+        """Warn of a finding, with the code by which it can be accepted."""
+        if finding.code not in self.accepted:
+            self.warn(f"{subject}{': ' if subject else ''}{finding.message} [{finding.code}]")
 
     @cached_property
     def api(self) -> Api:

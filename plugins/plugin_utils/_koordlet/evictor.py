@@ -17,6 +17,23 @@ from .._values.errors import EvictionError, Finding, enforce
 from .model.evictor import MODE_FLAG, EvictorOptions, Koordlet
 
 _HELM_REMEDY = "Its chart has a value only for the gates (koordlet.features), so run this task after each upgrade."
+ARGUMENT_SPEC: dict[str, Any] = {
+    "mode": {"type": "str"},
+    "feature_gates": {"type": "raw"},
+    "memory_evict_interval": {"type": "raw"},
+    "cpu_evict_interval": {"type": "raw"},
+    "memory_evict_cool_time": {"type": "raw"},
+    "cpu_evict_cool_time": {"type": "raw"},
+    "namespace": {"type": "str", "default": "koordinator-system"},
+    "name": {"type": "str", "default": "koordlet"},
+    "version": {"type": "str"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "exclusive": {"type": "bool", "default": False},
+    "wait": {"type": "bool", "default": True},
+    "timeout": {"type": "raw", "default": "10m"},
+    "allow": {"type": "raw"},
+}
+
 #: Both modules accept all of these, as the role gives them one list.
 GUARDS = ("eviction_not_permitted", "permission_unverified", "webhook_rule", "already_breached")
 
@@ -49,7 +66,7 @@ def configure(task: Task) -> dict[str, Any]:
         if params["state"] == "absent":
             return nothing_to_restore(task, "koordlet_not_found", what)
         raise EvictionError("koordlet_not_found", f"There is no {what}. Set `namespace` and `name` to koordlet's.")
-    after = _planned(before, options)
+    after = with_flags(before, options)
     restarts = after["spec"] != before["spec"]
     findings = _findings(after, options, restarts)
     if (
@@ -57,7 +74,7 @@ def configure(task: Task) -> dict[str, Any]:
         and params["state"] == "present"
         and (restarts or MODE_FLAG in options.settings)
     ):
-        findings += enforce(permission_findings(task.api, after), allow)
+        findings += enforce(permission_findings(task.api, after), allow, task.prefix)
 
     rolls = before["spec"].get("updateStrategy", {}).get("type") != "OnDelete"
     if restarts and not rolls:
@@ -109,7 +126,7 @@ def permission_findings(api: Api, daemonset: Mapping[str, Any]) -> list[Finding]
     return [Finding("eviction_not_permitted", message)]
 
 
-def _planned(daemonset: Object, options: EvictorOptions) -> Object:
+def with_flags(daemonset: Object, options: EvictorOptions) -> Object:
     draft = copy.deepcopy(daemonset)
     koordlet_of(draft, options.version).apply(options, Ledger(draft))
     return draft
@@ -133,7 +150,7 @@ def _write(api: Api, path: str, options: EvictorOptions) -> tuple[Object, Object
 
     def edit(daemonset: Object) -> Object:
         seen.append(daemonset)
-        return _planned(daemonset, options)
+        return with_flags(daemonset, options)
 
     after = api.update(path, edit)
     return seen[-1], after

@@ -15,16 +15,31 @@ from .._values import lenient, releases
 from .._values.errors import EvictionError, Finding, enforce
 from .._values.listing import some
 from .._values.quantity import whole_units
-from .evictor import GUARDS, daemonset_path, koordlet_of, nothing_to_restore
+from .evictor import GUARDS, daemonset_path, koordlet_of, nothing_to_restore, with_flags
 from .info import reported_memory
+from .model.evictor import EvictorOptions
 from .model.fields import with_koordlet_defaults
 from .model.strategies import KEY, Strategies
 from .model.threshold import ThresholdOptions, planned, strategies_of
 from .model.view import kill_findings, working_gates
 
+ARGUMENT_SPEC: dict[str, Any] = {
+    "settings": {"type": "raw"},
+    "strategy": {"type": "str"},
+    "node_selector": {"type": "raw"},
+    "namespace": {"type": "str", "default": "koordinator-system"},
+    "name": {"type": "str", "default": "slo-controller-config"},
+    "daemonset": {"type": "str", "default": "koordlet"},
+    "version": {"type": "str"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "exclusive": {"type": "bool", "default": False},
+    "timeout": {"type": "raw", "default": "5m"},
+    "allow": {"type": "raw"},
+}
 
-def configure(task: Task) -> dict[str, Any]:
-    """Carry out a koordlet_threshold task."""
+
+def configure(task: Task, flags: EvictorOptions | None = None) -> dict[str, Any]:
+    """Carry out a koordlet_threshold task. `flags` are those that a check takes koordlet to have by then."""
     params, options = task.params, ThresholdOptions.parse(task.params)
     allow = lenient.codes(params["allow"], "allow", GUARDS)
     task.limit(lenient.seconds(params["timeout"], "timeout"))
@@ -35,7 +50,7 @@ def configure(task: Task) -> dict[str, Any]:
         if options.absent:
             return nothing_to_restore(task, "config_not_found", what)
         raise EvictionError("config_not_found", f"There is no {what}. Set `namespace` and `name`.")
-    change = _Change(task, options, allow)
+    change = _Change(task, options, allow, flags)
     if task.check_mode:
         change.edit(stored)
     else:
@@ -55,9 +70,11 @@ def configure(task: Task) -> dict[str, Any]:
 class _Change:
     """Plans and checks anew for each attempt to write, since another writer may have got in between."""
 
-    def __init__(self, task: Task, options: ThresholdOptions, allow: list[str]) -> None:
+    def __init__(self, task: Task, options: ThresholdOptions, allow: list[str], flags: EvictorOptions | None) -> None:
         self._task, self._options, self._allow = task, options, allow
         daemonset = task.api.find(daemonset_path(task.params["namespace"], task.params["daemonset"]))
+        if daemonset and flags:
+            daemonset = with_flags(daemonset, flags)
         self._koordlet = koordlet_of(daemonset, task.params["version"]) if daemonset else None
         self._release = self._koordlet.release if self._koordlet else releases.release_of(None, task.params["version"])
         self.before: Object = {}
@@ -78,7 +95,7 @@ class _Change:
         if fatal := [finding.message for finding in fresh if finding.code == "koordlet_rule"]:
             raise EvictionError("koordlet_rule", " ".join(fatal))
         breached = self._breached(old, new)
-        enforce([*fresh, *breached], self._allow)
+        enforce([*fresh, *breached], self._allow, self._task.prefix)
         self.findings += [*breached, *self._surprises(old, new)]
         return self.after
 

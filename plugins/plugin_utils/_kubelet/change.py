@@ -6,18 +6,35 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
+from ...module_utils._node.kubelet_facts import LOCATION_OPTIONS
 from .._k8s.task import Task
 from .._node_action import Step
 from .._values.errors import EvictionError, Finding, enforce
 from . import results, way_back
 from .change_options import ChangeOptions
 from .guards import Assessment, assess
+from .model.fields import OPTIONS, Kind
 from .model.guards import shrink_after_trial
 from .model.managers import managed
 from .model.values import entries, unmet
 from .observation import Observed, observe
 from .plan import Plan, plan
 from .way_back import SUBJECT, Route
+
+ARGUMENT_SPEC: dict[str, Any] = {
+    **{option: {"type": "str" if field.kind is Kind.STRING else "raw"} for option, field in OPTIONS.items()},
+    **LOCATION_OPTIONS,
+    "state": {"type": "str", "choices": ["present", "absent", "no_trial"], "default": "present"},
+    "exclusive": {"type": "bool", "default": False},
+    "revert_after": {"type": "raw"},
+    "allow": {"type": "raw"},
+    "assume_drained": {"type": "bool", "default": False},
+    "write_to": {"type": "str", "choices": ["auto", "drop_in", "config_file"], "default": "auto"},
+    "timeout": {"type": "raw", "default": 90},
+    "max_concurrent_restarts": {"type": "raw", "default": 5},
+    "queue_timeout": {"type": "raw", "default": 600},
+    "lease_namespace": {"type": "str", "default": "default"},
+}
 
 #: A kubelet that has run for longer than this is not crash-looping.
 CRASH_LOOP = 60
@@ -40,7 +57,7 @@ def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
                     return {**result, **change.done}
             except EvictionError as error:
                 if error.code != "node_busy" or not rounds_left:
-                    details = {**error.details, **({"changed": True} if change.done else {})}
+                    details = {"cause": error.message, **error.details, **({"changed": True} if change.done else {})}
                     raise EvictionError(error.code, f"{seen.name}: {error.message}", **details) from None
     raise EvictionError("node_busy", f"{inventory_name}: other runs keep changing this node.")
 
@@ -97,7 +114,8 @@ class _Change:
             for finding in shrink_after_trial(seen.running.allocatable, planned.review.allocatable):
                 self._warn(seen, finding.message)
         result.update(changed=True, allowed=[guard.as_dict() for guard in lifted])
-        result["owned_before"] = None if route.settles else results.owned(seen)
+        result["owned_before"] = None if route.settles else results.owned(seen.sources)
+        result["owned_after"] = results.owned(planned.after)
         if not self._task.check_mode:
             # Imported here, as Ansible compiles what it imports on every run and most runs change nothing.
             from .restart import Restart
@@ -116,7 +134,8 @@ class _Change:
         assessment = assess(seen, route.plan, self._step, drained=self._options.assume_drained)
         # Whoever let a trial reset a checkpoint has agreed to its end doing the same. `not_drained` still holds.
         agreed = _CHECKPOINT_GUARDS if route.only_undoes else ()
-        return assessment, enforce([each for each in assessment.guards if each.code not in agreed], self._options.allow)
+        guards = [each for each in assessment.guards if each.code not in agreed]
+        return assessment, enforce(guards, self._options.allow, self._task.prefix)
 
     def _waits_for_slot(self, seen: Observed) -> bool:
         """Take one of the cluster's restart slots for the rest of the task, and say whether that took a wait."""
@@ -156,7 +175,7 @@ class _Change:
             if planned.wanted and not self._options.revert_after:
                 brought += managed(seen.node or {})
         for finding in (*planned.warnings, *brought):
-            self._warn(seen, finding.message)
+            self._task.advise(finding, seen.name)
 
     def _warn(self, seen: Observed, message: str) -> None:
         self._task.warn(f"{seen.name}: {message}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...module_utils._node.kubelet_facts import own_unit_file
+from ...module_utils._node.kubelet_facts import LOCATION_OPTIONS, own_unit_file
 from .._k8s.api import ApiError
 from .._k8s.task import Task
 from .._node_action import Step
@@ -23,6 +23,14 @@ from .model.values import unmet
 from .model.wanted import Wanted
 from .observation import Observed, observe
 from .plan import unapplied_changes
+
+ARGUMENT_SPEC: dict[str, Any] = {
+    **LOCATION_OPTIONS,
+    "policy": {"type": "raw"},
+    "exclusive": {"type": "bool", "default": False},
+    "write_to": {"type": "str", "choices": ["auto", "drop_in", "config_file"], "default": "auto"},
+    "timeout": {"type": "raw", "default": 90},
+}
 
 
 def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:

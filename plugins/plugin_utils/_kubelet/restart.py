@@ -119,10 +119,11 @@ class Restart:
         try:
             losses = self._losses(noted)
         except EvictionError as error:
-            raise EvictionError("pods_unverified", f"{error.message} {stays}", **state) from None
+            raise EvictionError("pods_unverified", f"{error.message} {stays}", cause=error.message, **state) from None
         if self._unforeseen(losses, assessment):
             failure = lost_pods.failure(losses)
-            raise EvictionError(failure.code, f"{failure.message} {stays}", **failure.details, **state)
+            details = {**failure.details, **state, "cause": failure.message}
+            raise EvictionError(failure.code, f"{failure.message} {stays}", **details)
         if losses:
             self._warn(f"as allowed: {lost_pods.failure(losses).message}")
         return [loss.as_dict() for loss in losses]

@@ -19,9 +19,9 @@ def settable(review: Review) -> dict[str, Any]:
     return {field.name: review.settings[field.name] for field in OPTIONS.values()}
 
 
-def owned(seen: Observed) -> dict[str, Any]:
-    """What this collection has set on the node, as options of kubelet_eviction."""
-    _bare, settings = managed_files.remove(seen.sources)
+def owned(sources: Sources) -> dict[str, Any]:
+    """What this collection has set in these files, as options of kubelet_eviction."""
+    _bare, settings = managed_files.remove(sources)
     return {option: settings[field.name] for option, field in OPTIONS.items() if field.name in settings}
 
 

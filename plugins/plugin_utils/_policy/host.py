@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from .._kubelet.model.fields import OPTIONS
 from .._kubelet.model.options import is_unset
 from .._values import lenient
-from .._values.errors import EvictionError
 from . import kubespray
 from .model.koordlet import SETTINGS as KOORDLET_SETTINGS
 from .variables import HostVariables
@@ -36,9 +35,8 @@ _NAMED_BY_DEFAULT = ("taints", "drain", "verify")
 
 @dataclass(frozen=True)
 class HostTaints:
-    """`taints` is None where the host lists none. `options` must be the same on all hosts of a batch."""
+    """`taints` is None where the host lists none."""
 
-    node: str
     taints: object
     options: dict[str, Any]
 
@@ -56,31 +54,14 @@ def node_name(host: HostVariables, role: str) -> str | None:
 
 def known_node(host: HostVariables, role: str) -> str | None:
     """The name of the host's Node if variables give it, or role kubelet has found it."""
-    return node_name(host, role) or _found(host, "kubelet_result")
-
-
-def node_of(host: HostVariables, role: str) -> str:
-    """The name of the host's Node for a role that works through the API, once its task _find_node has run."""
-    return known_node(host, role) or _found(host, "_eviction_node") or host.name
-
-
-def _found(host: HostVariables, registered: str) -> str | None:
-    name = (host.raw(registered) or {}).get("node_name")
-    return str(name) if name else None
-
-
-def is_reverting(host: HostVariables) -> bool:
-    """Whether the run is a revert, which sets the policy aside wherever that is defined."""
-    return host.raw("eviction_reverting") is not None
+    found = host.raw("kubelet_result")
+    return node_name(host, role) or (str(found.get("node_name") or "") if isinstance(found, dict) else "") or None
 
 
 def policy_of(host: HostVariables) -> Policy | None:
     """The host's eviction_policy. None if it has none, or a blank one, as a survey leaves it."""
-    given = None if is_reverting(host) or POLICY in host.foreign else host.get(POLICY)
-    try:
-        return None if lenient.is_blank(given) else _read(json.dumps(given))
-    except EvictionError as error:
-        raise EvictionError(error.code, f"{host.name}: {error.message}") from None
+    given = None if POLICY in host.foreign else host.get(POLICY)
+    return None if lenient.is_blank(given) else _read(json.dumps(given))
 
 
 @lru_cache
@@ -105,10 +86,10 @@ def kubelet_access(host: HostVariables) -> dict[str, Any]:
     return {**options, "node_name": name} if name else options
 
 
-def kubelet_options(host: HostVariables) -> dict[str, Any]:
-    """The options of kubelet_eviction that the host's variables give."""
+def kubelet_options(host: HostVariables, reverting: bool = False) -> dict[str, Any]:
+    """The options of kubelet_eviction that the host's variables give. A revert sets the policy aside."""
     access = kubelet_access(host)
-    if is_reverting(host):
+    if reverting:
         kept = {option: value for option, value in access.items() if option not in ("revert_after", "exclusive")}
         return {**kept, "state": "absent"}
     if policy := policy_of(host):
@@ -122,20 +103,19 @@ def kubelet_settings(host: HostVariables) -> dict[str, Any]:
     return {option: value for option, value in kubelet_options(host).items() if option in OPTIONS}
 
 
-def wanted_kubelet(host: HostVariables) -> dict[str, Any] | None:
+def wanted_kubelet(host: HostVariables, reverting: bool = False) -> dict[str, Any] | None:
     """The options of kubelet_eviction, or None if they ask for nothing."""
-    options = kubelet_options(host)
+    options = kubelet_options(host, reverting)
     # An empty list is a setting: it switches enforcement off, or clears reserved_memory.
     settings = [value for option, value in options.items() if option in OPTIONS and not _unset(value, {})]
     return options if settings or _removes(options, "kubelet") else None
 
 
-def wanted_taints(host: HostVariables) -> HostTaints | None:
+def wanted_taints(host: HostVariables, reverting: bool = False) -> HostTaints | None:
     """The host's taints, or None if it asks for nothing."""
-    reverting = is_reverting(host)
-    # A revert evicts nothing, and asks on behalf of all hosts, which need not agree on these.
+    # These belong to the policy that a revert sets aside.
     unused = ("exclusive", "max_evictions", "wait", "timeout") if reverting else ()
-    policy = policy_of(host)
+    policy = None if reverting else policy_of(host)
     options = host.options("taints", but=("node_name", *unused, *(["list"] if policy else [])))
     if reverting and options.get("state") == "present":
         return None
@@ -146,13 +126,13 @@ def wanted_taints(host: HostVariables) -> HostTaints | None:
         options[switch] = _switch(options, switch, "taints")
     if listed is None and not _removes(options, "taints"):
         return None
-    return HostTaints(node_of(host, "taints"), listed, options)
+    return HostTaints(listed, options)
 
 
-def wanted_koordlet(host: HostVariables) -> dict[str, Any] | None:
+def wanted_koordlet(host: HostVariables, reverting: bool = False) -> dict[str, Any] | None:
     """The variables of role koordlet, or None if they ask for nothing. A revert removes them only when told to."""
-    policy = policy_of(host)
-    options = host.options("koordlet", but=KOORDLET_SETTINGS if policy or is_reverting(host) else ())
+    policy = None if reverting else policy_of(host)
+    options = host.options("koordlet", but=KOORDLET_SETTINGS if policy or reverting else ())
     options.update(policy.koordlet if policy else {})
     given = {option: value for option, value in options.items() if not _unset(value, [], {})}
     return given if given.keys() & KOORDLET_SETTINGS or _removes(given, "koordlet") else None

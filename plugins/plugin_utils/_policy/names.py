@@ -1,11 +1,12 @@
-"""The names of this collection's variables. A role's defaults are the one list of its own."""
+"""The names of this collection's variables. A role's argument spec is the one list of its own."""
 
 from __future__ import annotations
 
-import re
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from ansible.module_utils.common.yaml import yaml_load
 
 ROLES = Path(__file__).parents[3] / "roles"
 
@@ -18,6 +19,8 @@ RUN_VARIABLES = (
     "eviction_soak_ignore",
     "eviction_drain",
     "eviction_rollback",
+    "eviction_allow",
+    "eviction_skip",
     "eviction_accept",
     "eviction_cluster",
     "eviction_report_host",
@@ -30,21 +33,17 @@ RUN_VARIABLES = (
 )
 
 
-@cache
 def role_variables(role: str) -> tuple[str, ...]:
-    """The variables that a role takes, with those whose default is commented out so that they stay undefined.
-
-    They are picked from the text, as parsing it would cost every task 10 ms.
-    """
-    defaults = (ROLES / role / "defaults/main.yml").read_text(encoding="utf-8")
-    return tuple(re.findall(rf"^(?:# )?({role}_\w+):", defaults, re.MULTILINE))
+    """The role's own variables, with those that have no default because kubespray reads them too."""
+    return tuple(_options(role))
 
 
-@cache
 def role_defaults(role: str) -> dict[str, Any]:
     """A role's defaults without their prefix, for a task that runs outside the role."""
-    from .._yaml.reader import load_document
+    return {name.removeprefix(f"{role}_"): option.get("default") for name, option in _options(role).items()}
 
-    path = ROLES / role / "defaults/main.yml"
-    defaults = load_document(path.read_text(encoding="utf-8"), str(path))
-    return {name.removeprefix(f"{role}_"): value for name, value in defaults.items()}
+
+@cache
+def _options(role: str) -> dict[str, Any]:
+    specs = yaml_load((ROLES / role / "meta/argument_specs.yml").read_text(encoding="utf-8"))["argument_specs"]
+    return {name: option for name, option in specs["main"]["options"].items() if name.startswith(f"{role}_")}

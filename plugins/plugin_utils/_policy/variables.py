@@ -42,6 +42,12 @@ class HostVariables:
         """A variable as it is stored, or None. This suits registered results, which hold no templates."""
         return self.variables.get(name)
 
+    def reading(self) -> Mapping[str, Any]:
+        """What a report's task has read on the host. That task may also have failed before its action ran."""
+        result = self.raw("_eviction_read") or {}
+        found: Mapping[str, Any] = result.get("reading") or {}
+        return {"failed": True, "code": "ansible_error", "msg": result.get("msg")} if result.get("failed") else found
+
     def get(self, name: str, default: Any = None) -> Any:
         """A variable's value in built-in types, or `default` if it is undefined or `omit`."""
         return self.render({name: self.variables[name]}).get(name, default) if name in self.variables else default
@@ -65,7 +71,7 @@ class HostVariables:
                 is_literal = not _TEMPLATE.search(json.dumps(written))
                 rendered |= written if is_literal else plain(self._templar.template({name: value}))
             except AnsibleError as error:
-                message = f"{self.name}: {name} cannot be templated: {error}. Correct it where it is defined."
+                message = f"{name} cannot be templated: {error}. Correct it where it is defined."
                 raise EvictionError("invalid_value", message) from None
         kept: dict[str, Any] = _without(rendered, self.variables.get("omit"))
         return kept

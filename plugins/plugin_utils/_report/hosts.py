@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 from .._k8s.model.taints import parse_taints
 from .._policy.host import kubelet_options, kubelet_settings, node_name, policy_of, wanted_taints
 from .._policy.kubespray import disagreements
+from .._policy.names import role_defaults
 from .._policy.variables import HostVariables
 from .._values import lenient
 from .._values.errors import EvictionError, Finding
@@ -50,12 +51,6 @@ def accepted_by(host: HostVariables) -> list[str]:
     return accepted_codes(host.get("eviction_accept"), "eviction_accept")
 
 
-def without_accepted(host: HostVariables, result: dict[str, Any]) -> dict[str, Any]:
-    """Return a module's result without the warnings that are accepted for the host."""
-    accepted = tuple(f"[{code}]" for code in accepted_by(host))
-    return {**result, "warnings": [each for each in result.get("warnings", ()) if not each.endswith(accepted)]}
-
-
 def is_read(host: HostVariables) -> bool:
     """Tell whether the audit reads the host itself, and not only what the API says of it."""
     return lenient.boolean(host.get("audit_read_hosts", True), "audit_read_hosts")
@@ -63,7 +58,7 @@ def is_read(host: HostVariables) -> bool:
 
 def fail_on(host: HostVariables) -> str:
     """Return the mildest finding that fails the audit."""
-    return lenient.choice(host.get("audit_fail_on"), "audit_fail_on", FAIL_ON)
+    return lenient.choice(host.get("audit_fail_on", role_defaults("audit")["fail_on"]), "audit_fail_on", FAIL_ON)
 
 
 def earlier_audit(host: HostVariables) -> Snapshot | None:
@@ -84,14 +79,14 @@ def subjects_of(hosts: Sequence[HostVariables]) -> list[Subject]:
 
 
 def _subject(host: HostVariables) -> Subject:
-    info = ((host.raw("_audit_host") or {}).get("info") or {}) if is_read(host) else {}
+    info = host.reading() if is_read(host) else {}
     name = node_name(host, "audit") or info.get("node_name") or host.name
     subject = Subject(str(name), host.name, info, accept=accepted_by(host))
     try:
         options = policy_options(host)
         wanted, taints = read_policy(options["policy"], "The policy"), _taints(host)
     except EvictionError as error:
-        return replace(subject, findings=[Finding(POLICY_INVALID, error.message.removeprefix(f"{host.name}: "))])
+        return replace(subject, findings=[Finding(POLICY_INVALID, error.message)])
     return replace(
         subject.wanting(wanted),
         exclusive=options["exclusive"],

@@ -1,19 +1,21 @@
-"""Watching the nodes that a rollout has changed, for trouble that they did not have before."""
+"""Watching the nodes that a rollout has changed, for what they did not have before."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
 from .._k8s import paths
 from .._k8s.api import Api
 from .._k8s.pod_lister import PodLister
 from .._k8s.selection import existing_nodes
-from .._k8s.task import Task
-from .._k8s.waiting import Deadline
+from .._k8s.waiting import Deadline, within
+from .._values.duration import format_duration
 from .._values.errors import EvictionError
-from .model import trouble
-from .model.trouble import Trouble
+from .._values.listing import count, some
+from .features import Features
+from .model import soak
+from .model.soak import SoakFinding
 
 INTERVAL = 5.0
 LOOK_SECONDS = 120.0
@@ -21,39 +23,40 @@ LOOK_SECONDS = 120.0
 _RESTING = 4
 
 
-def look(api: Api, names: Sequence[str]) -> dict[str, list[Trouble]]:
-    """Return each node's trouble, each once."""
+def look(api: Api, names: Sequence[str]) -> dict[str, list[SoakFinding]]:
+    """Return each node's findings, each once."""
     nodes = existing_nodes(api, names)
-    found = {name: list(trouble.of_node(name, nodes.get(name))) for name in names}
+    found = {name: list(soak.of_node(name, nodes.get(name))) for name in names}
     for pod in PodLister(api).pods(found):
-        found[pod["spec"]["nodeName"]] += trouble.of_pod(pod)
-    for reason in trouble.EVENT_REASONS:
+        found[pod["spec"]["nodeName"]] += soak.of_pod(pod)
+    for reason in soak.EVENT_REASONS:
         for event in api.items(paths.resource("v1", "events"), {"fieldSelector": f"source=kubelet,reason={reason}"}):
             if (node := event["source"].get("host")) in found:
-                found[node] += trouble.of_event(event)
+                found[node] += soak.of_event(event)
     return {name: list({each.key: each for each in own}.values()) for name, own in found.items()}
 
 
 def watch(
-    task: Task, names: Sequence[str], seconds: float, counts: Callable[[str, Trouble], bool]
-) -> dict[str, list[Trouble]]:
-    """Return the first trouble that counts, by node, or nothing after the time. The last look has to succeed."""
+    features: Features, names: Sequence[str], seconds: float, counts: Callable[[str, SoakFinding], bool]
+) -> dict[str, EvictionError]:
+    """Return the first findings that count, by node, or nothing after the time. The last look has to succeed."""
+    if seconds:
+        features.show(f"Watching {count(len(names), 'changed node')} for {format_duration(seconds)}.")
     deadline = Deadline(seconds)
     while True:
-        last, began = deadline.expired, time.monotonic()
-        task.limit(LOOK_SECONDS)
+        last, began, seen = deadline.expired, time.monotonic(), {}
         try:
-            seen = look(task.api, names)
-        except EvictionError:
+            with within(Deadline(LOOK_SECONDS)):
+                seen = look(features.task.api, names)
+        except EvictionError as error:
             if last:
-                raise
-            seen = {}
-        new = {name: [each for each in own if counts(name, each)] for name, own in seen.items()}
+                message = f"The changed nodes could not be watched. {error.message}"
+                raise EvictionError("soak_unverified", message, changed=True) from None
+        new = {name: [f"{it.kind}: {it.evidence}" for it in own if counts(name, it)] for name, own in seen.items()}
         if last or any(new.values()):
-            return {name: own for name, own in new.items() if own}
+            return {name: failure(evidence) for name, evidence in new.items() if evidence}
         deadline.sleep(max(INTERVAL, _RESTING * (time.monotonic() - began)))
 
 
-def keys(api: Api, name: str) -> Collection[str]:
-    """Return what identifies the trouble that a node has now."""
-    return [each.key for each in look(api, [name])[name]]
+def failure(evidence: Sequence[str]) -> EvictionError:
+    return EvictionError("soak_failed", f"New since the change: {some(evidence, 3)}.", changed=True)

@@ -28,15 +28,15 @@ def members_of(
     api: Api, hosts: Sequence[HostVariables], warn: Callable[[str], None]
 ) -> tuple[dict[str, Member], dict[str, str]]:
     """Return the members by Node, and the Node of each host."""
-    read = {host.name: (host.raw("_recommend_host") or {}) if reads_host(host) else {} for host in hosts}
+    read = {host.name: host.reading() if reads_host(host) else {} for host in hosts}
     names = {host.name: node_name(host, "recommend") or read[host.name].get("node_name") or host.name for host in hosts}
-    if unread := [name for name, result in read.items() if result.get("problem")]:
-        warn(f"host_unreadable: {some(unread)} could not be read in full. {read[unread[0]]['problem']}")
+    if unread := [name for name, result in read.items() if "code" in result]:
+        warn(f"host_unreadable: {some(unread)} could not be read in full. {read[unread[0]]['msg']}")
     nodes = named_nodes(api, list(names.values()))
     members = {}
     for host in hosts:
         name, found = names[host.name], read[host.name]
-        members[name] = Member(nodes[name], options_of(host).goal, _pool(host), found.get("reading"), found.get("logs"))
+        members[name] = Member(nodes[name], options_of(host).goal, _pool(host), found.get("daemons"), found.get("logs"))
     return members, names
 
 

@@ -16,7 +16,7 @@ from .._k8s.model.taints import Plan, Taint
 from .._k8s.model.tolerations import NEVER, fate
 from .._k8s.parallel import Tally, attempt_all
 from .._k8s.removals import gather_evidence
-from .._k8s.selection import named_nodes, select_nodes
+from .._k8s.selection import SELECTION, named_nodes, select_nodes
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline
 from .._values import lenient
@@ -27,6 +27,18 @@ from .forecast import TaintForecast, taint_forecast
 from .model import PodFate, evicting
 from .options import optional_count, timeout_of, wanted_taints
 from .tainting import timestamp, write_taints
+
+ARGUMENT_SPEC: dict[str, Any] = {
+    **SELECTION,
+    "taints": {"type": "raw"},
+    "per_node": {"type": "dict"},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "exclusive": {"type": "bool", "default": False},
+    "max_evictions": {"type": "raw"},
+    "wait": {"type": "bool", "default": False},
+    "timeout": {"type": "raw"},
+    "allow": {"type": "raw"},
+}
 
 EARLY_SECONDS = 2
 LATE_SECONDS = 10
@@ -131,7 +143,7 @@ def _judge(task: Task, options: TaintOptions, plans: Mapping[str, Plan]) -> Tain
         forecast.victims, forecast.violated, options.max_evictions
     )
     try:
-        lifted = enforce(guards, options.allow)
+        lifted = enforce(guards, options.allow, task.prefix)
     except EvictionError as refusal:
         refusal.details["forecast"] = forecast.report
         raise

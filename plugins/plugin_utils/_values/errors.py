@@ -21,10 +21,11 @@ class Finding:
         return {"code": self.code, "message": self.message}
 
 
-def enforce(guards: Sequence[Finding], allow: Collection[str]) -> list[Finding]:
+def enforce(guards: Sequence[Finding], allow: Collection[str], prefix: str = "") -> list[Finding]:
     """Refuse unless every guard that fired is allowed by its code; return the lifted ones.
 
-    The refusal names all of them, so that one run shows everything in the way.
+    The refusal names all of them, so that one run shows everything in the way. `prefix` is that of the role
+    whose variable lifts them.
     """
     blocking = [guard for guard in guards if guard.code not in allow]
     if not blocking:
@@ -33,7 +34,7 @@ def enforce(guards: Sequence[Finding], allow: Collection[str]) -> list[Finding]:
     codes = ", ".join(dict.fromkeys(guard.code for guard in blocking))
     raise EvictionError(
         blocking[0].code,
-        f"{reasons} To go ahead anyway, set allow: [{codes}].",
+        f"{reasons} To go ahead anyway, set {prefix}allow: [{codes}].",
         guards=[guard.as_dict() for guard in blocking],
     )
 

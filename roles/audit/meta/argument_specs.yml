@@ -48,3 +48,8 @@ argument_specs:
         type: raw
         default: 30m
         version_added: 0.2.0
+      eviction_policy: {type: raw, description: "The host's policy."}
+      eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
+      eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
+      eviction_accept: {type: raw, description: "The codes of the warnings that you accept."}
+      eviction_report_host: {type: raw, description: "A host to copy the files to."}

@@ -22,3 +22,6 @@ argument_specs:
         description: A directory on the controller for C(check.xml) and C(check.json). Empty for none.
         type: str
         default: ""
+      eviction_policy: {type: raw, description: "The host's policy."}
+      eviction_accept: {type: raw, description: "The codes of the warnings that you accept."}
+      eviction_report_host: {type: raw, description: "A host to copy the files to."}

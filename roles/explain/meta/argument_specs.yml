@@ -37,3 +37,6 @@ argument_specs:
         description: How long reading the API may take.
         type: raw
         default: 5m
+      eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
+      eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
+      eviction_report_host: {type: raw, description: "A host to copy the files to."}

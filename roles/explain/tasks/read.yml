@@ -1,4 +1,7 @@
 ---
-- name: Read the kubelet's and the kernel's journal
-  headroom.eviction._explain_host:
-  register: _explain_host
+- name: Read the kubelet's and the kernel's journal  # noqa: var-naming[no-role-prefix]
+  headroom.eviction._read_host:
+    role: explain
+  when: inventory_hostname in _eviction_resolved.run.visit
+  register: _eviction_read
+  ignore_errors: true  # If Ansible fails before our action runs, the report tells of that too.

@@ -78,3 +78,5 @@ argument_specs:
         description: The codes of the guards to lift.
         type: raw
         default: []
+      eviction_policy: {type: raw, description: "The host's policy."}
+      eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}

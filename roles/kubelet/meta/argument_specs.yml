@@ -120,3 +120,7 @@ argument_specs:
         description: Where the restart Leases are kept.
         type: str
         default: default
+      eviction_policy: {type: raw, description: "The host's policy."}
+      eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
+      eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
+      eviction_accept: {type: raw, description: "The codes of the warnings that you accept."}

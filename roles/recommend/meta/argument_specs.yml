@@ -51,3 +51,6 @@ argument_specs:
         description: A directory on the controller for C(recommend.json) and each pool's C(POOL.yml). Empty for none.
         type: str
         default: ""
+      eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
+      eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
+      eviction_report_host: {type: raw, description: "A host to copy the files to."}

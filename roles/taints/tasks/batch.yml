@@ -1,6 +1,10 @@
 ---
-- name: Find the Nodes
-  ansible.builtin.import_tasks: ../../kubelet/tasks/find_nodes.yml
+- name: Find what is asked
+  ansible.builtin.import_tasks: ../../drain/tasks/resolve.yml
 
-- name: Set the taints
-  ansible.builtin.import_tasks: set.yml
+- name: Set the taints  # noqa: run-once[task]
+  headroom.eviction._role_batch:
+    run: "{{ _eviction_resolved.run }}"
+    checks: "{{ _eviction_resolved.run.visit | map('extract', hostvars, '_eviction_checked') | list }}"
+  run_once: true
+  register: taints_result

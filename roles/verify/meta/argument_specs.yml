@@ -82,6 +82,11 @@ argument_specs:
         description: Further options of M(headroom.eviction.eviction_check), such as C(toleration_seconds).
         type: dict
         default: {}
+      eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
+      eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
+      eviction_allow: {type: raw, description: "The guards of a run to lift, C(no_room) or C(rollout_halted)."}
+      eviction_accept: {type: raw, description: "The codes of the warnings that you accept."}
+      eviction_report_host: {type: raw, description: "A host to copy the files to."}
   drills:
     short_description: Run the drills and keep their results, without a report
     description: For a play with C(serial). Follow it with the entry point C(report) in a play over all hosts.

@@ -1,6 +1,5 @@
 ---
-- name: Remove what drills left in the cluster
-  ansible.builtin.import_tasks: remove.yml
-
-- name: End staged settings
-  ansible.builtin.import_tasks: end_trial.yml
+- name: Remove what drills left, and end their staged settings
+  headroom.eviction._role_host:
+    work: cleanup
+  register: verify_cleanup

@@ -1,11 +1,9 @@
 ---
-- name: See which hosts are not named after a Node  # noqa: run-once[task] var-naming[no-role-prefix]
-  headroom.eviction._find_unnamed:
-  run_once: true
-  register: _eviction_unnamed
-
+# A node under a drill takes no new pods, so the nodes take turns unless the user has set a batch size.
 - name: Run the drills
-  headroom.eviction._verify_drills:
+  headroom.eviction._role_host:
+    work: verify
+  throttle: "{{ verify_batch_size | default(1 if ansible_play_batch == ansible_play_hosts else 0, true) | int }}"
   register: _verify_drills
 
 - name: Keep the results

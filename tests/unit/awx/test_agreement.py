@@ -1,6 +1,5 @@
 """Role defaults, argument specs and AWX surveys say the same."""
 
-import re
 from importlib import import_module
 
 import pytest
@@ -8,6 +7,7 @@ import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.kinds.registry import KINDS
 from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.names import RUN_VARIABLES, role_variables
+from ansible_collections.headroom.eviction.plugins.plugin_utils._roles.preflight import ROLES as ROLES_OF
 from support.awx import JOBS, ROOT, WORKFLOW, questions
 
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
@@ -18,18 +18,14 @@ def entry_points(role):
     return yaml.safe_load((ROOT / "roles" / role / "meta/argument_specs.yml").read_text())["argument_specs"]
 
 
-def options(role):
-    return {name: option for entry in entry_points(role).values() for name, option in entry["options"].items()}
-
-
-def playbook_text(name):
-    text = (ROOT / "playbooks" / f"{name}.yml").read_text()
-    return text + "".join(map(playbook_text, re.findall(r"import_playbook: (\w+)\.yml", text)))
+def options(role, own=True):
+    """The role's own, or those that it shares with others."""
+    listed = (each for entry in entry_points(role).values() for each in entry["options"].items())
+    return {name: option for name, option in listed if name.startswith(f"{role}_") == own}
 
 
 def role_options(playbook):
-    roles = set(re.findall(r"headroom\.eviction\.(\w+)", playbook_text(playbook))) & set(ROLES)
-    return {name: option for role in roles for name, option in options(role).items()}
+    return {name: option for role in ROLES_OF[playbook] for name, option in options(role).items()}
 
 
 def defaults_of(role):
@@ -53,7 +49,8 @@ def test_defaults_and_argument_spec_agree(role):
 @pytest.mark.parametrize("role", ROLES)
 def test_the_actions_know_every_variable_and_every_entry_point_exists(role):
     folder = ROOT / "roles" / role
-    assert role_variables(role) == tuple(defaults_of(role))
+    assert set(role_variables(role)) == set(defaults_of(role))
+    assert options(role, own=False).keys() <= {*RUN_VARIABLES, *(name for each in ROLES for name in options(each))}
     assert [name for name in entry_points(role) if not (folder / f"tasks/{name}.yml").exists()] == []
 
 

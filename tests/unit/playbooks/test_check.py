@@ -21,7 +21,7 @@ def check(folder, *options, **policies):
 
 def test_a_pool_that_reserves_too_much_fails_after_the_files_are_written(tmp_path):
     done = check(tmp_path, clean=CLEAN, saved=AS_SAVED, large=TOO_MUCH)
-    assert (done.ok, done.calls) == (False, [])
+    assert (done.ok, done.failed) == (False, ["large-1", "large-2"])
     assert "error reserved_above_capacity: large-1, large-2" in done.output
     verdicts = json.loads((tmp_path / "out/check.json").read_text())["verdicts"]
     assert [(each["status"], len(each["hosts"])) for each in verdicts] == [("failed", 2), ("ok", 4)]

@@ -1,206 +1,199 @@
-"""Whole playbooks under this ansible-core, with stand-ins for the kubelets and the API server."""
+"""Whole playbooks under this ansible-core, on the simulated cluster."""
 
 import json
 import re
-from functools import partial
 
 import pytest
-from support.objects import READY
-from support.offline_play import Nodes, run_playbook
-from support.scripted_server import scripted_server
+from support.fleet_simulation.hosts import BAD, UNREACHABLE
 
-HARD = {"kubelet_hard": "memory.available<500Mi"}
-
-
-@pytest.fixture
-def run(tmp_path):
-    return partial(run_playbook, tmp_path)
+#: It can have no effect by itself, so its canary needs no time.
+GRACE = {"kubelet_max_pod_grace_period": 9}
+TWO = {"a": {}, "b": {}}
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    with scripted_server(tmp_path) as server:
-        server.script = Nodes("cp", "a", "b", "c", "d", "e")
-        server.env = {
-            "K8S_AUTH_HOST": server.url,
-            "K8S_AUTH_SSL_CA_CERT": server.ca_cert,
-            "K8S_AUTH_API_KEY": "t0ken-t0ken",
-        }
-        yield server
+def changed(fleet):
+    return [call["host"] for call in fleet.hosts.changes]
 
 
-def fleet(variables, **hosts):
-    return {"all": {"vars": variables, "hosts": hosts}}
+def imported(name, **variables):
+    return {"import_playbook": f"headroom.eviction.{name}", "vars": variables}
 
 
-def failed_hosts(output):
-    return re.findall(r"(?m)^(\w+) +: .*failed=1", output)
-
-
-def test_a_lost_pod_halts_the_rollout_under_any_strategy(run, cluster):
-    lost = {"failed": True, "code": "pods_lost", "msg": "shop/web no longer runs."}
-    policy = {**HARD, "taints_list": "never=applied:NoSchedule"}
-    inventory = fleet(policy, cp={}, a={"in_check": {"changed": False}}, b={}, c={}, d={"for_real": lost}, e={})
+def test_a_lost_pod_halts_the_rollout_under_any_strategy_and_takes_it_back(run, fleet):
+    lost = {"failed": True, "changed": True, "rolled_back": False, "code": "pods_lost", "cause": "shop/web is gone."}
+    fleet.hosts.answers["d", "real"] = {**lost, "msg": "d: shop/web is gone. The change stays in force."}
+    fleet.hosts.settings["a"] = {"evictionMaxPodGracePeriod": 9}
+    env = {**fleet.env, "ANSIBLE_STRATEGY": "free", "ANSIBLE_ANY_ERRORS_FATAL": "true"}
+    hosts = dict.fromkeys(fleet.cluster.nodes)
     done = run(
-        "headroom.eviction.configure",
-        inventory,
-        "-e",
-        "eviction_batch_size=2",
-        env={**cluster.env, "ANSIBLE_STRATEGY": "free", "ANSIBLE_ANY_ERRORS_FATAL": "true"},
+        "configure", {**GRACE, "taints_list": "never:NoSchedule"}, "-e", "eviction_batch_size=2", env=env, **hosts
     )
-    assert [call["check"] for call in done.calls] == [True] * 6 + [False] * 3
-    assert [call["batch"] for call in done.changes] == [["b"], ["c", "d"], ["c", "d"]]
-    assert cluster.script.taints() == {}
-    assert (done.ok, failed_hosts(done.output)) == (False, ["d"])
-    assert "2 changed, 0 unchanged, 0 refused, 3 not reached, 1 failed." in done.output
-    assert "failed: d (pods_lost: shop/web no longer runs.)" in done.output
+    order = changed(fleet)
+    assert [order[0], sorted(order[1:3]), sorted(order[3:5]), order[5:]] == ["b", ["c", "d"], ["c", "d"], ["b"]], (
+        done.output
+    )
+    assert ([name for name, own in fleet.hosts.settings.items() if own], fleet.cluster.taints()) == (["a"], {})
+    assert (done.ok, done.failed, done.unreachable) == (False, ["d"], [])
+    assert "0 changed, 0 unchanged, 0 refused, 3 not reached, 1 failed, 2 taken back." in done.output
+    assert "failed: d (pods_lost: shop/web is gone. It was taken back.)" in done.output
+    assert "stays in force" not in done.output
 
 
-def test_a_refused_and_an_unreachable_host_keep_all_from_changing_and_end_the_playbook(run):
-    refusal = {"failed": True, "changed": False, "code": "already_breached", "msg": "It would fire at once."}
-    inventory = fleet(HARD, a={}, b={"in_check": "unreachable"}, c={"in_check": refusal})
-    plays = [{"import_playbook": "headroom.eviction.configure"}, {"hosts": "all", "name": "Afterwards"}]
-    done = run(plays, inventory, env={"ANSIBLE_STRATEGY": "host_pinned"})
-    assert (done.ok, done.changes) == (False, [])
-    assert "without access to a cluster: 0 changed, 0 unchanged, 1 refused, 2 not reached." in done.output
-    assert "not reached: b (host_unreachable: No route to the host)" in done.output
+def test_a_refused_and_two_unreachable_hosts_keep_all_from_changing_and_end_the_playbook(run, fleet):
+    refusal = {"failed": True, "code": "already_breached", "msg": "It would fire at once."}
+    fleet.hosts.answers |= {("b", "check"): UNREACHABLE, ("c", "check"): refusal, ("d", "check"): UNREACHABLE}
+    plays = [imported("configure"), {"hosts": "all", "name": "Afterwards"}]
+    done = run(plays, GRACE, env={**fleet.without_cluster, "ANSIBLE_STRATEGY": "host_pinned"}, **TWO, c={}, d={})
+    assert (done.ok, changed(fleet), done.failed, done.unreachable) == (False, [], ["c"], ["b", "d"])
+    assert "without access to a cluster: 0 changed, 0 unchanged, 1 refused, 3 not reached." in done.output
+    assert "not reached: b, d (host_unreachable: Failed to connect: No route to host)" in done.output
+    assert done.output.index("Summary of") > done.output.index("fatal: [c]")
     assert "Afterwards" not in done.output
 
 
-def test_two_imports_then_a_revert_keep_to_their_own_hosts_and_variables(run, cluster):
-    def imported(name, **variables):
-        return {"import_playbook": f"headroom.eviction.{name}", "vars": variables}
+def test_skipped_hosts_let_the_others_go_on_and_still_fail_the_run(run, fleet):
+    fleet.hosts.answers["a", "check"] = UNREACHABLE
+    variables = {**GRACE, "eviction_skip": "unreachable, refused", "taints_list": "pool:NoSchedule"}
+    done = run("configure", variables, **TWO, c={"kubelet_hard": "nonsense"}, d={"ansible_connection": "absent"})
+    assert (done.ok, done.failed, done.unreachable) == (False, ["c", "d"], ["a"]), done.output
+    assert (changed(fleet), fleet.cluster.taints(), fleet.cluster.records()) == (["b"], {"b": ["pool"]}, {})
 
-    results = {
-        "that": [
-            "kubelet_result is changed",
-            "kubelet_result.tmp is not exists",
-            "taints_result.changed_nodes == ['c']",
-        ]
-    }
+
+def test_two_imports_then_a_revert_keep_to_their_own_hosts_and_variables(run, fleet):
+    fleet.hosts.nodes["alias"] = "c"
     plays = [
         imported(
-            "configure", eviction_hosts=["cp", "b", "a"], taints_list="{{ inventory_hostname }}:NoSchedule", **HARD
+            "configure", eviction_hosts=["cp", "b", "a"], taints_list="{{ inventory_hostname }}:NoSchedule", **GRACE
         ),
-        imported("configure", eviction_hosts="alias", kubelet_max_pod_grace_period=9, taints_list="second:NoSchedule"),
-        {"hosts": "alias", "gather_facts": False, "tasks": [{"assert": results}]},
+        imported("configure", eviction_hosts="alias", taints_list="second:NoSchedule", **GRACE),
         imported("revert", eviction_hosts="alias,b"),
     ]
-    held = {"taints_exclusive": True, "taints_max_evictions": 3, "kubelet_revert_after": "1h", "found_node": "c"}
-    done = run(plays, fleet({}, a={}, b={}, cp={}, alias=held), env=cluster.env)
+    held = {"taints_exclusive": True, "taints_max_evictions": 3, "kubelet_revert_after": "1h"}
+    done = run(plays, {}, **TWO, cp={}, alias=held)
     assert done.ok, done.output
-    assert [call["host"] for call in done.changes] == ["b", "a", "cp", "alias", "alias", "b"]
-    assert [call["options"]["state"] for call in done.changes[-2:]] == ["absent", "absent"]
-    assert "revert_after" not in done.changes[-2]["options"]
-    assert cluster.script.taints() == {"a": ["a"], "cp": ["cp"]}
-    assert re.findall(r"Summary of (\w+) on \S+.*: (\d) changed", done.output) == [
-        ("configure", "3"),
-        ("configure", "1"),
-        ("revert", "2"),
-    ]
+    assert changed(fleet) == ["b", "a", "cp", "alias", "alias", "b"]
+    assert [(call["options"]["state"], call["options"]["revert_after"]) for call in fleet.hosts.changes[-2:]] == [
+        ("absent", None)
+    ] * 2
+    assert (fleet.cluster.taints(), fleet.cluster.records()) == ({"a": ["a"], "cp": ["cp"]}, {})
+    counts = re.findall(r"Summary of (\w+) on \S+.*: (\d) changed", done.output)
+    assert counts == [("configure", "3"), ("configure", "1"), ("revert", "2")]
+    assert "changed: alias (kubelet, on trial for 1h0m0s, taints)" in done.output
     assert "No host covered 5 of the cluster's 6 Nodes: a, b, cp, d, e" in done.output
 
 
-def test_roles_take_module_defaults_and_play_variables_and_leave_out_hosts_that_did_not_enter(run, cluster):
-    access = {"host": "{{ address }}", "ca_cert": cluster.ca_cert, "api_key": "t0ken-t0ken"}
-    play = {
-        "hosts": "all",
-        "gather_facts": False,
-        "vars": {
-            "address": cluster.url,
-            "taints_list": ["{{ pool }}:NoSchedule"],
-            "kubelet_soft": "{{ omit }}",
-            **HARD,
-        },
-        "module_defaults": {
-            "group/headroom.eviction.all": access,
-            "headroom.eviction.kubelet_eviction": {"context": "own"},
-        },
-        "roles": ["headroom.eviction.kubelet", {"role": "headroom.eviction.taints", "when": "pool != 'spared'"}],
-    }
-    done = run([play], fleet({"unrelated": "{{ undefined }}"}, a={"pool": "spared"}, b={"pool": "x"}, c={"pool": "y"}))
-    assert done.ok, done.output
-    assert cluster.script.taints() == {"b": ["x"], "c": ["y"]}
-    options = done.changes[0]["options"]
-    assert (options["host"], options["context"], options.get("soft")) == (cluster.url, "own", None)
-
-
 def test_a_pattern_that_chooses_no_host_fails_with_a_summary_under_a_limit(run):
-    inventory = {"workers": {"hosts": {"a": {}, "b": {}}}}
-    done = run("headroom.eviction.drain", inventory, "-e", "eviction_hosts=wrokers", "--limit", "b")
+    done = run("drain", {}, "-e", "eviction_hosts=wrokers", "--limit", "b", groups={"workers": {"hosts": TWO}})
     assert not done.ok
     assert "Did you mean workers?" in done.output
     assert "Summary of drain" in done.output
 
 
-def test_a_misspelt_variable_stops_the_run_before_any_host_is_looked_at(run):
-    done = run("headroom.eviction.configure", fleet(HARD, a={}, b={}), "-e", json.dumps({"eviction_host": "a"}))
-    assert (done.ok, done.calls) == (False, [])
+def test_a_misspelt_variable_stops_the_run_before_any_host_is_looked_at_and_blames_none(run, fleet):
+    done = run("configure", GRACE, "-e", json.dumps({"eviction_host": "a"}), **TWO)
+    assert (done.ok, fleet.hosts.calls, done.failed) == (False, [], ["localhost"])
     assert "did you mean eviction_hosts?" in done.output
 
 
-def test_a_soak_that_finds_trouble_on_an_earlier_node_halts_and_takes_back_in_reverse(run, cluster, tmp_path):
-    def script(request):
-        calls = (tmp_path / "calls").read_text()
-        if '"host": "b", "check": false' in calls:
-            nodes.stored["a"]["status"]["conditions"] = [*READY, {"type": "DiskPressure", "status": "True"}]
-        return nodes(request)
+def test_a_soak_that_finds_pressure_on_an_earlier_node_halts_and_takes_back_in_reverse(run, fleet):
+    def press(_request):
+        if changed(fleet) == ["a", "b"]:
+            fleet.cluster.machines["a"].pressure_from = 0
 
-    nodes, cluster.script = cluster.script, script
-    for stored in nodes.stored.values():
-        stored["status"] = {"conditions": READY}
-    care = {"eviction_soak": "0.1", "eviction_rollback": "yes", "taints_list": "never:NoSchedule", **HARD}
-    earlier = {"for_real": {"owned_before": {"max_pod_grace_period": 5}}}
-    done = run(
-        "headroom.eviction.configure",
-        fleet(care, a=earlier, b={"for_real": {"owned_before": {}}}, c={}),
-        env=cluster.env,
-    )
-    assert [(call["host"], call["options"]["state"]) for call in done.changes] == [
-        ("a", "present"),
-        ("b", "present"),
-        ("b", "absent"),
-        ("a", "present"),
-    ], done.output
-    back = done.changes[-1]["options"]
-    assert (back["max_pod_grace_period"], back["hard"], back["exclusive"]) == (5, "", True)
-    assert (done.ok, failed_hosts(done.output), nodes.taints()) == (False, ["a"], {})
-    assert "failed: a (soak_failed: New since the change: pressure: it has DiskPressure." in done.output
-    assert "changed: b (kubelet, taken back" in done.output
+    fleet.on_request, fleet.hosts.settings["a"] = press, {"evictionMaxPodGracePeriod": 5}
+    done = run("configure", {**GRACE, "eviction_soak": "0.1", "taints_list": "never:NoSchedule"}, **TWO, c={})
+    assert changed(fleet) == ["a", "b", "b", "a"], done.output
+    assert (fleet.hosts.settings["a"], fleet.hosts.settings["b"]) == ({"evictionMaxPodGracePeriod": 5}, {})
+    assert (done.ok, done.failed, fleet.cluster.taints()) == (False, ["a"], {})
+    assert "failed: a (soak_failed: New since the change: pressure: it has MemoryPressure. It was" in done.output
+    assert "taken back: b" in done.output
+
+
+def test_a_halt_in_one_slice_stops_the_others_and_later_jobs_until_someone_says_so(run, fleet):
+    def job(number, *options, **hosts):
+        names = dict.fromkeys(("awx_job_template_name", "awx_workflow_job_name"), "Eviction configure")
+        return run("configure", {**names, "awx_workflow_job_id": number}, *options, **hosts)
+
+    assert "soak_failed" in job(1, a=BAD).output
+    assert [job(1, b=GRACE).failed, job(2, b=BAD).failed, changed(fleet)] == [["b"], ["b"], ["a", "a"]]
+    assert "soak_failed" in job(3, "-e", "eviction_allow=rollout_halted", b=BAD).output
 
 
 @pytest.mark.parametrize(
     ("variable", "said"),
     [
         ("eviction_drain=true", "is not one of never, when_needed, always"),
-        ("eviction_soak=soon", "eviction_soak"),
+        ("eviction_batch_size=ten", "eviction_batch_size: 'ten'"),
         ("eviction_zone_label=topology.kubernetes.io/zoen", "Did you mean topology.kubernetes.io/zone?"),
     ],
 )
-def test_a_mistake_in_how_to_roll_out_changes_nothing(run, cluster, variable, said):
-    cluster.script.stored["a"]["metadata"]["labels"] = {"topology.kubernetes.io/zone": "z"}
-    done = run("headroom.eviction.configure", fleet(HARD, a={}, b={}), "-e", variable, env=cluster.env)
-    assert (done.ok, done.changes, said in done.output) == (False, [], True), done.output
+def test_a_mistake_in_how_to_roll_out_changes_nothing(run, fleet, variable, said):
+    fleet.cluster.add_node("a", zone="z")
+    done = run("configure", GRACE, "-e", variable, **TWO)
+    assert (done.ok, changed(fleet), said in done.output) == (False, [], True), done.output
 
 
-def test_hosts_without_a_kubelet_policy_get_no_task_of_their_own_and_still_a_result(run, cluster):
-    inventory = fleet({"taints_list": "pool:NoSchedule"}, a={}, b={"taints_wait": False}, c=HARD)
-    after = {"hosts": "a,b", "gather_facts": False, "tasks": [{"assert": {"that": "kubelet_result is skipped"}}]}
-    done = run([{"import_playbook": "headroom.eviction.configure"}, after], inventory, env=cluster.env)
+def test_hosts_without_a_kubelet_policy_get_no_task_of_their_own(run, fleet):
+    done = run("configure", {"taints_list": "pool:NoSchedule"}, a={}, b={"taints_max_evictions": 1}, c=GRACE)
     assert done.ok, done.output
-    assert (list(cluster.script.taints()), "skipping: [b]" in done.output) == (["a", "b", "c"], False)
+    assert (list(fleet.cluster.taints()), "[b]" in done.output) == (["a", "b", "c"], False)
 
 
-def test_an_import_whose_hosts_lie_outside_the_limit_taints_no_host_of_the_import_before(run, cluster):
-    plays = [
-        {"import_playbook": "headroom.eviction.configure", "vars": {"eviction_hosts": host, "taints_list": taint}}
-        for host, taint in (("a", "own:NoSchedule"), ("b", "other:NoSchedule"))
-    ]
-    done = run(plays, fleet({}, a={}, b={}), "--limit", "a", env=cluster.env)
-    assert (done.ok, cluster.script.taints()) == (True, {"a": ["own"]}), done.output
+def test_an_import_whose_hosts_lie_outside_the_limit_taints_no_host_of_the_import_before(run, fleet):
+    plays = [imported("configure", eviction_hosts=host, taints_list=f"{key}:NoSchedule") for host, key in ("ax", "by")]
+    done = run(plays, {}, "--limit", "a", **TWO)
+    assert (done.ok, fleet.cluster.taints()) == (True, {"a": ["x"]}), done.output
 
 
-def test_the_host_on_which_the_plan_is_made_is_still_one_of_which_nothing_is_asked(run):
-    inventory = {"all": {"hosts": {"a": {}}, "children": {"elsewhere": {"vars": HARD}}}}
-    done = run("headroom.eviction.configure", inventory)
+def test_the_host_on_which_the_plan_is_made_is_still_one_of_which_nothing_is_asked(run, fleet):
+    done = run("configure", {}, env=fleet.without_cluster, groups={"elsewhere": {"vars": GRACE}}, a={})
     assert (done.ok, "unchanged: a (nothing is asked of it)" in done.output) == (True, True), done.output
+
+
+def test_a_tag_runs_a_whole_import_or_fails_the_run(run, fleet):
+    done = run("configure", GRACE, "--tags", "kubelet", **TWO)
+    assert (done.ok, changed(fleet), "runs whole or not at all" in done.output) == (False, [], True)
+    plays = [{**imported("configure", eviction_hosts=host), "tags": [host]} for host in ("a", "b", "c")]
+    done = run(plays, GRACE, "--tags", "b", **TWO, c={})
+    assert (done.ok, changed(fleet), done.output.count("Summary of")) == (True, ["b"], 1), done.output
+
+
+def test_no_variable_steers_a_run_by_merely_existing(run, fleet):
+    strays = dict.fromkeys(["eviction_reverting", "kubelet_result", "verify_results", "drain_result"], "false")
+    done = run("configure", GRACE, "-e", json.dumps(strays), a={})
+    assert (done.ok, fleet.hosts.settings["a"]) == (True, {"evictionMaxPodGracePeriod": 9}), done.output
+
+
+def test_check_mode_says_of_no_host_that_it_was_changed(run, fleet):
+    variables = {**GRACE, "taints_list": "pool:NoSchedule"}
+    assert "would change: a, b (kubelet, taints)" in run("configure", variables, "--check", **TWO).output
+    fleet.hosts.answers["b", "check"] = {"failed": True, "code": "already_breached", "msg": "It would fire."}
+    done = run("configure", variables, "--check", **TWO)
+    assert "refused: b (already_breached: It would fire.)\n  not reached: a (the run would stop first)" in done.output
+    assert [
+        request for request in fleet.server.requests if request.method != "GET" and "stand-in" not in request.path
+    ] == []
+
+
+def test_each_host_is_drained_with_its_own_options_and_a_refusal_names_the_variable(run, fleet):
+    fleet.cluster.add_workload("cache", 2, on="ab", volumes=[{"name": "data", "emptyDir": {}}])
+    done = run("drain", {}, "-e", "eviction_hosts=a,b", a={"drain_allow": ["emptydir_data"]}, b={})
+    assert (done.failed, fleet.cluster.removed, fleet.cluster.cordoned()) == (["b"], [], [])
+    assert "set drain_allow: [emptydir_data]" in done.output
+    done = run("drain", {"drain_allow": "emptydir_data"}, "-e", "eviction_hosts=a,b", **TWO)
+    assert (done.ok, "Cordoned now: a, b" in done.output) == (True, True), done.output
+
+
+def test_verify_goes_past_a_failed_drill_and_halts_at_a_lost_pod(run, fleet):
+    failed = {"failed": True, "passed": False, "code": "not_evicted", "msg": "It stayed."}
+    lost = {**failed, "code": "workload_disturbed", "lost_pods": [{"pod": "shop/web", "uid": "1"}]}
+    fleet.hosts.answers |= {("a", "real"): failed, ("c", "real"): lost}
+    fleet.cluster.forbidden.append("PATCH")  # as for the account of the drills
+    hosts = {**TWO, "c": {}, "d": {}}
+    done = run("verify", {"verify_kinds": "api"}, **hosts)
+    assert (done.failed, [call["host"] for call in fleet.hosts.calls]) == (["a", "c"], ["a", "b", "c"]), done.output
+    assert "not reached: d (the run stopped first)" in done.output
+    assert ("rollout_halted" in run("verify", {"verify_kinds": "api"}, **hosts).output, len(fleet.hosts.calls)) == (
+        True,
+        3,
+    )

@@ -22,14 +22,16 @@ class ActionModule({bases}AnsibleAction):
         greeting = self.environment().get("GREETING")
         return {{"seen": [self.arguments, modes, greeting, self.template(task_vars["twice"])]}}
 """
-#: Stands in for ssh, whose plugin prints all that passes unless the play context has no_log.
+#: Stands in for ssh, whose plugin prints all that passes from -vvv on.
 CONNECTION = """
 from ansible.plugins.connection.local import DOCUMENTATION, Connection as Local
+from ansible.utils.display import Display
 
 class Connection(Local):
     def exec_command(self, *arguments, **more):
-        assert self._play_context.no_log
-        return super().exec_command(*arguments, **more)
+        answer = super().exec_command(*arguments, **more)
+        Display().vvv(f"PASSED {answer}")
+        return answer
 """
 TASKS = [
     {
@@ -65,11 +67,12 @@ def test_each_part_still_works(tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
-    command = [str(Path(sys.executable).with_name("ansible-playbook")), str(tmp_path / "play.yml")]
+    command = [str(Path(sys.executable).with_name("ansible-playbook")), str(tmp_path / "play.yml"), "-vvv"]
     environ = {**os.environ, "ANSIBLE_PIPELINING": "true"}
     done = subprocess.run(command, env=environ, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert json.loads(base64.b64decode(re.search(r'"SEEN(.*)"', done.stdout)[1])) == [
+    assert "PASSED" not in done.stdout + done.stderr
+    assert json.loads(base64.b64decode(re.search(r'"SEEN(\w.*)"', done.stdout)[1])) == [
         [{"a": 1}, [True, True, False], "hi", "hihi"],
         [{}, [False, False, True], None, "hihi"],
         "a whole file",
@@ -87,3 +90,10 @@ def test_no_other_file_reaches_into_an_action():
     )
     plugins = Path(__file__).resolve().parents[3] / "plugins"
     assert [path.name for path in plugins.rglob("*.py") if private.search(path.read_text())] == ["_ansible.py"]
+
+
+def test_private_actions_are_few_and_use_nothing_that_ansible_has_announced_to_drop():
+    plugins = Path(__file__).resolve().parents[3] / "plugins"
+    assert len(list(plugins.glob("action/_*.py"))) <= 12
+    dropped = re.compile(r"\b(_play_context|_hosts_all)\b|(?<![\w.])_hosts\b")
+    assert [path.name for path in plugins.rglob("*.py") if dropped.search(path.read_text())] == []

@@ -83,6 +83,11 @@ def judge(cases: Mapping[str, Case], upgrade_to: str | None) -> list[Verdict]:
     return sorted(verdicts, key=lambda each: (STATUSES.index(each["status"]), -len(each["hosts"])))
 
 
+def failing_hosts(verdicts: Sequence[Verdict], fail_on: str) -> list[str]:
+    in_vain = fail_on != "never" and all(each["status"] == "not judged" for each in verdicts)
+    return [host for each in verdicts if in_vain or each["status"] in FAIL_ON[fail_on] for host in each["hosts"]]
+
+
 def summarise(verdicts: Sequence[Verdict], fail_on: str, upgrade_to: str | None) -> Summary:
     """A check that could judge nothing does not pass, unless it is told never to fail."""
     hosts: dict[str, int] = dict.fromkeys(STATUSES, 0)
@@ -90,8 +95,7 @@ def summarise(verdicts: Sequence[Verdict], fail_on: str, upgrade_to: str | None)
     for each in verdicts:
         hosts[each["status"]] += len(each["hosts"])
         findings.update(dict.fromkeys((finding["code"] for finding in each["findings"]), len(each["hosts"])))
-    in_vain = fail_on != "never" and all(each["status"] == "not judged" for each in verdicts)
-    failing = [host for each in verdicts if in_vain or each["status"] in FAIL_ON[fail_on] for host in each["hosts"]]
+    failing = failing_hosts(verdicts, fail_on)
     return Summary(
         passed=not failing,
         upgrade_to=upgrade_to,

@@ -189,7 +189,7 @@ def _is_untimely(pod: Pod, name: str, end: Fields, failed_its_probe: bool) -> bo
     spec, was = _container(pod, name), container_statuses(pod)[name]
     reason, code, first_run = end.get("reason"), end.get("exitCode"), not was.get("restartCount")
     # At its own memory limit a container is killed too, and the runtime does not always say that this was why.
-    from_outside = first_run and (code == _SIGTERM or (code == _SIGKILL and not _limits_memory(pod, spec)))
+    from_outside = first_run and (code == _SIGTERM or (code == _SIGKILL and not limits_memory(pod, spec)))
     if reason in _VANISHED or (from_outside and reason == "OOMKilled"):
         return True
     inherited = pod["spec"].get("restartPolicy", "Always") if spec in pod["spec"]["containers"] else "Never"
@@ -199,7 +199,8 @@ def _is_untimely(pod: Pod, name: str, end: Fields, failed_its_probe: bool) -> bo
     return steady or (from_outside and not failed_its_probe)
 
 
-def _limits_memory(pod: Pod, container: Fields) -> bool:
+def limits_memory(pod: Pod, container: Fields) -> bool:
+    """Tell whether the container, or its pod as a whole, has a memory limit."""
     return any("memory" in ((each.get("resources") or {}).get("limits") or {}) for each in (container, pod["spec"]))
 
 

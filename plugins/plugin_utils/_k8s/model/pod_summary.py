@@ -25,7 +25,7 @@ class Constraints:
 
 
 class PodSummary(NamedTuple):
-    """A pod that is bound to a node. ``owner`` is its controller's kind, ``Node`` for a mirror pod."""
+    """A pod; ``node`` is empty until it is bound. ``owner`` is its controller's kind, ``Node`` for a mirror pod."""
 
     namespace: str
     name: str
@@ -61,7 +61,7 @@ class Reducer:
             namespace=metadata["namespace"],
             name=metadata["name"],
             uid=metadata["uid"],
-            node=spec["nodeName"],
+            node=spec.get("nodeName", ""),
             labels=metadata.get("labels") or {},
             owner="Node" if facts.is_mirror(pod) else owner["kind"] if owner else None,
             pending=pod.get("status", {}).get("phase") == "Pending",

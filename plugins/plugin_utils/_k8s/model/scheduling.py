@@ -145,14 +145,15 @@ class Placement:
             return Replacement(pod, "same_node", "its DaemonSet still wants the node") if admitted else None
         moves = self.place(pod) is not None
         if own is None or not admitted or self._shortage(pod.node, pod):
-            return None if moves else Replacement(pod, "nowhere", self._explain(pod))
+            return None if moves else Replacement(pod, "nowhere", self.explain(pod))
         why = _why_admitted(own, pod.constraints)
         if moves:
             return Replacement(pod, "may_return", why)
         self._book(pod.node, pod)
         return Replacement(pod, "same_node", f"{why}, and no other node suits it")
 
-    def _explain(self, pod: PodSummary) -> str:
+    def explain(self, pod: PodSummary) -> str:
+        """Count the nodes by what ruled them out for a pod that found no place."""
         counted = self._objections.get(_shape(pod), Counter()).most_common()
         reasons = [f"{number} {'node' if number == 1 else 'nodes'}: {why}" for why, number in counted]
         return "; ".join(reasons[:4]) + ("; and others" if reasons[4:] else "")

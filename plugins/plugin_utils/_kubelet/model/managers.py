@@ -37,5 +37,5 @@ def managed(node: Mapping[str, Any]) -> Iterator[Finding]:
         yield Finding(
             CODE,
             f"the Node has {sign}, so it is managed by {manager}, and a change made on it is lost when it is replaced "
-            f"or reconfigured. Give the policy to its pool with policy_render('{[*own, target][0]}'). [{CODE}]",
+            f"or reconfigured. Give the policy to its pool with policy_render('{[*own, target][0]}').",
         )

@@ -83,14 +83,15 @@ class Policy:
         return _as_options(self.kubelet_settings(capacity))
 
 
-def parse_policy(document: object, name: str = VARIABLE) -> Policy:
-    """Read the mapping. Each error starts with the path to the value, from ``name`` on."""
-    parts = _keys(document, name, PARTS)
-    options = _keys(parts.get("kubelet"), f"{name}.kubelet", OPTIONS, OPTION_OF)
-    with _below(f"{name}.kubelet"):
+def parse_policy(document: object, name: str | None = VARIABLE) -> Policy:
+    """Read the mapping. Each error starts with the path to the value, or without ``name`` with a role's variable."""
+    parts = _keys(document, name or VARIABLE, PARTS)
+    kubelet, koordlet = (f"{name}.{part}." if name else f"{part}_" for part in ("kubelet", "koordlet"))
+    options = _keys(parts.get("kubelet"), kubelet[:-1], OPTIONS, OPTION_OF)
+    with _below(kubelet):
         wanted = Wanted.of_options(options)
-    taints = _taints(parts.get("taints"), f"{name}.taints")
-    return Policy(wanted.settings, wanted.formulas, taints, _koordlet(parts.get("koordlet"), f"{name}.koordlet"))
+    taints = _taints(parts.get("taints"), f"{name}.taints" if name else "taints_list")
+    return Policy(wanted.settings, wanted.formulas, taints, _koordlet(parts.get("koordlet"), koordlet))
 
 
 def has_size(capacity: Mapping[str, Any]) -> bool:
@@ -103,12 +104,12 @@ def _as_options(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def _below(path: str) -> Iterator[None]:
+def _below(prefix: str) -> Iterator[None]:
     """Put the path before a message that starts with the name of a module's option."""
     try:
         yield
     except EvictionError as error:
-        raise EvictionError(error.code, f"{path}.{error.message}") from error
+        raise EvictionError(error.code, f"{prefix}{error.message}") from error
 
 
 def _keys(value: object, path: str, names: Collection[str], aliases: Mapping[str, str] | None = None) -> dict[str, Any]:
@@ -138,13 +139,13 @@ def _taints(value: object, path: str) -> tuple[Taint, ...]:
     return tuple(parse_taints(value if isinstance(value, str) else [readable(item) for item in _listed(value)], path))
 
 
-def _koordlet(value: object, path: str) -> KoordletPolicy:
-    given = _keys(value, path, KOORDLET_SETTINGS)
-    gates = _keys(given.get("feature_gates"), f"{path}.feature_gates", evictor.GATES)
-    intervals = _keys(given.get("intervals"), f"{path}.intervals", evictor.INTERVALS)
-    with _below(path):
+def _koordlet(value: object, prefix: str) -> KoordletPolicy:
+    given = _keys(value, prefix[:-1], KOORDLET_SETTINGS)
+    gates = _keys(given.get("feature_gates"), f"{prefix}feature_gates", evictor.GATES)
+    intervals = _keys(given.get("intervals"), f"{prefix}intervals", evictor.INTERVALS)
+    with _below(prefix):
         flags = evictor.EvictorOptions.parse({"mode": given.get("mode"), "feature_gates": gates}).settings
-    with _below(f"{path}.intervals"):
+    with _below(f"{prefix}intervals."):
         times = evictor.EvictorOptions.parse(intervals).settings
     found = KoordletPolicy()
     if evictor.MODE_FLAG in flags:
@@ -153,9 +154,9 @@ def _koordlet(value: object, path: str) -> KoordletPolicy:
         found["feature_gates"] = {gate: bool(flags[gate]) for gate in gates}
     if times:
         found["intervals"] = {name: times[flag] for name, (flag, _usual) in evictor.INTERVALS.items() if flag in times}
-    if cluster := _thresholds(given.get("thresholds"), f"{path}.thresholds"):
+    if cluster := _thresholds(given.get("thresholds"), f"{prefix}thresholds"):
         found["thresholds"] = cluster
-    if strategies := _strategies(given.get("node_strategies"), f"{path}.node_strategies"):
+    if strategies := _strategies(given.get("node_strategies"), f"{prefix}node_strategies"):
         found["node_strategies"] = strategies
     return found
 

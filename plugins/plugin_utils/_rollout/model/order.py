@@ -1,53 +1,60 @@
-"""The order in which a rollout restarts kubelets."""
+"""Rule 2: the order in which a run takes its nodes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Any
 
 from ..._values import lenient
-from ..._values.listing import count, some
+from ..._values.listing import count
+from .run import Batch
 
 
 @dataclass(frozen=True)
 class Pending:
-    """A host whose kubelet the check found in need of a change. Hosts with the same settings have equal `policy`."""
+    """A host that needs a turn. It is `unfinished` if an earlier run was cut short on it."""
 
     host: str
     control_plane: bool
     zone: str = ""
     policy: str = ""
     drain: bool = False
-
-
-class Batch(TypedDict):
-    """Hosts that are changed at once. `nowhere` names the pods of `drains` whose replacements fit on no node."""
-
-    kind: Literal["canary", "workers", "control plane"]
-    zone: str
-    hosts: list[str]
-    drains: list[str]
-    nowhere: list[str]
+    removes_pods: bool = False
+    unfinished: bool = False
 
 
 def batches(pending: Sequence[Pending], batch_size: object, zones: Iterable[str] = ()) -> list[Batch]:
-    """A canary for each policy, the other workers zone by zone, then the control planes one at a time.
+    """What is unfinished, a canary for each policy, the other workers zone by zone, then each control plane alone.
 
     `zones` gives their order. Taken from all hosts, it lets a rerun go on with the zone that was begun.
     """
     order = list(dict.fromkeys((*zones, *(each.zone for each in pending))))
     by_zone = sorted(pending, key=lambda each: order.index(each.zone))
     workers = [each for each in by_zone if not each.control_plane]
-    size = hosts_a_batch("10%" if lenient.is_blank(batch_size) else batch_size, len(workers))
-    canaries: dict[str, Pending] = {}
-    for each in workers:
-        canaries.setdefault(each.policy, each)
-    found = [_batch("canary", [each]) for each in canaries.values()]
-    for zone in order:
-        rest = [each for each in workers if each.zone == zone and each is not canaries[each.policy]]
-        found += [_batch("workers", rest[start : start + size]) for start in range(0, len(rest), size)]
-    return found + [_batch("control plane", [each]) for each in by_zone if each.control_plane]
+    is_given = not lenient.is_blank(batch_size)
+    size = hosts_a_batch(batch_size if is_given else "10%", len(workers))
+
+    def split(kind: str, members: Sequence[Pending]) -> list[Batch]:
+        groups: list[list[Pending]] = []
+        for zone in order:
+            here = [each for each in members if each.zone == zone]
+            alone = [each for each in here if each.control_plane or (each.removes_pods and not is_given)]
+            rest = [each for each in here if each not in alone]
+            groups += [
+                *([each] for each in alone),
+                *(rest[start : start + size] for start in range(0, len(rest), size)),
+            ]
+        return [_batch(kind, group) for group in groups]
+
+    unfinished = [each for each in by_zone if each.unfinished]
+    first = {each.policy: each for each in reversed([*unfinished, *workers])}
+    return [
+        *split("unfinished", unfinished),
+        *(_batch("canary", [each]) for each in workers if each is first[each.policy] and not each.unfinished),
+        *split("workers", [each for each in workers if each is not first[each.policy] and not each.unfinished]),
+        *split("control plane", [each for each in by_zone if each.control_plane and not each.unfinished]),
+    ]
 
 
 def hosts_a_batch(batch_size: object, hosts: int) -> int:
@@ -59,7 +66,7 @@ def hosts_a_batch(batch_size: object, hosts: int) -> int:
 
 
 def progress(planned: Sequence[Batch]) -> dict[str, str]:
-    """By the first host of each batch, what the batch is and how far the rollout has got."""
+    """By the first host of each batch, what the batch is and how far the run has got."""
     found, done, total = {}, 0, sum(len(batch["hosts"]) for batch in planned)
     for number, batch in enumerate(planned, 1):
         line = f"Batch {number} of {len(planned)}, {_kind(batch)}. Done so far: {done} of {count(total, 'host')}."
@@ -71,18 +78,16 @@ def progress(planned: Sequence[Batch]) -> dict[str, str]:
 def plan_lines(planned: Sequence[Batch], as_wanted: int) -> list[str]:
     """The plan for a person who is to approve it."""
     hosts, drains = (sum(len(batch[key]) for batch in planned) for key in ("hosts", "drains"))
-    lines = [f"Plan: {count(hosts, 'kubelet')} to change, {drains} to drain first, {as_wanted} already as wanted."]
+    lines = [f"Plan: {count(hosts, 'node')} to work on, {drains} to drain, {as_wanted} already as wanted."]
     for number, batch in enumerate(planned, 1):
         named = [f"{host} (drain)" if host in batch["drains"] else host for host in batch["hosts"]]
         lines.append(f"  {number}. {_kind(batch)}: {', '.join(named)}")
-        if batch["nowhere"]:
-            lines.append(f"     These pods would fit on no other node: {some(batch['nowhere'], 20)}")
     return lines
 
 
-def _batch(kind: Literal["canary", "workers", "control plane"], members: Sequence[Pending]) -> Batch:
+def _batch(kind: Any, members: Sequence[Pending]) -> Batch:
     hosts, drains = [each.host for each in members], [each.host for each in members if each.drain]
-    return {"kind": kind, "zone": members[0].zone, "hosts": hosts, "drains": drains, "nowhere": []}
+    return {"kind": kind, "zone": members[0].zone, "hosts": hosts, "drains": drains}
 
 
 def _kind(batch: Batch) -> str:

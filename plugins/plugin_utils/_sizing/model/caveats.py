@@ -102,4 +102,4 @@ def of_applying(pool: Pool, reviews: Mapping[str, Review], cost: Cost) -> Iterat
         )
         yield Finding("image_gc_starts", message)
     for finding in [each for sample in pool.samples for each in managed(sample.node)][:1]:
-        yield Finding(finding.code, f"In this pool {finding.message.removesuffix(f' [{finding.code}]')}")
+        yield Finding(finding.code, f"In this pool {finding.message}")

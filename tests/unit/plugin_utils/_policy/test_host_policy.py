@@ -26,7 +26,7 @@ def test_the_document_alone_says_what_is_set_and_the_roles_say_how():
 def test_each_role_takes_its_part():
     web = host(eviction_policy="taints: [a=b:NoSchedule]\nkoordlet: {mode: api}", eviction_node_name="node-1")
     assert policy.wanted_kubelet(web) is None
-    assert policy.wanted_taints(web) == policy.HostTaints("node-1", ["a=b:NoSchedule"], {})
+    assert policy.wanted_taints(web) == policy.HostTaints(["a=b:NoSchedule"], {})
     assert policy.wanted_koordlet(web) == {"mode": "api"}
 
 
@@ -37,16 +37,16 @@ def test_a_blank_document_leaves_the_released_variables_in_force():
 
 def test_a_revert_does_not_need_a_document_that_can_be_read():
     broken = {"eviction_policy": {"kublet": {}}}
-    with pytest.raises(EvictionError, match=r"web: .*did you mean kubelet"):
+    with pytest.raises(EvictionError, match="did you mean kubelet"):
         policy.wanted_kubelet(host(**broken))
-    assert policy.wanted_kubelet(host(**broken, eviction_reverting=True)) == {"state": "absent"}
+    assert policy.wanted_kubelet(host(**broken), reverting=True) == {"state": "absent"}
 
 
 @pytest.mark.parametrize("role", ["kubelet", "taints", "drain", "verify", "audit"])
 def test_one_variable_names_the_node_for_every_role(role):
     defaults = dict.fromkeys(["taints_node_name", "drain_node_name", "verify_node_name"], "web")
-    assert policy.node_of(host(**defaults, eviction_node_name="node-1"), role) == "node-1"
-    assert policy.node_of(host(**{f"{role}_node_name": "own"}, eviction_node_name="node-1"), role) == "own"
+    assert policy.known_node(host(**defaults, eviction_node_name="node-1"), role) == "node-1"
+    assert policy.known_node(host(**{f"{role}_node_name": "own"}, eviction_node_name="node-1"), role) == "own"
 
 
 def test_no_default_of_ours_has_a_name_that_kubespray_reads():

@@ -49,7 +49,6 @@ def test_a_switch_that_is_no_boolean_is_not_taken_for_false():
 
 def test_a_revert_sets_the_whole_policy_aside():
     reverting = host(
-        eviction_reverting=True,
         kubelet_state="present",
         kubelet_exclusive=True,
         kubelet_hard="nonsense",
@@ -60,15 +59,13 @@ def test_a_revert_sets_the_whole_policy_aside():
         taints_max_evictions=1,
         koordlet_mode="kill",
     )
-    assert policy.wanted_kubelet(reverting) == {"state": "absent", "service": "k3s"}
-    assert policy.wanted_taints(reverting) == policy.HostTaints("web", None, {"state": "absent"})
-    assert policy.wanted_koordlet(reverting) is None
+    assert policy.wanted_kubelet(reverting, reverting=True) == {"state": "absent", "service": "k3s"}
+    assert policy.wanted_taints(reverting, reverting=True) == policy.HostTaints(None, {"state": "absent"})
+    assert policy.wanted_koordlet(reverting, reverting=True) is None
 
 
 def test_a_revert_that_is_told_to_keep_the_taints_applies_none():
-    assert (
-        policy.wanted_taints(host(eviction_reverting=True, taints_state="present", taints_list="a:NoSchedule")) is None
-    )
+    assert policy.wanted_taints(host(taints_state="present", taints_list="a:NoSchedule"), reverting=True) is None
 
 
 @pytest.mark.parametrize(
@@ -81,7 +78,7 @@ def test_a_revert_that_is_told_to_keep_the_taints_applies_none():
     ],
 )
 def test_a_hosts_node_is_the_one_given_or_found_or_its_own_name(variables, node):
-    assert policy.node_of(host(**variables), "drain") == node
+    assert (policy.known_node(host(**variables), "drain") or "web") == node
 
 
 def test_koordlets_flags_go_in_first_and_come_out_last():

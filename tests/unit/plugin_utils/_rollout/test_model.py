@@ -3,23 +3,14 @@
 import pytest
 from ansible.utils.helpers import pct_to_int
 from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout.model.order import Pending, batches
-from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout.model.summary import (
-    HALTED,
-    NOT_BEGUN,
-    Outcome,
-    accounted_for,
-    combined,
-    outcome_of,
-    summary_lines,
-)
+from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout.model.rollback import undone
+from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout.model.run import outcome_in
+from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout.model.soak import seconds_needed
+from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout.model.summary import summary_lines
 
 
 def pending(names):
     return [Pending(name, name.startswith("cp")) for name in names]
-
-
-def result(rehearsal=False, stamp=None, **values):
-    return {**values, "rollout": {"subject": "taints", "rehearsal": rehearsal, **(stamp or {})}}
 
 
 @pytest.mark.parametrize(
@@ -46,39 +37,45 @@ def test_a_share_is_rounded_as_ansible_does(share, hosts):
 @pytest.mark.parametrize(
     ("given", "state", "code"),
     [
-        (result(changed=True), "changed", None),
-        (result(changed=True, stamp={"changed": ["other"]}), "unchanged", None),
-        (result(rehearsal=True, changed=True), "not reached", None),
-        (result(failed=True, code="pdb"), "refused", "pdb"),
-        (result(failed=True, code="pdb", changed=True), "failed", "pdb"),
-        (result(failed=True, code="kubelet_failed", rolled_back=True), "failed", "kubelet_failed"),
-        (result(failed=True, code="host_unreachable"), "not reached", "host_unreachable"),
-        ({"failed": True, "msg": "Ansible's own error"}, "failed", "failed"),
+        ({"failed": True, "code": "pdb"}, "refused", "pdb"),
+        ({"failed": True, "code": "pdb", "changed": True}, "failed", "pdb"),
+        ({"failed": True, "code": "kubelet_failed", "rolled_back": True}, "failed", "kubelet_failed"),
+        ({"unreachable": True}, "unreachable", "host_unreachable"),
+        ({"failed": True, "msg": "Ansible's own error"}, "refused", "ansible_error"),
+        ({"skipped": True}, "refused", "rollout_incomplete"),
     ],
 )
 def test_what_a_result_says_about_a_host(given, state, code):
-    outcome = outcome_of("web", given)
-    assert (outcome.state, outcome.code) == (state, code)
+    assert (outcome_in(given)["state"], outcome_in(given)["code"]) == (state, code)
 
 
-def test_a_change_is_told_whatever_came_after_it():
-    made = Outcome("changed", "kubelet")
-    assert combined([made, Outcome("not reached", HALTED)]).state == "changed"
-    assert combined([made, Outcome("refused", "No.", "pdb")]) == Outcome(
-        "refused", "No. Changed before that: kubelet.", "pdb"
-    )
+@pytest.mark.parametrize(
+    ("before", "after", "seconds"),
+    [
+        ({}, {"hard": {"memory.available": "1Gi"}}, 30),
+        ({}, {"kube_reserved": {"memory": "1Gi"}}, 30),
+        ({}, {"soft": {"memory.available": "1Gi"}, "soft_grace_period": {"memory.available": "1m0s"}}, 90),
+        ({}, {"soft": {"memory.available": "1Gi"}, "soft_grace_period": {"memory.available": "1h"}}, 120),
+        ({"hard": {"memory.available": "1Gi"}}, {"hard": {"memory.available": "1Gi"}, "max_pod_grace_period": 5}, 0),
+        ({"hard": {"memory.available": "1Gi"}}, {}, 0),
+    ],
+)
+def test_a_canary_is_watched_for_as_long_as_its_change_needs(before, after, seconds):
+    assert seconds_needed(before, after) == seconds
 
 
-def test_a_change_that_was_found_and_never_made_fails_a_run_in_which_nothing_else_did():
-    left = {"found": Outcome("not reached", HALTED), "left out": NOT_BEGUN}
-    assert [each.code for each in accounted_for(left).values()] == ["rollout_incomplete", None]
-    halted = accounted_for({**left, "bad": Outcome("refused", "No.", "pdb")})
-    assert halted["found"] == halted["left out"] == Outcome("not reached", HALTED)
+def test_a_rollback_leaves_what_someone_has_set_since():
+    before, after = {"hard": {"a": 1}, "grace": 1}, {"hard": {"a": 2, "b": 2}, "grace": 2, "soft": {"a": 2}}
+    assert undone(before, after, after) == before
+    since = {"hard": {"a": 2, "b": 3, "c": 3}, "grace": 3, "soft": {"a": 2}, "reserved": {"memory": 3}}
+    assert undone(before, after, since) == {"hard": {"a": 1, "b": 3, "c": 3}, "grace": 3, "reserved": {"memory": 3}}
 
 
 def test_a_fleet_with_a_reason_a_host_is_summed_up_in_a_few_lines():
-    outcomes = {f"w{n}": Outcome("refused", f"cause {n} {'x' * 900} remedy", "code") for n in range(500)}
-    lines = summary_lines("Title", {**outcomes, "a": Outcome("changed", "kubelet")}, check_mode=True)
+    outcomes = {
+        f"w{n}": {"state": "refused", "msg": f"cause {n} {'x' * 900} remedy", "code": "code"} for n in range(500)
+    }
+    lines = summary_lines("Title", {**outcomes, "a": {"state": "changed", "done": ["kubelet"]}}, check_mode=True)
     assert lines[0] == "Title: 1 would change, 0 unchanged, 500 refused, 0 not reached."
     assert (len(lines), max(map(len, lines)) < 450, lines[1][-7:]) == (8, True, "remedy)")
     assert "and 487 more" in lines[-2]

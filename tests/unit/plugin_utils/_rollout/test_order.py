@@ -36,12 +36,17 @@ def test_a_rerun_finishes_the_zone_that_was_begun():
     assert [batch["hosts"] for batch in batches(left, 0, "abab")] == [["a2"], ["a3"], ["b1", "b2"]]
 
 
-def test_the_plan_names_the_drains_and_the_pods_that_fit_nowhere():
-    planned = batches([Pending("w1", False, "a", drain=True), Pending("cp", True)], 1)
-    planned[0]["nowhere"] = ["shop/db-0"]
-    assert plan_lines(planned, 3) == [
-        "Plan: 2 kubelets to change, 1 to drain first, 3 already as wanted.",
+def test_the_plan_names_the_drains():
+    assert plan_lines(batches([Pending("w1", False, "a", drain=True), Pending("cp", True)], 1), 3) == [
+        "Plan: 2 nodes to work on, 1 to drain, 3 already as wanted.",
         "  1. canary in zone a: w1 (drain)",
-        "     These pods would fit on no other node: shop/db-0",
         "  2. control plane: cp",
     ]
+
+
+def test_what_removes_pods_goes_alone_unless_a_size_is_set_and_what_is_unfinished_goes_first():
+    fleet = [Pending(str(number), False, removes_pods=True, unfinished=number == 7) for number in range(40)]
+    assert [batch["hosts"] for batch in batches(fleet, "")] == [
+        [each] for each in ["7", *map(str, range(7)), *map(str, range(8, 40))]
+    ]
+    assert [len(batch["hosts"]) for batch in batches(fleet, 20)] == [1, 20, 19]

@@ -1,10 +1,15 @@
-"""What a soak takes for trouble. A scripted server stands in for the API."""
+"""What a soak finds. A scripted server stands in for the API."""
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout import soak
 from support.objects import READY, node, pod
 
 OOM = {"containerStatuses": [{"name": "main", "state": {}, "lastState": {"terminated": {"reason": "OOMKilled"}}}]}
+LIMITED = {"name": "main", "resources": {"limits": {"memory": "1Gi"}}}
+
+
+def killed(name, container=None, **spec):
+    return pod(name, status=OOM, containers=[container or {"name": "main"}], **spec)
 
 
 def event(reason, message, host="n", uid="p"):
@@ -41,15 +46,17 @@ def look(server, api):
         ({"events": [event("Evicted", "The node was low on resource: memory.")]}, ["eviction"]),
         ({"events": [event("Evicted", "low", host="another")]}, []),
         ({"events": [event("Evicted", 'Usage of EmptyDir volume "x" exceeds the limit "1Mi".')]}, []),
-        ({"pods": [pod("p", status=OOM)]}, ["oom_kill"]),
+        ({"pods": [killed("p")]}, ["oom_kill"]),
+        ({"pods": [killed("p", LIMITED)]}, []),
+        ({"pods": [killed("p", resources=LIMITED["resources"])]}, []),
         ({"events": [event("SystemOOM", "System OOM encountered")]}, ["oom_kill"]),
     ],
 )
-def test_each_kind_of_trouble_is_found_once(look, state, kinds):
+def test_each_kind_is_found_once(look, state, kinds):
     assert [each.kind for each in look(**state)] == kinds
 
 
 def test_a_replica_that_is_killed_like_its_siblings_is_not_new_but_a_repeated_system_oom_is(look):
-    assert look(pods=[pod("p", status=OOM)])[0].key == look(pods=[pod("q", status=OOM)])[0].key
+    assert look(pods=[killed("p")])[0].key == look(pods=[killed("q")])[0].key
     once = event("SystemOOM", "System OOM encountered")
     assert look(events=[once])[0].key != look(events=[{**once, "count": 2}])[0].key

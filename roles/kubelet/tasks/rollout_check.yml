@@ -1,4 +1,0 @@
----
-- name: Check the kubelet's eviction settings
-  headroom.eviction._rollout_kubelet:
-  register: kubelet_result

@@ -276,13 +276,13 @@ job_templates:
           - &eviction_soak
             variable: eviction_soak
             question_name: Soak
-            question_description: How long to watch the changed nodes after each batch, such as 10m.
+            question_description: How long to watch the changed nodes after each batch, such as 10m. By default only the canary is.
             type: text
             required: false
           - &eviction_rollback
             variable: eviction_rollback
             question_name: Take back
-            question_description: Whether the changed nodes get their previous settings again if the rollout halts.
+            question_description: Whether the changed nodes get their previous settings again if the rollout halts. By default only after a casualty.
             type: multiplechoice
             choices: ["yes", "no"]
             required: false
@@ -292,6 +292,19 @@ job_templates:
             question_description: When to drain a node before its kubelet restarts.
             type: multiplechoice
             choices: [never, when_needed, always]
+            required: false
+          - &eviction_allow
+            variable: eviction_allow
+            question_name: Guards of the run to lift
+            question_description: no_room or rollout_halted, if a refused job named it.
+            type: text
+            required: false
+          - &eviction_skip
+            variable: eviction_skip
+            question_name: Hosts to skip
+            question_description: Go on without such hosts. The job still fails at its end, and names them.
+            type: multiselect
+            choices: [unreachable, refused]
             required: false
 
   - <<: *job
@@ -344,6 +357,7 @@ job_templates:
             question_description: The codes that a refused drill named.
             type: text
             required: false
+          - *eviction_allow
           - *eviction_report_host
           - &verify_report_dir
             variable: verify_report_dir
@@ -404,12 +418,12 @@ job_templates:
             required: false
           - variable: drain_max_evictions
             question_name: Most evictions
-            question_description: Refuse a batch that would evict more pods.
+            question_description: Refuse a job that would evict more pods.
             type: integer
             required: false
           - variable: drain_timeout
             question_name: Timeout
-            question_description: For each batch, such as 10m.
+            question_description: For each node, such as 10m.
             type: text
             required: false
           - variable: drain_allow
@@ -418,6 +432,8 @@ job_templates:
             type: text
             required: false
           - *eviction_batch_size
+          - *eviction_allow
+          - *eviction_skip
 
   - <<: *job
     name: Eviction revert
@@ -437,6 +453,8 @@ job_templates:
           - *kubelet_allow
           - *taints_allow
           - *eviction_batch_size
+          - *eviction_allow
+          - *eviction_skip
 
 workflow_job_templates:
   - name: Eviction rollout
@@ -467,6 +485,8 @@ workflow_job_templates:
           - *eviction_soak
           - *eviction_rollback
           - *eviction_drain
+          - *eviction_allow
+          - *eviction_skip
           - *verify_kinds
           - *verify_staging
           - *verify_allow

@@ -10,7 +10,7 @@ HOG = "/bin/busybox dd if=/dev/zero bs=400M count=1 | /bin/busybox sleep 3600"
 
 
 @pytest.mark.parametrize("is_cancelled", [False, True], ids=["at once", "after a cancelled soak"])
-def test_a_threshold_that_starts_evicting_is_taken_back_and_goes_no_further(workers, lab, play, namespace, is_cancelled):
+def test_a_threshold_that_bites_is_taken_back_and_goes_no_further(workers, lab, play, namespace, is_cancelled):
     canary, spared = workers[:2]
     canary.must_set(max_pod_grace_period=7)
     before, untouched = (canary.files(), canary.configz()), spared.state()
@@ -31,8 +31,7 @@ def test_a_threshold_that_starts_evicting_is_taken_back_and_goes_no_further(work
     assert not run.ok
     assert run.results[-1]["code"] == "soak_failed", run.output
     assert "MemoryPressure" in run.output or f"{namespace}/hog was evicted" in run.output
-    assert "It was taken back." in "
-".join(run.results[-1]["summary"])
+    assert "It was taken back." in "\n".join(run.results[-1]["summary"])
     lab.kubectl("-n", namespace, "delete", "pod", "hog")
     rerun = play.playbook("headroom.eviction.configure", variables)
     assert rerun.results[-1]["code"] == "rollout_halted", rerun.output
@@ -58,7 +57,10 @@ def test_trouble_that_was_there_before_halts_nothing(workers, lab, play, namespa
 @pytest.mark.soak
 def test_ten_default_runs_among_crashing_and_finishing_pods_raise_no_alarm(workers, lab, play, namespace, tmp_path):
     names, sleep = [node.name for node in workers[:2]], "/bin/busybox sleep"
-    leak = {"script": f"{sleep} 4; exec /bin/busybox dd if=/dev/zero bs=64M count=1", "resources": {"limits": {"memory": "20Mi"}}}
+    leak = {
+        "script": f"{sleep} 4; exec /bin/busybox dd if=/dev/zero bs=64M count=1",
+        "resources": {"limits": {"memory": "20Mi"}},
+    }
     finishing = workload(lab, namespace, "batch", script=f"{sleep} 5", restartPolicy="Never")
     job = {"completions": 10_000, "parallelism": 2, "backoffLimit": 1000, "template": finishing["spec"]["template"]}
     lab.kubectl("cordon", *lab.workers[3:])

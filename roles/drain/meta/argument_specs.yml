@@ -3,8 +3,8 @@ argument_specs:
   main:
     short_description: Drain the nodes of a play, or evict their misplaced pods
     description:
-      - Calls M(headroom.eviction.pod_evict) once for all hosts of the batch, and leaves its result in C(drain_result).
-      - Every variable but O(drain_node_name) is read from the batch's first host.
+      - Drains one node at a time with M(headroom.eviction.pod_evict), once it has seen that all pods have room.
+      - Each host has its own variables. The results of all are combined in C(drain_result).
     options:
       drain_node_name:
         description: The name of this host's Node.
@@ -33,7 +33,7 @@ argument_specs:
         type: raw
         default: []
       drain_max_evictions:
-        description: Refuse a batch that would evict more running pods than this. Blank means no limit.
+        description: Refuse to evict more running pods than this in all, or with a batch size from one node. Blank means no limit.
         type: raw
         default: ""
       drain_grace_period:
@@ -41,7 +41,7 @@ argument_specs:
         type: raw
         default: ""
       drain_timeout:
-        description: How long a batch may take. Blank means 5 minutes.
+        description: How long a node's drain may take, and then its workloads to come back. Blank means 5 and 6 minutes.
         type: raw
         default: ""
       drain_allow:

@@ -3,9 +3,9 @@ argument_specs:
   main:
     short_description: Run your own tasks on drained nodes, and open them again
     description:
-      - Drains the nodes of the batch, includes O(maintenance_tasks), waits until the nodes are Ready, and uncordons them.
+      - Drains one node at a time, includes O(maintenance_tasks), waits until the node is back, and uncordons it.
       - It lifts only its own cordons, also those that a cancelled run has left. A node whose tasks fail stays cordoned.
-      - The drain heeds C(drain_allow), C(drain_timeout), C(drain_grace_period) and C(drain_max_evictions).
+      - The first failure halts the play. A play with C(serial) takes that many nodes at once.
       - The task files C(begin) and C(end) are the two halves, for C(tasks_from).
     options:
       maintenance_tasks:
@@ -13,7 +13,7 @@ argument_specs:
         type: str
         default: ""
       maintenance_owner:
-        description: The name under which the cordons are recorded. Jobs that may overlap need different ones.
+        description: The name under which the cordons are recorded. A run lifts only those of its own name.
         type: str
         default: maintenance
       drain_allow: {type: raw, description: "The codes of the drain's guards to lift."}

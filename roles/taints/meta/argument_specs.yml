@@ -1,9 +1,9 @@
 ---
 argument_specs:
   main:
-    short_description: Taint the nodes of a play in one guarded step
+    short_description: Taint the nodes of a play under guards
     description:
-      - Calls M(headroom.eviction.node_taint) once for all hosts of the batch, and leaves its result in C(taints_result).
+      - Sets taints with M(headroom.eviction.node_taint), a new NoExecute taint node by node, and leaves the result in C(taints_result).
       - Does nothing, and needs no cluster access, when no host asks for anything.
     options:
       taints_list:

@@ -97,5 +97,5 @@ argument_specs:
     options: *options
   cleanup:
     short_description: Remove what cancelled drills left, and end their staged settings
-    description: Connects only to the hosts whose kubelet still runs with a drill's trial settings.
+    description: Restarts only a kubelet that still runs with a drill's trial settings.
     options: *options

@@ -22,7 +22,7 @@ from .._policy.variables import HostVariables
 from .._report.hosts import accepted_by
 from .._rollout.model import soak
 from .._rollout.model.node_record import digest
-from .._rollout.model.run import CORDON_OWNER, GUARDS, Drills, Job, RolloutOptions, Run, failure_of
+from .._rollout.model.run import CORDON_OWNER, GUARDS, Drills, Job, RolloutOptions, Run, failure_of, needs_node
 from .._values import lenient
 from .._values.errors import EvictionError
 from . import heartbeat
@@ -68,7 +68,7 @@ def add_jobs(run: Run, task: Task, hosts: Sequence[HostVariables]) -> None:
             with suppress(EvictionError):
                 outcome["is_skipped"] = "refused" in _skipped(host, run["playbook"])
             continue
-        if any(job[part] is not None for part in ("kubelet", "taints", "koordlet", "drain", "drills")):
+        if needs_node(job) or job["koordlet"]:
             run["jobs"][host.name] = job
         else:
             run["outcomes"][host.name] = {"state": "unchanged", "note": "nothing is asked of it"}
@@ -123,7 +123,7 @@ def job_of(host: HostVariables, playbook: str) -> Job:
     elif playbook != "kubelet":
         job["drain"] = kubelet and {**policy.drain_options(host, policy.WHOLE_DRAIN), "cordon_owner": CORDON_OWNER}
         job["policy"] = _policy_key(job)
-    job["find_node"] = not (node or kubelet) and any(job[part] is not None for part in ("taints", "drain", "drills"))
+    job["find_node"] = not (node or kubelet) and needs_node(job)
     return job
 
 

@@ -11,6 +11,8 @@ from .features import Features
 from .model.room import Step
 from .model.run import Options, Outcomes, Run, failure_of
 
+PARTS = ("taints", "koordlet")
+
 
 def check(features: Features, run: Run, outcomes: Outcomes, steps: Mapping[str, Step]) -> None:
     """Add to each outcome what there is to do, or why it is refused."""

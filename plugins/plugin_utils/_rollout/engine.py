@@ -11,12 +11,13 @@ from .._k8s.parallel import attempt_all, run_all
 from .._values.errors import EvictionError
 from . import cluster_wide, soak
 from .features import Features
+from .holding import Holding
 from .model import node_record, rollback
 from .model.node_record import Halt, NodeRecord
-from .model.run import HostOutcome, Outcomes, Plan, Run, failure_of, halts, is_halted, is_shared
+from .model.run import HostOutcome, Outcomes, Plan, Run, failure_of, halts, is_halted, is_shared, outcome_in
 from .model.soak import SoakFinding
 from .model.summary import concluded
-from .node_update import NodeUpdate, record_halt
+from .node_update import NodeUpdate
 from .planning import make_plan
 from .records import Records
 
@@ -37,14 +38,16 @@ def close_batch(features: Features, plan: Plan, turns: Outcomes) -> tuple[Outcom
     """Watch all nodes that the rollout has changed so far. Return what is new, and whether the run has to halt."""
     news: Outcomes = {}
     for host, outcome in turns.items():
-        left = [part for part in plan["outcomes"][host].get("todo", ()) if part in ("taints", "koordlet")]
+        left = [part for part in plan["outcomes"][host].get("todo", ()) if part in cluster_wide.PARTS]
         news[host] = {**outcome, "todo": [part for part in left if part not in outcome.get("done", ())]}
         if outcome["state"] == "unchanged" and news[host]["todo"]:
             news[host]["state"] = "pending"
-    is_watched = any("change" in each for each in turns.values()) and not any(
-        "casualty" in each for each in turns.values()
-    )
-    if is_watched and plan["turns"][next(iter(turns))]["has_cluster"]:
+    has_casualty = any("casualty" in each for each in turns.values())
+    if (
+        any("change" in each for each in turns.values())
+        and not has_casualty
+        and plan["turns"][next(iter(turns))]["has_cluster"]
+    ):
         soaking = [host for host, each in turns.items() if "change" in each and "code" not in each]
         try:
             _soak(features, plan, soaking, news)
@@ -56,10 +59,8 @@ def close_batch(features: Features, plan: Plan, turns: Outcomes) -> tuple[Outcom
 
 def _soak(features: Features, plan: Plan, batch: list[str], news: Outcomes) -> None:
     api, turns = features.task.api, plan["turns"]
-    records, hosts = (
-        Records(api, next(iter(turns.values()))["holder"]),
-        {turn["node"]: host for host, turn in turns.items()},
-    )
+    records = Records(api, next(iter(turns.values()))["holder"])
+    hosts = {turn["node"]: host for host, turn in turns.items()}
     passed = {
         name: record["change"]
         for name, record in records.passed().items()
@@ -78,7 +79,7 @@ def _soak(features: Features, plan: Plan, batch: list[str], news: Outcomes) -> N
     for name, failure in found.items():
         turn, outcome = turns[hosts[name]], news.setdefault(hosts[name], {})
         outcome.update({**failure_of(failure.as_result()), "casualty": turn["job"]["policy"]})
-        record_halt(records, turn, outcome)
+        Holding(records, turn).record_halt(outcome)
 
     def let_pass(record: NodeRecord) -> None:
         if records.holds(record):
@@ -99,6 +100,10 @@ def _is_in_other_hands(features: Features, name: str) -> bool:
 def finish(features: Features, run: Run, plan: Plan, outcomes: Outcomes) -> Outcomes:
     """Set what needs no turns, give up what the run still holds, and return the final outcomes."""
     check_mode, halted = features.task.check_mode, bool(plan["failure"]) or is_halted(run, outcomes)
+    for outcome in () if halted or check_mode else outcomes.values():
+        if "code" not in outcome and set(outcome.get("todo", ())) - set(cluster_wide.PARTS):
+            outcome.update(outcome_in({}))  # Its turn was skipped, and that must not pass for a success.
+            halted = True
     if not (halted or check_mode):
         cluster_wide.apply(features, run, outcomes)
         for outcome in outcomes.values():

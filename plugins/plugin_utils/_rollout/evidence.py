@@ -29,14 +29,12 @@ def kubelet_answers(api: Api, node: str) -> bool:
     return False
 
 
-def is_up(api: Api, node: str, work: Work) -> bool:
-    """A Node stays Ready for most of a minute after its kubelet has died, so a kubelet that can be asked is."""
-    return has_condition(nodes.get_node(api, node), "Ready") and (
-        not work["kubelet_answered"] or kubelet_answers(api, node)
-    )
+def is_up(api: Api, node: str, answered: bool) -> bool:
+    """A Node stays Ready for most of a minute after its kubelet has died, so one that `answered` before is asked."""
+    return has_condition(nodes.get_node(api, node), "Ready") and (not answered or kubelet_answers(api, node))
 
 
-def await_heartbeat(api: Api, node: str, work: Work, seconds: float) -> None:
+def await_heartbeat(api: Api, node: str, answered: bool, seconds: float) -> None:
     """Wait until the node is Ready by a sign of life that it gives from now on. No two clocks are compared."""
     seen: list[tuple[object, object]] = []
 
@@ -48,7 +46,7 @@ def await_heartbeat(api: Api, node: str, work: Work, seconds: float) -> None:
                 lease = api.get(path)["spec"].get("renewTime")
             seen.append((lease, condition(nodes.get_node(api, node), "Ready").get("lastHeartbeatTime")))
             has_beaten = any(len(set(filter(None, times))) > 1 for times in zip(*seen))
-            return (has_beaten or (lease is None and work["kubelet_answered"])) and is_up(api, node, work)
+            return (has_beaten or (lease is None and answered)) and is_up(api, node, answered)
         return False
 
     if not poll(is_back, Deadline(seconds), 1):

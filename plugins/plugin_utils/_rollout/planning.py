@@ -14,14 +14,14 @@ from .._k8s.selection import existing_nodes
 from .._taints.options import optional_count
 from .._values import lenient
 from .._values.errors import EvictionError
-from .._values.listing import count
+from .._values.listing import count, some
 from . import checks, cluster_wide, holding, room
 from .drilling import run_drills
 from .features import Features, must
 from .model import node_record, order
 from .model.node_record import Halt, NodeRecord
 from .model.room import Step
-from .model.run import CORDON_OWNER, Batch, Failure, Job, Outcomes, Plan, Run, Turn, failure_of, is_halted
+from .model.run import CORDON_OWNER, Batch, Failure, Job, Outcomes, Plan, Run, Turn, failure_of, is_halted, needs_node
 from .records import Records
 
 ZONE_LABEL = "topology.kubernetes.io/zone"
@@ -86,31 +86,20 @@ class _Planner:
 
     def _give_turn(self, host: str, part: str) -> None:
         self._needs_turn.add(host)
-        todo = self.outcomes[host].get("todo", [])
-        self.outcomes[host].update({"state": "pending", "todo": [*(each for each in todo if each != part), part]})
+        self.outcomes[host].update({"state": "pending", "todo": [*self.outcomes[host].get("todo", ()), part]})
 
     def _read_nodes(self) -> bool:
         """A rollout that asks for nothing but kubelets runs without a cluster, as one zone and with no record."""
 
         def relies(job: Job) -> bool:
             options = job["options"]
-            return bool(
-                options["zone_label"]
-                or options["soak"]
-                or options["drain"] != "never"
-                or job["taints"]
-                or job["koordlet"]
-                or job["kubelet"] is None
-            )
+            asked = options["zone_label"], options["soak"], options["drain"] != "never", job["taints"], job["koordlet"]
+            return any(asked) or job["kubelet"] is None
 
         hosts = self._passing()
         if not hosts or not (any(relies(self._jobs[host]) for host in hosts) or self._task.cluster):
             return False
-        on_nodes = [
-            host
-            for host in hosts
-            if any(self._jobs[host][part] is not None for part in ("kubelet", "taints", "drain", "drills"))
-        ]
+        on_nodes = [host for host in hosts if needs_node(self._jobs[host])]
         found = existing_nodes(self._task.api, [self.outcomes[host]["node"] for host in on_nodes])
         firsts: dict[str, str] = {}
         for host in on_nodes:
@@ -141,10 +130,8 @@ class _Planner:
         for host in (host for host, number in counted.done.items() if number):
             job, part = self._jobs[host], "drain" if self._run["playbook"] == "drain" else "taints"
             options = {"max_evictions": None, **((job["drain"] if part == "drain" else job["taints"]) or {})}
-            limit, allowed = (
-                optional_count(options, "max_evictions"),
-                lenient.string_list(options.get("allow"), "allow"),
-            )
+            limit = optional_count(options, "max_evictions")
+            allowed = lenient.string_list(options.get("allow"), "allow")
             is_by_batch = part == "drain" and self._run["batch_size"]
             if limit is not None and total > limit and "max_evictions" not in allowed and not is_by_batch:
                 message = f"{count(total, 'pod')} would be evicted in all, but {part}_max_evictions is {limit}."
@@ -160,11 +147,13 @@ class _Planner:
                 self._give_turn(host, "drills")
         step, drain = checks.step_of(self._features, job, node, outcome.get("kubelet"))
         self._steps[host] = step
+        if self._task.check_mode and (evicted := [each["pod"] for each in drain.get("evicted", ())]):
+            self._features.show(f"To evict from {step.node}: {some(evicted, 100)}")
         if job["playbook"] == "maintenance" or (job["playbook"] == "drain" and drain["changed"]):
             self._give_turn(host, "drain" if step.drains else "uncordon")
         if step.tainting and job["taints"] is not None:
             result = must(self._features.call("node_taint", {**job["taints"], "nodes": [step.node]}, job, check=True))
-            self._give_turn(host, "taints")
+            self._give_turn(host, "taints that evict")
             return int(result["forecast"]["summary"]["disrupted"])
         return len(drain["evicted"]) if job["playbook"] == "drain" else 0
 

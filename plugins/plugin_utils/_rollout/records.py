@@ -25,6 +25,9 @@ class Records:
         self._api, self._holder = api, holder
         self._first_seen: dict[tuple[str, float], float] = {}
 
+    def of(self, node: str) -> NodeRecord:
+        return node_record.read(get_node(self._api, node))
+
     def active(self) -> dict[str, NodeRecord]:
         """The records that hold more than a change which has passed."""
         return self._labelled(ACTIVE)

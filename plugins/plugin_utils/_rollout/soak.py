@@ -9,16 +9,19 @@ from .._k8s import paths
 from .._k8s.api import Api
 from .._k8s.pod_lister import PodLister
 from .._k8s.selection import existing_nodes
-from .._k8s.waiting import Deadline, within
+from .._k8s.waiting import Deadline, poll, within
 from .._values.duration import format_duration
 from .._values.errors import EvictionError
 from .._values.listing import count, some
+from .evidence import kubelet_answers
 from .features import Features
 from .model import soak
+from .model.node_record import Change
+from .model.run import RolloutOptions
 from .model.soak import SoakFinding
 
 INTERVAL = 5.0
-LOOK_SECONDS = 120.0
+LOOK_SECONDS, ANSWER_SECONDS = 120.0, 60.0
 #: On a large cluster a look takes seconds. The pause after it is at least this many times as long.
 _RESTING = 4
 
@@ -54,9 +57,25 @@ def watch(
                 raise EvictionError("soak_unverified", message, changed=True) from None
         new = {name: [f"{it.kind}: {it.evidence}" for it in own if counts(name, it)] for name, own in seen.items()}
         if last or any(new.values()):
-            return {name: failure(evidence) for name, evidence in new.items() if evidence}
+            return {name: _failure(evidence) for name, evidence in new.items() if evidence}
         deadline.sleep(max(INTERVAL, _RESTING * (time.monotonic() - began)))
 
 
-def failure(evidence: Sequence[str]) -> EvictionError:
+def watch_canary(
+    features: Features, node: str, change: Change, options: RolloutOptions, kubelet_answered: bool
+) -> None:
+    """A Node outlives its kubelet for longer than a short soak lasts, so at the end the kubelet is asked."""
+    seconds, ignored = change["soak"] if options["soak"] is None else options["soak"], options["soak_ignore"]
+
+    def counts(_node: str, finding: SoakFinding) -> bool:
+        return finding.key not in change["known"] and finding.kind not in ignored
+
+    for error in watch(features, [node], seconds, counts).values():
+        raise error
+    is_asked = kubelet_answered and "not_ready" not in ignored
+    if is_asked and not poll(lambda: kubelet_answers(features.task.api, node), Deadline(ANSWER_SECONDS), 1):
+        raise _failure(["not_ready: its kubelet no longer answers"])
+
+
+def _failure(evidence: Sequence[str]) -> EvictionError:
     return EvictionError("soak_failed", f"New since the change: {some(evidence, 3)}.", changed=True)

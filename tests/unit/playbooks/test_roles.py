@@ -127,3 +127,11 @@ def test_the_manuals_example_of_maintenance_runs(run, fleet):
     fleet.cluster.add_workload("cache", 1, on="a", volumes=[{"name": "data", "emptyDir": {}}])
     done = run([{**example[0], "gather_facts": False}], {}, groups={"workers": {"hosts": {"a": {}, "b": {}}}})
     assert (done.ok, patched(done)) == (True, "ab"), done.output
+
+
+def test_another_role_among_the_maintenance_tasks_works_under_the_same_hold(run, fleet, maintenance, tmp_path):
+    tainting = {"include_role": {"name": "headroom.eviction.taints"}, "vars": {"taints_list": "patched:NoExecute"}}
+    (tmp_path / "patch-and-reboot.yml").write_text(json.dumps([tainting]))
+    done = run(play(maintenance), {}, a={}, b={})
+    assert (done.ok, fleet.cluster.cordoned(), fleet.cluster.records()) == (True, [], {}), done.output
+    assert fleet.cluster.taints() == {"a": ["patched"], "b": ["patched"]}

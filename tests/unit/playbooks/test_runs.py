@@ -197,3 +197,11 @@ def test_verify_goes_past_a_failed_drill_and_halts_at_a_lost_pod(run, fleet):
         True,
         3,
     )
+
+
+def test_a_turn_that_a_condition_skips_fails_the_run_and_is_not_made_up_for(run, fleet):
+    plays = [{**imported("configure"), "when": "ansible_play_name != 'Work on a batch'"}]
+    done = run(plays, {"taints_list": "retired:NoExecute"}, **TWO)
+    assert (done.failed, fleet.cluster.taints(), "rollout_incomplete" in done.output) == (["a", "b"], {}, True), (
+        done.output
+    )

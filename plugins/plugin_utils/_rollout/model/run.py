@@ -154,6 +154,11 @@ class Plan(TypedDict):
     failure: Failure | None
 
 
+def needs_node(job: Job) -> bool:
+    """koordlet's settings are the whole cluster's."""
+    return any(job[part] is not None for part in ("kubelet", "taints", "drain", "drills"))
+
+
 def failure_of(result: Result) -> HostOutcome:
     """The outcome of a module, or of a whole task, that failed."""
     code = str(result.get("code") or (UNREACHABLE if result.get("unreachable") else "ansible_error"))

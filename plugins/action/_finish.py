@@ -80,7 +80,11 @@ class ActionModule(WithoutConnection, RoleAction):
             last = cluster_lines(list_nodes(task.api), covered)
         except EvictionError as error:
             last = [f"  The state of the Nodes is not known ({error.code})."]
-        return [*summary_lines(title, outcomes, task.check_mode), *(f"  {line}" for line in lines), *last]
+        return [
+            *summary_lines(title, outcomes, task.check_mode, run["playbook"] in ("configure", "revert", "drain")),
+            *(f"  {line}" for line in lines),
+            *last,
+        ]
 
 
 def _undelivered(copied: Mapping[str, Any]) -> Failure | None:

@@ -91,7 +91,7 @@ def step_of(features: Features, job: Job, node: Object, kubelet: KubeletCheck | 
         drains=bool(drain) and options.get("state") != "uncordoned",
         evicted={each["uid"] for each in drain.get("evicted", ())} if is_own_drain else None,
         cordons=options.get("only") != "misplaced",
-        reopens=not is_own_drain,
+        owner=options.get("cordon_owner"),
         when_needed=bool(kubelet) and job["options"]["drain"] == "when_needed",
         allocatable=kubelet["allocatable"] if kubelet else None,
         tainting=evicting_taints(job, node),

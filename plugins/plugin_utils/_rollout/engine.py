@@ -129,8 +129,7 @@ def _tidy(features: Features, run: Run, plan: Plan, outcomes: Outcomes, halted: 
 
     def forget(name: str, record: NodeRecord) -> None:
         records.release(record)
-        change = record.get("change")
-        if not halted and change and change["passed"] and change["policy"] == turns[name]["job"]["policy"]:
+        if not halted and node_record.passed(record) == turns[name]["job"]["policy"]:
             del record["change"]
 
     attempt_all(lambda name: records.edit(name, partial(forget, name)), turns)

@@ -32,14 +32,14 @@ class Records:
         """The records that hold more than a change which has passed."""
         return self._labelled(ACTIVE)
 
-    def passed(self, policy: str | None = None) -> dict[str, NodeRecord]:
+    def passed(self) -> dict[str, NodeRecord]:
         """The records of the nodes on which a rollout that is not finished has passed."""
-        return self._labelled(f"{PASSED}={policy}" if policy else PASSED)
+        return {name: record for name, record in self._labelled(PASSED).items() if node_record.passed(record)}
 
     def has_passed(self, policy: str) -> bool:
-        return any(
-            True for _node in self._api.items(paths.nodes(), {"labelSelector": f"{PASSED}={policy}", "limit": 1})
-        )
+        """The label alone proves nothing, as someone may have removed the record."""
+        found = self._api.items(paths.nodes(), {"labelSelector": f"{PASSED}={policy}", "limit": 1})
+        return any(node_record.passed(node_record.read(node)) == policy for node in found)
 
     def is_live(self, hold: Hold) -> bool:
         """Judged by how long it stays unchanged on our own clock, as controllers' clocks may disagree."""

@@ -48,6 +48,7 @@ def test_a_refused_and_two_unreachable_hosts_keep_all_from_changing_and_end_the_
     assert "without access to a cluster: 0 changed, 0 unchanged, 1 refused, 3 not reached." in done.output
     assert "not reached: b, d (host_unreachable: Failed to connect: No route to host)" in done.output
     assert done.output.index("Summary of") > done.output.index("fatal: [c]")
+    assert "set eviction_skip: [unreachable]" in done.output
     assert "Afterwards" not in done.output
 
 
@@ -205,3 +206,18 @@ def test_a_turn_that_a_condition_skips_fails_the_run_and_is_not_made_up_for(run,
     assert (done.failed, fleet.cluster.taints(), "rollout_incomplete" in done.output) == (["a", "b"], {}, True), (
         done.output
     )
+
+
+def test_koordlets_thresholds_are_checked_with_the_gates_of_the_same_policy(run, fleet):
+    pod = {"spec": {"containers": [{"name": "koordlet", "image": "koordlet:v1.8.0", "args": []}]}}
+    fleet.cluster.objects |= {
+        "/apis/apps/v1/namespaces/koordinator-system/daemonsets/koordlet": {
+            "metadata": {"name": "koordlet"},
+            "spec": {"template": pod},
+        },
+        "/api/v1/namespaces/koordinator-system/configmaps/slo-controller-config": {"metadata": {"name": "config"}},
+    }
+    thresholds = {"thresholds": {"enable": True, "memoryEvictThresholdPercent": 80, "memoryEvictLowerPercent": 75}}
+    policies = [{"koordlet": {**thresholds, **gates}} for gates in ({}, {"feature_gates": {"BEMemoryEvict": True}})]
+    runs = [run("configure", {"eviction_policy": policy}, "--check", a={}) for policy in policies]
+    assert [(done.ok, "no eviction gate" in done.output) for done in runs] == [(True, True), (True, False)], runs[0].output

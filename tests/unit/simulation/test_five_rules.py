@@ -63,6 +63,12 @@ class TestPlanToTheEnd:
         assert (run.ok, "pod_waits_for_node" in run.warnings[0], is_ready(cluster.of("local")[0])) == (True, True, True)
         assert world.run("drain", "a").codes == world.run("configure", "a", **RESERVE).codes == {"a": "no_room"}
 
+    def test_a_rerun_counts_on_lifting_the_cordon_that_its_blocked_drain_has_left(self, world, cluster):
+        cluster.add_workload("local", 1, budget=0, **ON_A)
+        assert (world.run("maintenance", "a").codes, cluster.cordoned()) == ({"a": "pdb"}, ["a"])
+        cluster.workloads["local"].budget = 1
+        assert world.run("maintenance", "a").ok
+
     def test_a_local_volume_binds_its_pod(self, world, cluster):
         cluster.add_workload(
             "db", 1, on="a", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
@@ -273,6 +279,13 @@ class TestHaltAndRemember:
         cluster.add_workload("web", 1, on="a", budget=0)
         assert world.run("configure", "a", eviction_drain="always", **GRACE).codes == {"a": "pdb"}
         assert (world.hosts.changes, cluster.cordoned(), cluster.records()) == ([], [], {})
+
+    def test_a_label_whose_record_someone_has_removed_proves_no_policy(self, world, cluster):
+        world.hosts.answers["b", "real"] = UNREACHABLE
+        world.run("configure", **HARD)
+        world.hosts.answers.clear()
+        cluster.nodes["a"]["metadata"]["annotations"].clear()
+        assert world.run("configure", **HARD).ok
 
     def test_a_record_that_cannot_be_read_is_named_and_left_alone(self, world, cluster):
         cluster.nodes["b"]["metadata"] |= {

@@ -100,12 +100,20 @@ def halts(record: NodeRecord) -> list[Halt]:
 def metadata(record: NodeRecord) -> dict[str, dict[str, str | None]]:
     """The annotation and the labels for a record. None stands for one that is to go."""
     kept: dict[str, Any] = {key: part for key, part in record.items() if part}
-    passed = kept["change"]["policy"] if kept.get("change", {}).get("passed") else None
-    is_active = kept.keys() - {"change"} if passed else kept
+    is_active = kept.keys() - {"change"} if passed(record) else kept
     return {
         "annotations": {RECORD.annotation: RECORD.dump(kept, separators=(",", ":"), sort_keys=True)},
-        "labels": {ACTIVE: kept.get("hold", {}).get("holder", NO_HOLDER) if is_active else None, PASSED: passed},
+        "labels": {
+            ACTIVE: kept.get("hold", {}).get("holder", NO_HOLDER) if is_active else None,
+            PASSED: passed(record),
+        },
     }
+
+
+def passed(record: NodeRecord) -> str | None:
+    """The policy of a change whose soak has passed."""
+    change = record.get("change")
+    return change["policy"] if change and change["passed"] else None
 
 
 def unfinished(record: NodeRecord) -> Change | None:

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..._k8s.model import taints
+from ..._k8s.model.cordons import claimant
 from ..._k8s.model.nodes import Node
 from ..._k8s.model.pod_summary import PodSummary
 from ..._k8s.model.pods import amounts
 from ..._k8s.model.scheduling import Placement
 from ..._k8s.model.selectors import mismatch
 from ..._k8s.model.tolerations import NEVER, fate, schedulable
+from .run import CORDON_OWNER
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ class Step:
     drains: bool = False
     evicted: Collection[str] | None = None
     cordons: bool = True
-    reopens: bool = False
+    #: The name under which the turn cordons the node, if it opens it again.
+    owner: str | None = None
     #: The node is also drained if its pods, those that moved there included, do not fit its new allocatable.
     when_needed: bool = False
     allocatable: Mapping[str, int] | None = None
@@ -78,8 +81,7 @@ class _Fleet:
         steps = [step for step in steps if step.node in self._nodes]
         homeless = self._place([(pod, step.node) for step in steps for pod in self._close(step)])
         for step in steps:
-            if step.reopens:
-                self._set(step.node, "spec", unschedulable=self._original[step.node]["spec"].get("unschedulable"))
+            self._reopen(step)
         left = {each.pod.uid for each in self._place([(each.pod, each.node) for each in homeless])}
         return [
             each._replace(returns=each.pod.uid not in left and self._is_only_home(each))
@@ -106,6 +108,15 @@ class _Fleet:
             elif pod.owner not in (None, "DaemonSet"):
                 leaving.append(pod)
         return leaving
+
+    def _reopen(self, step: Step) -> None:
+        """A cordon that was there before stays, unless an earlier run of the same kind or a rollout has left it."""
+        before = self._original[step.node]
+        if step.owner and (not before["spec"].get("unschedulable") or claimant(before) in (step.owner, CORDON_OWNER)):
+            kept = [
+                each for each in self._nodes[step.node]["spec"].get("taints") or () if each["key"] != taints.CORDON_KEY
+            ]
+            self._set(step.node, "spec", unschedulable=False, taints=kept)
 
     def _place(self, pods: Sequence[tuple[PodSummary, str]]) -> list[Stranded]:
         """The largest go first, so that the order does not strand a pod for which there is room."""

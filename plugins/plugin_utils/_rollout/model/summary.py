@@ -35,7 +35,7 @@ def description(outcome: HostOutcome) -> str:
     return " ".join(filter(None, (outcome["msg"], done and f"Done and in force: {done}.", note)))
 
 
-def summary_lines(title: str, outcomes: Outcomes, check_mode: bool) -> list[str]:
+def summary_lines(title: str, outcomes: Outcomes, check_mode: bool, can_skip: bool = False) -> list[str]:
     """A line of counts, then a line for each reason with the hosts that share it."""
     reasons: dict[str, dict[str, list[str]]] = {word: {} for word in _WORDS}
     for host, outcome in outcomes.items():
@@ -50,6 +50,8 @@ def summary_lines(title: str, outcomes: Outcomes, check_mode: bool) -> list[str]
         lines += [f"  {shown[word]}: {some(hosts)} ({_shortened(reason)})" for reason, hosts in groups[:_REASONS_SHOWN]]
         if rest := [host for _reason, hosts in groups[_REASONS_SHOWN:] for host in hosts]:
             lines.append(f"  {shown[word]}: {some(rest)} (for other reasons, shown above)")
+    if {"unreachable", "not reached"} <= {outcome["state"] for outcome in outcomes.values()} and can_skip:
+        lines.append("  To go on without the hosts that cannot be reached, set eviction_skip: [unreachable].")
     return lines
 
 

@@ -28,19 +28,7 @@
         tasks_from: publish
         rolespec_validate: false
 
-- name: Finish
-  hosts: "{{ query('headroom.eviction._run', 'started') }}"
-  strategy: linear
-  gather_facts: false
-  tags: always
-  tasks:
-    - name: End the run  # noqa: run-once[task]
-      headroom.eviction._finish:
-        run: "{{ _eviction_resolved.run }}"
-        report: "{{ audit_report.for_summary | default({}) }}"
-        delivery: "{{ _eviction_copied | default({}) }}"
-      run_once: true
-      register: _eviction_finished
-
 - name: Sum up
-  ansible.builtin.import_playbook: shared/verdict.yml
+  ansible.builtin.import_playbook: shared/summary.yml
+  vars:
+    _eviction_reported: "{{ audit_report.for_summary | default({}) }}"

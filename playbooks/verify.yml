@@ -29,21 +29,7 @@
         tasks_from: deliver
         rolespec_validate: false
 
-- name: Finish
-  hosts: "{{ query('headroom.eviction._run', 'started') }}"
-  strategy: linear
-  gather_facts: false
-  tags: always
-  tasks:
-    - name: End the run  # noqa: run-once[task]
-      headroom.eviction._finish:
-        run: "{{ _eviction_resolved.run }}"
-        plan: "{{ lookup('headroom.eviction._run', 'plan') }}"
-        outcomes: "{{ lookup('headroom.eviction._run', 'outcomes') }}"
-        report: "{{ verify_report.for_summary | default({}) }}"
-        delivery: "{{ _eviction_copied | default({}) }}"
-      run_once: true
-      register: _eviction_finished
-
 - name: Sum up
-  ansible.builtin.import_playbook: shared/verdict.yml
+  ansible.builtin.import_playbook: shared/summary.yml
+  vars:
+    _eviction_reported: "{{ verify_report.for_summary | default({}) }}"

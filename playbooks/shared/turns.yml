@@ -1,5 +1,5 @@
 ---
-# The one loop over nodes. A host's failure travels in its outcome, and Ansible learns of it in verdict.yml.
+# The one loop over nodes. A host's failure travels in its outcome, and Ansible learns of it in summary.yml.
 # The tasks ignore errors only for the case that Ansible fails before our action runs, which gives an outcome too.
 - name: Check every host before changing any
   hosts: "{{ query('headroom.eviction._run', 'visit') }}"

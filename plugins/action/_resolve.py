@@ -11,7 +11,7 @@ from ..plugin_utils._roles import audit, explain, jobs, preflight, recommend
 from ..plugin_utils._roles.action import RoleAction
 from ..plugin_utils._roles.patterns import check_pattern, chosen_hosts, parts_of
 from ..plugin_utils._rollout.model.order import hosts_a_batch
-from ..plugin_utils._rollout.model.run import Run, is_halted
+from ..plugin_utils._rollout.model.run import READ_ONLY, Run, is_halted
 from ..plugin_utils._values import lenient
 from ..plugin_utils._values.errors import EvictionError
 
@@ -45,7 +45,7 @@ class ActionModule(WithoutConnection, RoleAction):
             self._read(task, run, hosts, size)
         except EvictionError as error:
             run.update({"failure": {"code": error.code, "msg": error.message}, "jobs": {}, "visit": []})
-        if playbook not in (*_READERS, "check"):
+        if playbook not in READ_ONLY:
             # Each host that may get a turn has to see the plan, and the plan needs one host to be made on.
             visit = {*run["visit"], *(name for name, job in run["jobs"].items() if jobs.may_need_turn(job))}
             stops = is_halted(run, run["outcomes"])

@@ -36,6 +36,7 @@ from ansible.plugins.lookup import LookupBase
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._roles.patterns import play_hosts
 from ..plugin_utils._roles.progress import Progress
+from ..plugin_utils._rollout.model.run import READ_ONLY
 
 NO_HOST = "!all"
 
@@ -45,6 +46,8 @@ class LookupModule(LookupBase):
         part = terms[0]
         if part in ("plan", "after_turns", "outcomes"):
             progress = Progress(variables, [variables["inventory_hostname"]])
+            if progress.run is None or progress.run["playbook"] in READ_ONLY:
+                return [{}]
             return [progress.outcomes() if part == "outcomes" else getattr(progress, part)]
         chosen = play_hosts(HostVariables("The play", variables, self._templar))
         if part == "chosen":

@@ -47,7 +47,7 @@ class Progress:
         return merged(self.plan, *own)
 
     def taken_back(self) -> list[list[str]]:
-        is_real = self.run and not self._variables["ansible_check_mode"]
+        is_real = not self._variables["ansible_check_mode"]
         return rollback.batches(self.run, self.plan, self.after_turns) if self.run and is_real else []
 
     def outcomes(self) -> Outcomes:

@@ -13,6 +13,8 @@ Result = Mapping[str, Any]
 State = Literal["failed", "refused", "unreachable", "not reached", "taken back", "changed", "pending", "unchanged"]
 
 GUARDS = ("no_room", "rollout_halted")
+#: The playbooks that have no plan and no turns.
+READ_ONLY = ("audit", "explain", "recommend", "check")
 UNREACHABLE = "host_unreachable"
 #: Under this name a rollout records its cordons, so that a later one lifts what a cancelled one left.
 CORDON_OWNER = "rollout"

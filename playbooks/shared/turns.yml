@@ -10,7 +10,7 @@
     - name: Check the host
       headroom.eviction._check:
         name: "{{ _eviction_playbook }}"
-        job: "{{ _eviction_resolved.run.jobs[inventory_hostname] | default({}) }}"
+        job: "{{ _eviction_resolved.run.jobs.get(inventory_hostname, {}) }}"  # A filter would load plugins for each host.
       register: _eviction_checked
       ignore_errors: true
       ignore_unreachable: true

@@ -47,7 +47,10 @@ class ActionModule(WithoutConnection, RoleAction):
             run.update({"failure": {"code": error.code, "msg": error.message}, "jobs": {}, "visit": []})
         if playbook not in READ_ONLY:
             # Each host that may get a turn has to see the plan, and the plan needs one host to be made on.
-            visit = {*run["visit"], *(name for name, job in run["jobs"].items() if jobs.may_need_turn(job))}
+            visit = {
+                *run["visit"],
+                *(name for name, job in run["jobs"].items() if jobs.needs_task(job, task.check_mode)),
+            }
             stops = is_halted(run, run["outcomes"])
             run["visit"] = [name for name in run["jobs"] if name in visit and not stops] or [self.host.name]
         return {"run": run, "began": run["began"], "lead": self.host.name}

@@ -54,7 +54,7 @@ def refusal_of(error: EvictionError) -> Refusal:
         for cause in _causes(error)
         if cause.get("reason") == "DisruptionBudget"
     )
-    said = str(error.body.get("message") or "") if isinstance(error, ApiError) else ""
+    said = error.said if isinstance(error, ApiError) else ""
     return Refusal(said, error.message, next((each[1] for each in named if each), None))
 
 
@@ -86,7 +86,7 @@ def _may_pass(error: EvictionError) -> bool:
         return False
     leaving = any(cause.get("reason") == "NamespaceTerminating" for cause in _causes(error))
     # A webhook from before admissionregistration.k8s.io/v1 may turn away every dry run, and yet allow the eviction.
-    unrehearsed = "does not support dry run" in error.message
+    unrehearsed = "does not support dry run" in error.said
     return leaving or unrehearsed or error.status in (0, 404, 409, 429) or error.status >= 500
 
 

@@ -75,10 +75,10 @@ class Probes:
             try:
                 return self._api.create(paths.pods(self._namespace.name), manifest)
             except ApiError as error:
-                if error.status not in (400, 403, 422) or " cannot create " in error.message:
+                if error.status not in (400, 403, 422) or " cannot create " in error.said:
                     raise
                 # Admission learns of a new namespace's service account, and of a new class, a moment later.
-                too_early = any(words in error.message for words in ('serviceaccount "', "no PriorityClass"))
+                too_early = any(words in error.said for words in ('serviceaccount "', "no PriorityClass"))
                 if not too_early or deadline.expired:
                     raise EvictionError("probe_not_admitted", error.message) from error
             deadline.sleep(0.25)

@@ -24,6 +24,11 @@ UNREACHABLE = "host_unreachable"
 _RESTARTED = ("pods_lost", "pods_unverified")
 
 
+def may_stage(kind: str, staging: str) -> bool:
+    """Only staging needs the host itself."""
+    return staging != "never" and issubclass(KINDS[kind], PressurePlan)
+
+
 @dataclass(frozen=True)
 class NodeDrills:
     """The drills of one node. ``call`` runs a module by its name, and returns even a failure as a result."""
@@ -39,7 +44,7 @@ class NodeDrills:
 
     def run(self, kind: str) -> DrillResult:
         """Return the drill's result, whatever it is."""
-        if self.staging == "never" or not issubclass(KINDS[kind], PressurePlan):
+        if not may_stage(kind, self.staging):
             return self._drill(kind)
         proposal = self.call("eviction_check", {**self.check_options, "kind": kind, "propose_staging": self.staging})
         if proposal.get("failed") or proposal.get("skipped"):

@@ -35,6 +35,8 @@ class ApiError(EvictionError):
         self.status = status
         self.body = body or {}
         self.uncertain = False
+        #: The server's own words. For some refusals, such as an admission plugin's, it gives no other sign.
+        self.said = str(self.body.get("message") or "")
 
 
 def decode(data: bytes) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ...module_utils._node.kubelet_facts import LOCATION_OPTIONS
 from .._drills import variables as drill_variables
+from .._drills.staging import may_stage
 from .._k8s.model.taints import NO_EXECUTE, parse_taints
 from .._k8s.selection import existing_nodes
 from .._k8s.task import Task
@@ -127,8 +128,14 @@ def job_of(host: HostVariables, playbook: str) -> Job:
     return job
 
 
-def may_need_turn(job: Job) -> bool:
-    """Of taints, only one that evicts needs a turn. To take one of ours away may bring such a one back."""
+def needs_task(job: Job, check_mode: bool) -> bool:
+    """Whether the host may get a turn, or in check mode has a drill's staging to check.
+
+    Of taints, only one that evicts needs a turn. To take one of ours away may bring such a one back.
+    """
+    if check_mode:
+        drills = job["drills"] if job["playbook"] == "verify" else None
+        return drills is not None and any(may_stage(kind, drills["staging"]) for kind in drills["kinds"])
     taints = job["taints"]
     may_evict = taints is not None and (
         bool(_evicting(job)) or taints.get("state") == "absent" or taints.get("exclusive")

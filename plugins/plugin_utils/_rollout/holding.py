@@ -24,7 +24,7 @@ class Holding:
         #: The node's record as the turn found it.
         self.found = NodeRecord()
 
-    def take(self, heeds_halts: bool, resumes: bool = False) -> None:
+    def take(self, show: Callable[[str], None], heeds_halts: bool, resumes: bool = False) -> None:
         """A run writes its hold first and looks at the others afterwards, so of two that race, one sees the other."""
         records, options = self.records, self._job["options"]
         if records is None:
@@ -40,6 +40,8 @@ class Holding:
             return
         reason, deadline = None, Deadline(0)
         while obstacle := self._obstacle(records, heeds_halts) or self._claim(records, heeds_halts):
+            if reason is None:
+                show(f"Waiting for {self._node}: {obstacle}.")
             if obstacle != reason:  # The queue moves.
                 reason, deadline = obstacle, Deadline(options["queue_timeout"] + (options["soak"] or 0))
             if deadline.expired:

@@ -101,7 +101,7 @@ class NodeUpdate:
     def _take(self, heeds_halts: bool, resumes: bool = False) -> None:
         if self._turn["has_cluster"]:
             self._features.keep_alive(self._turn["holder"])
-        self._holding.take(heeds_halts, resumes)
+        self._holding.take(self._features.show, heeds_halts, resumes)
 
     def _change(self) -> None:
         """Decide anew what has to be done, as other turns have moved pods since the plan."""
@@ -136,6 +136,11 @@ class NodeUpdate:
         earlier = node_record.unfinished(self._holding.found) if self._playbook in ("configure", "revert") else None
         if not (is_new or earlier) or (records and not self._holding.is_held):
             return
+        if earlier and earlier["after"] is not None and self._job["kubelet"] is None:  # It could not take that back.
+            if "rollout_halted" not in self._options["allow"]:
+                message = "An earlier rollout has changed its kubelet, and the soak has not passed. Run that again, or"
+                raise EvictionError("rollout_halted", f"{message} revert it, or set eviction_allow: [rollout_halted].")
+            earlier = None
         present = soak.look(self._task.api, [self._node])[self._node] if records else []
         self._outcome["change"] = change = change_of(self._job, check, self._step.tainting, earlier, present)
         self._outcome["done"] += [] if is_new else ["an earlier run's change"]

@@ -9,7 +9,7 @@ from functools import partial
 from .._k8s.api import Object
 from .._k8s.model import cordons
 from .._k8s.model.nodes import is_control_plane
-from .._k8s.parallel import attempt_all
+from .._k8s.parallel import attempt_all, run_all
 from .._k8s.selection import existing_nodes
 from .._taints.options import optional_count
 from .._values import lenient
@@ -55,6 +55,9 @@ class _Planner:
 
     def plan(self) -> Plan:
         run, previewed = self._run, self._run["playbook"] == "verify" and self._task.check_mode
+        if previewed:
+            unchecked = [host for host in self._passing() if "drills" not in self.outcomes[host]]
+            self.outcomes |= run_all(lambda host: checks.check_host(self._features, self._jobs[host]), unchecked)
         if previewed or is_halted(run, run["outcomes"]):
             for host in () if previewed else self._passing():
                 self._give_turn(host, "its checks")
@@ -169,7 +172,8 @@ class _Planner:
     def _read_records(self) -> None:
         """Take up what earlier runs have left unfinished, and refuse what they have halted."""
         records, run = Records(self._task.api, self._run["holder"]), self._run
-        active = records.without_dead_holds([node["metadata"]["name"] for node in self._nodes.values()])
+        names = {node["metadata"]["name"] for node in self._nodes.values()}
+        active = records.without_dead_holds(names, self._task.check_mode)
         is_rollout = run["playbook"] in ("configure", "revert", "taints")
         found = (records.passed() if is_rollout else {}) | active
         for host in (host for host in self._passing() if host in self._nodes):

@@ -47,13 +47,20 @@ class Records:
         is_recent = time.monotonic() - seen <= DEAD_SECONDS and time.time() - hold["renewed"] <= LONG_DEAD
         return is_recent or hold["holder"] == self._holder
 
-    def without_dead_holds(self, nodes: Collection[str]) -> dict[str, NodeRecord]:
+    def without_dead_holds(self, nodes: Collection[str], check_mode: bool) -> dict[str, NodeRecord]:
         """The active records, once each hold on these nodes has either been renewed or turned out to be dead."""
+
+        def forget(record: NodeRecord) -> None:
+            if "hold" in record and not self.is_live(record["hold"]):
+                del record["hold"]
+
         first = found = self.active()
         while True:
             holds = {name: record["hold"] for name, record in found.items() if "hold" in record and name in nodes}
             for name in [name for name, hold in holds.items() if not self.is_live(hold)]:
                 del found[name]["hold"], holds[name]
+                if not check_mode:  # The turn, in another process, would have to watch it for as long again.
+                    self.edit(name, forget)
             if all(
                 hold != first.get(name, {}).get("hold") or hold["holder"] == self._holder
                 for name, hold in holds.items()

@@ -220,4 +220,13 @@ def test_koordlets_thresholds_are_checked_with_the_gates_of_the_same_policy(run,
     thresholds = {"thresholds": {"enable": True, "memoryEvictThresholdPercent": 80, "memoryEvictLowerPercent": 75}}
     policies = [{"koordlet": {**thresholds, **gates}} for gates in ({}, {"feature_gates": {"BEMemoryEvict": True}})]
     runs = [run("configure", {"eviction_policy": policy}, "--check", a={}) for policy in policies]
-    assert [(done.ok, "no eviction gate" in done.output) for done in runs] == [(True, True), (True, False)], runs[0].output
+    assert [(done.ok, "no eviction gate" in done.output) for done in runs] == [(True, True), (True, False)], runs[
+        0
+    ].output
+
+
+def test_a_check_of_drills_that_need_only_the_api_gives_no_host_a_task_and_still_blames_the_right_one(run, fleet):
+    fleet.hosts.answers["b", "check"] = {"failed": True, "code": "workload_at_risk", "msg": "shop/web would go."}
+    done = run("verify", {"verify_kinds": "taint"}, "--check", **TWO, c={})
+    assert (done.failed, "[c]" in done.output) == (["b"], False), done.output
+    assert sorted(call["host"] for call in fleet.hosts.calls) == ["a", "b", "c"]

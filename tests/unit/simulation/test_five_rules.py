@@ -255,6 +255,13 @@ class TestHaltAndRemember:
         assert (rerun.ok, rerun.shown, cluster.records()) == (True, ["Watching 1 changed node for 30s."], {})
         assert [call["host"] for call in world.hosts.changes] == ["a", "b"]
 
+    def test_a_run_of_taints_alone_does_not_take_over_a_kubelets_unfinished_change(self, world, cluster):
+        run = world.start("configure", **BAD)
+        world.until(lambda: run.shown)
+        run.cancel()
+        assert (world.run("configure", "a", **NO_EXECUTE).codes, cluster.taints()) == ({"a": "rollout_halted"}, {})
+        assert (world.run("configure", **BAD).ok, world.hosts.with_bad_policy()) == (False, [])
+
     def test_a_rerun_that_has_a_casualty_takes_the_cancelled_rollout_back_too(self, world, cluster):
         cluster.add_node("c")
         run = world.start("configure", **GRACE)
@@ -338,7 +345,9 @@ class TestOneHolder:
     def test_drains_and_maintenance_share_the_limit_on_nodes_in_flight(self, world, cluster):
         world.start("maintenance", "a", tasks=lambda _name: time.sleep(900))
         world.until(cluster.cordoned)
-        assert world.run("drain", "b", kubelet_max_concurrent_restarts=1).codes == {"b": "node_busy"}
+        run = world.run("drain", "b", kubelet_max_concurrent_restarts=1)
+        assert run.codes == {"b": "node_busy"}
+        assert "Waiting for b: a in flight, and kubelet_max_concurrent_restarts is 1." in run.shown
         assert world.run("drain", "b", kubelet_max_concurrent_restarts=2).ok
 
     def test_two_drains_at_once_do_not_count_on_each_others_node(self, world, cluster):

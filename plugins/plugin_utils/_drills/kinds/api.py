@@ -58,7 +58,7 @@ class ApiDrill(Kind):
         try:
             drill.api.request("POST", drill.probes.path("budgeted", "eviction"), eviction, attempts=1)
         except ApiError as error:
-            if error.status in (0, 401) or " cannot create " in error.message:
+            if error.status in (0, 401) or " cannot create " in error.said:
                 raise
             refusal = error
         status, message = (refusal.status, refusal.body.get("message", "")) if refusal else (201, "")

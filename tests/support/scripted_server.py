@@ -30,7 +30,7 @@ class Handler(BaseHTTPRequestHandler):
             body=json.loads(data or "null"),
             authorization=self.headers.get("Authorization"),
             headers=self.headers,
-            certificate=self.connection.getpeercert(),
+            certificate=self.connection.getpeercert() if isinstance(self.connection, ssl.SSLSocket) else None,
         )
         self.server.requests.append(request)
         reply = self.server.script(request) if callable(self.server.script) else self.server.script.pop(0)
@@ -76,7 +76,7 @@ class Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def scripted_server(folder):
+def scripted_server(folder, scheme="https"):
     """Set `script` to a list of replies, or to a function of the request; read `requests` afterwards.
 
     A reply is a body, or a tuple of status, body and perhaps headers. A mapping is sent as the API server's answer,
@@ -84,7 +84,7 @@ def scripted_server(folder):
     """
     server = Server(("127.0.0.1", 0), Handler)
     server.certificate, server.key = self_signed("127.0.0.1")
-    server.ca_cert, server.url = str(folder / "ca.crt"), f"https://127.0.0.1:{server.server_port}"
+    server.ca_cert, server.url = str(folder / "ca.crt"), f"{scheme}://127.0.0.1:{server.server_port}"
     server.script, server.requests, server.stopped = [], [], threading.Event()
     (folder / "ca.crt").write_text(server.certificate)
     (folder / "server.key").write_text(server.key)
@@ -92,7 +92,8 @@ def scripted_server(folder):
     tls.load_cert_chain(server.ca_cert, folder / "server.key")
     tls.load_verify_locations(server.ca_cert)
     tls.verify_mode = ssl.CERT_OPTIONAL
-    server.socket = tls.wrap_socket(server.socket, server_side=True)
+    if scheme == "https":
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     try:
         yield server

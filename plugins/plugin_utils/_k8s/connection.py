@@ -45,9 +45,13 @@ def connect(
     access.host = _url(access.host)
     access.proxy = _proxy(access, str(settings.get("no_proxy", "")), environ)
     access.environ = environ if plugin_environ is None else plugin_environ
+    is_encrypted = access.host.startswith("https:")
+    if not is_encrypted:
+        access.user = User()  # As in kubectl, which runs no plugin either, but still asks for an impersonation.
     transport = Transport(access, min(state.bound().allowance(API_SERVER), REQUEST_SECONDS))
-    if not (access.validate_certs and access.host.startswith("https:")):
-        warn(f"The identity of the API server {access.host} is not verified. Use https and give its ca_cert.")
+    if not (access.validate_certs and is_encrypted):
+        withheld = "" if is_encrypted else ", and it is sent no credentials"
+        warn(f"The identity of the API server {access.host} is not verified{withheld}. Use https and give its ca_cert.")
     return Api(Exchange(transport, state), access.cluster)
 
 
@@ -134,7 +138,8 @@ def _impersonation(found: Impersonation, settings: Mapping[str, Any]) -> Imperso
 
 
 def _url(host: str) -> str:
-    url = (host if "://" in host else "https://" + host).rstrip("/")
+    scheme, rest = host.split("://", 1) if "://" in host else ("https", host)
+    url = f"{scheme.lower()}://{rest}".rstrip("/")
     if not _is_url(url, ("http", "https")) or set(url) & set("@?#"):
         raise EvictionError("invalid_credentials", "The API server's address must look like https://NAME:PORT.")
     return url

@@ -12,6 +12,7 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s import conn
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.connection import connect
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from support.fleet import kubeconfig, self_signed
+from support.scripted_server import scripted_server
 
 PLUGIN = """
 import json, pathlib, sys
@@ -210,3 +211,28 @@ def test_a_context_whose_user_is_missing_does_not_go_on_anonymously(server):
     options = {"kubeconfig": {**config_for(server), "users": []}}
     assert "lacks the user 'test'" in failure(options).message
     assert presented(server, {**options, "api_key": "own"}).authorization == "Bearer own"
+
+
+@pytest.mark.parametrize("scheme", ["http", "HTTP"])
+@pytest.mark.parametrize("source", ["api_key", "variable", "token", "tokenFile", "password", "exec"])
+def test_a_server_without_tls_gets_the_impersonation_but_no_credentials(tmp_path, scheme, source):
+    (tmp_path / "token").write_text("hunter2")
+    (tmp_path / "calls").touch()
+    users = {
+        "token": {"token": "hunter2"},
+        "tokenFile": {"tokenFile": str(tmp_path / "token")},
+        "password": {"username": "me", "password": "hunter2"},
+        "exec": {"exec": plugin(PLUGIN, str(tmp_path / "calls"))},
+    }
+    with scripted_server(tmp_path, scheme) as plain:
+        options = {"kubeconfig": config_for(plain, **users[source])} if source in users else {"host": plain.url}
+        options |= {"impersonate_user": "ann", "api_key": "hunter2" if source == "api_key" else None}
+        plain.script, warnings = [(401, {}), {}], []
+        connect(options, {"K8S_AUTH_API_KEY": "hunter2"}, warnings.append).get("/version")
+    assert [(each.authorization, each.headers["Impersonate-User"]) for each in plain.requests] == [(None, "ann")] * 2
+    assert (tmp_path / "calls").read_text() == ""
+    assert ["sent no credentials" in warning for warning in warnings] == [True]
+
+
+def test_https_in_capitals_is_verified_and_gets_the_token(server, access):
+    assert presented(server, {**access, "host": server.url.upper()}).authorization == "Bearer secret-token"

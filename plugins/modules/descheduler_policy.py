@@ -29,8 +29,10 @@ options:
     description:
       - C(RemovePodsViolatingNodeTaints), which evicts pods that do not tolerate a NoSchedule taint of their node.
       - V(true), V(false), or a mapping of C(enabled), C(included_taints) or C(excluded_taints) (items are C(key) or
-        C(key=value)), C(include_prefer_no_schedule), C(label_selector),
+        C(key=value)), C(include_prefer_no_schedule), C(include_cordon), C(label_selector),
         and C(namespaces) with C(include) or C(exclude).
+      - The taint of a cordon is added to the excluded ones, unless there are C(included_taints) or C(include_cordon)
+        is true.
     type: raw
   node_affinity:
     description:

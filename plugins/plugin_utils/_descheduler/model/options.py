@@ -14,6 +14,9 @@ from ..._values.errors import EvictionError
 from .schema import AFFINITY, ARGUMENTS, EVICTOR, HIGHEST_PRIORITY, LIMITS, PREFERRED, PROTECTIONS, REQUIRED, TAINTS
 
 ENABLED = "enabled"
+#: A key of node_taints that is no argument of the plugin.
+INCLUDE_CORDON = "includeCordon"
+_OWN_KEYS = {TAINTS: (ENABLED, INCLUDE_CORDON), AFFINITY: (ENABLED,), EVICTOR: ()}
 _PLUGIN_OPTIONS = {"node_taints": TAINTS, "node_affinity": AFFINITY, "default_evictor": EVICTOR}
 
 
@@ -55,9 +58,9 @@ def _plugin(name: str, given: object, option: str) -> dict[str, Any]:
                 "The descheduler never evicts for affinity unless another node suits the pod. "
                 "Use headroom.eviction.pod_evict with only: misplaced and degradation_allowed: true.",
             )
-        argument = _spelled(key, [*ARGUMENTS[name], *([ENABLED] if switchable else ())], option)
-        if argument == ENABLED:
-            found[ENABLED] = lenient.boolean(value, f"{option}.{key}")
+        argument = _spelled(key, [*ARGUMENTS[name], *_OWN_KEYS[name]], option)
+        if argument in _OWN_KEYS[name]:
+            found[argument] = lenient.boolean(value, f"{option}.{key}")
         elif lenient.is_blank(value) or value in ([], {}):
             # An empty list would not do for "none": includedTaints: [] makes the plugin see no taint at all.
             found[argument] = None

@@ -11,17 +11,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..._k8s.model.ownership import Ledger
+from ..._k8s.model.taints import CORDON_KEY
 from ..._values import releases
 from ..._values.errors import EvictionError
 from ..._values.releases import Release
 from . import schema
-from .options import ENABLED, PolicyOptions
-from .schema import AFFINITY, EVICTOR, PROTECTIONS
+from .options import ENABLED, INCLUDE_CORDON, PolicyOptions
+from .schema import AFFINITY, EVICTOR, PROTECTIONS, TAINTS
 from .validation import enabled_at
 
 Document = dict[str, Any]
 
 _ENTRY = "entry"
+_INCLUDED, _EXCLUDED = "includedTaints", "excludedTaints"
+_DECIDE_ON_CORDONS = (ENABLED, _INCLUDED, _EXCLUDED)
 
 
 def edited(policy: Document, options: PolicyOptions, ledger: Ledger, release: Release | None) -> Document:
@@ -32,6 +35,7 @@ def edited(policy: Document, options: PolicyOptions, ledger: Ledger, release: Re
     if options.plugins or options.protections:
         profile = choose_profile(draft, options.profile)
         plugins = {name: dict(items) for name, items in options.plugins.items()}
+        plugins.get(TAINTS, {}).pop(INCLUDE_CORDON, None)
         for name, items in plugins.items():
             known = schema.ARGUMENTS[name]
             needs |= {item: known[item].since for item, value in items.items() if item in known and value is not None}
@@ -51,6 +55,13 @@ def edited(policy: Document, options: PolicyOptions, ledger: Ledger, release: Re
         in_scope = options.profile is None or key.startswith(f"{options.profile}/")
         return in_scope if options.absent else options.exclusive and (in_scope or "/" not in key)
 
+    if TAINTS in options.plugins:
+        prefix = f"{choose_profile(draft, options.profile).get('name') or ''}/{TAINTS}/"
+        planned = copy.deepcopy(ledger).plan(lambda key: _stored(draft, key), wanted, release_key)
+        after = {item: planned.get(prefix + item, _stored(draft, prefix + item)) for item in _DECIDE_ON_CORDONS}
+        is_ours = prefix + _EXCLUDED in ledger.entries and prefix + _EXCLUDED not in wanted
+        changes = _for_cordons(after, bool(options.plugins[TAINTS].get(INCLUDE_CORDON)), is_ours)
+        wanted |= {prefix + item: value for item, value in changes.items()}
     writes = ledger.plan(lambda key: _stored(draft, key), wanted, release_key)
     # An entry can go only once it is empty.
     for key in sorted(writes, key=lambda key: key.endswith(f"/{_ENTRY}")):
@@ -89,6 +100,19 @@ def _completed(profile: Document, plugin: str, items: Document) -> Document:
     if plugin == AFFINITY:
         items.setdefault("nodeAffinityType", arguments(profile, plugin).get("nodeAffinityType") or [schema.REQUIRED])
     return {**items, _ENTRY: True}
+
+
+def _for_cordons(items: Document, include_cordon: bool, is_ours: bool) -> Document:
+    """Keep the plugin from emptying cordoned nodes. `is_ours` tells whether an earlier task wrote the exclusions."""
+    excluded = items[_EXCLUDED] or []
+    if not isinstance(excluded, list):
+        return {}
+    if include_cordon:
+        return {_EXCLUDED: _with(excluded, CORDON_KEY, False)} if CORDON_KEY in excluded else {}
+    if items[ENABLED] and items[_INCLUDED] is None:
+        return {_EXCLUDED: excluded if CORDON_KEY in excluded else [*excluded, CORDON_KEY], _ENTRY: True}
+    # Beside includedTaints, the descheduler would not start on it.
+    return {_EXCLUDED: None} if is_ours and excluded == [CORDON_KEY] else {}
 
 
 def _protections(profile: Document, wanted: Mapping[str, bool], ledger: Ledger, release: Release | None) -> Document:

@@ -91,6 +91,6 @@ def _traps(profile: Fields, release: Release | None) -> Iterator[tuple[str, str]
     if TAINTS in enabled_at(profile, "deschedule") and acts_on(arguments(profile, TAINTS), {"key": CORDON_KEY}):
         text = (
             f"{TAINTS} empties every cordoned node, as a cordon is the taint {CORDON_KEY}. Unless you want that, "
-            "name it in excluded_taints, or list only your own taints in included_taints"
+            "set node_taints, and name the cordon neither by include_cordon nor in included_taints"
         )
         yield "evicts_cordoned", text

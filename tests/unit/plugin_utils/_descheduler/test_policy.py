@@ -28,6 +28,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 NEWEST = (0, 36, 0)
+CORDON = "node.kubernetes.io/unschedulable"
 TEXT = """\
 # top: café
 apiVersion: descheduler/v1alpha2
@@ -79,7 +80,49 @@ def test_an_empty_list_removes_the_argument_rather_than_blinding_the_plugin():
     after = apply(
         policy(TAINTS, [TAINTS], includedTaints=["a"]), node_taints={"included_taints": [], "excludedTaints": "b=1, c"}
     )
-    assert arguments(after["profiles"][0], TAINTS) == {"excludedTaints": ["b=1", "c"]}
+    assert arguments(after["profiles"][0], TAINTS) == {"excludedTaints": ["b=1", "c", CORDON]}
+
+
+@pytest.mark.parametrize("release", [(0, 27, 0), NEWEST, None])
+@pytest.mark.parametrize(
+    ("before", "node_taints", "excluded"),
+    [
+        (policy(), True, [CORDON]),
+        (policy(), {"enabled": True, "excluded_taints": []}, [CORDON]),
+        (policy(), {"enabled": True, "excluded_taints": [CORDON, "a"]}, [CORDON, "a"]),
+        (policy(None, [TAINTS]), {"namespaces": "shop"}, [CORDON]),
+        (policy(TAINTS, excludedTaints=["theirs"]), True, ["theirs", CORDON]),
+        (policy(TAINTS, includedTaints=["theirs"]), True, None),
+        (policy(), {"namespaces": "shop"}, None),
+        (policy(), {"enabled": True, "include_cordon": True}, None),
+        (policy(TAINTS, [TAINTS], excludedTaints=[CORDON, "a"]), {"include_cordon": "yes"}, ["a"]),
+        (policy(TAINTS, [TAINTS], excludedTaints=["theirs"]), None, ["theirs"]),
+    ],
+)
+def test_node_taints_spares_cordoned_nodes_unless_asked(before, node_taints, excluded, release):
+    item = {"metadata": {}}
+    after = apply(before, release, item, node_taints=node_taints)
+    assert arguments(after["profiles"][0], TAINTS).get("excludedTaints") == excluded
+    assert "includeCordon" not in json.dumps(after)
+    assert apply(after, release, item, node_taints=node_taints) == after
+    restored = apply(after, release, item, state="absent")
+    assert arguments(restored["profiles"][0], TAINTS) == arguments(before["profiles"][0], TAINTS)
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "args"),
+    [
+        ({}, {"node_taints": {"included_taints": "a"}}, {"includedTaints": ["a"]}),
+        ({}, {"node_taints": False}, {}),
+        ({"included_taints": "a"}, {"node_taints": {"included_taints": []}}, {"excludedTaints": [CORDON]}),
+        ({"included_taints": "a"}, {"node_taints": True, "exclusive": True}, {"excludedTaints": [CORDON]}),
+        ({"excluded_taints": "a"}, {"node_taints": True, "exclusive": True}, {"excludedTaints": [CORDON]}),
+    ],
+)
+def test_the_exclusion_of_cordons_follows_a_later_task(first, then, args):
+    item = {"metadata": {}}
+    after = apply(apply(policy(), item=item, node_taints={"enabled": True, **first}), item=item, **then)
+    assert arguments(after["profiles"][0], TAINTS) == args
 
 
 def test_switching_off_what_is_not_there_is_no_change():

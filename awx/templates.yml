@@ -67,7 +67,7 @@ job_templates:
     ask_job_slice_count_on_launch: true
     related:
       credentials:
-        - {<<: *token, name: Eviction reader}
+        - {<<: *token, name: Eviction kubelet-exec}
         - *machine
       survey_spec:
         name: Eviction audit
@@ -113,7 +113,7 @@ job_templates:
     playbook: playbooks/recommend.yml
     related:
       credentials:
-        - {<<: *token, name: Eviction reader}
+        - {<<: *token, name: Eviction kubelet-exec}
         - *machine
       survey_spec:
         name: Eviction recommend
@@ -460,7 +460,7 @@ workflow_job_templates:
   - name: Eviction rollout
     natural_key: &workflow {type: workflow_job_template, name: Eviction rollout, organization: *organization}
     organization: *organization
-    description: Audit, plan, approval, configure, verify. It changes the nodes whatever job type it is given.
+    description: Audit, plan, approval, configure, a second audit, verify. It changes the nodes whatever job type it is given.
     survey_enabled: true
     ask_limit_on_launch: true
     ask_variables_on_launch: true
@@ -500,6 +500,8 @@ workflow_job_templates:
           workflow_job_template: *workflow
           natural_key: {type: workflow_job_template_node, identifier: audit, workflow_job_template: *workflow}
           unified_job_template: *audit
+          # Drift is what the workflow is there to mend.
+          extra_data: {audit_fail_on: unreadable}
           related:
             success_nodes:
               - {type: workflow_job_template_node, identifier: plan, workflow_job_template: *workflow}
@@ -529,8 +531,18 @@ workflow_job_templates:
           unified_job_template: *configure
           related:
             success_nodes:
+              - {type: workflow_job_template_node, identifier: audit-after, workflow_job_template: *workflow}
+        # It comes before the drills, as a drilled node reports pressure for some minutes, which fails an audit.
+        - identifier: audit-after
+          workflow_job_template: *workflow
+          natural_key: {type: workflow_job_template_node, identifier: audit-after, workflow_job_template: *workflow}
+          unified_job_template: *audit
+          related:
+            success_nodes:
               - {type: workflow_job_template_node, identifier: verify, workflow_job_template: *workflow}
         - identifier: verify
+          # Over an earlier release's workflow, configure also leads straight here.
+          all_parents_must_converge: true
           workflow_job_template: *workflow
           natural_key: {type: workflow_job_template_node, identifier: verify, workflow_job_template: *workflow}
           unified_job_template: *verify

@@ -24,10 +24,6 @@ items:
       - apiGroups: [""]
         resources: [nodes]
         verbs: [get, list]
-      # The kubelet's /configz, /stats/summary and /metrics. It opens more than those; see docs/awx.md.
-      - apiGroups: [""]
-        resources: [nodes/proxy]
-        verbs: [get]
       # Forecasts, guards, evidence, the history and the sizing.
       - apiGroups: [""]
         resources: [pods, events]
@@ -76,6 +72,7 @@ items:
     roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-eviction-read}
     subjects:
       - {kind: ServiceAccount, name: reader, namespace: headroom-eviction}
+      - {kind: ServiceAccount, name: kubelet-exec, namespace: headroom-eviction}
       - {kind: ServiceAccount, name: configurer, namespace: headroom-eviction}
       - {kind: ServiceAccount, name: driller, namespace: headroom-eviction}
       - {kind: ServiceAccount, name: drainer, namespace: headroom-eviction}

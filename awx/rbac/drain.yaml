@@ -1,5 +1,5 @@
 ---
-# The account `drainer`: playbook drain. No other account may evict a workload, but by optional/rollout-drain.yaml.
+# The account `drainer`: playbook drain. `driller` gets the same, as verify drains a node before it drills there.
 apiVersion: v1
 kind: List
 items:
@@ -37,5 +37,26 @@ items:
     metadata:
       name: headroom-eviction-drain
     roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: headroom-eviction-drain}
+    subjects:
+      - {kind: ServiceAccount, name: drainer, namespace: headroom-eviction}
+      - {kind: ServiceAccount, name: driller, namespace: headroom-eviction}
+
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: Role
+    metadata:
+      name: headroom-eviction-drain
+      namespace: kube-node-lease
+    rules:
+      # A node's heartbeat, since this account may not ask the kubelet.
+      - apiGroups: [coordination.k8s.io]
+        resources: [leases]
+        verbs: [get]
+
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: RoleBinding
+    metadata:
+      name: headroom-eviction-drain
+      namespace: kube-node-lease
+    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: headroom-eviction-drain}
     subjects:
       - {kind: ServiceAccount, name: drainer, namespace: headroom-eviction}

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import ansible_runner
 import pytest
-from support.awx import JOBS, ROOT, account, extra_variables, inventory_script, questions
+from support.awx import JOBS, ROOT, WORKFLOW, account, extra_variables, inventory_script, questions
 from support.node import Node
 
 TAINT = {"key": "scenario/awx", "value": "yes", "effect": "PreferNoSchedule"}
@@ -112,7 +112,7 @@ def test_audit_publishes_its_summary_and_copies_its_report_to_another_host(lab, 
     assert "koordlet_unknown" not in summary["findings"]
 
 
-def test_recommend_needs_only_the_reader_and_publishes_each_pools_policy(launch):
+def test_recommend_publishes_each_pools_policy(launch):
     job = launch("recommend", {"recommend_period": "1 s", "recommend_surge_rate": "20 MiB/s"})
     assert job.ok, job.failures
     assert [code for code in ("pods_not_read", "history_not_read", "host_unreadable") if code in job.output] == []
@@ -141,15 +141,14 @@ def test_the_reader_is_granted_nothing_but_reading(lab):
         return {(verb, resource) for rule in rules for verb in rule["verbs"] for resource in rule["resources"]}
 
     for namespace in ("default", "kube-system", "headroom-eviction", "headroom-eviction-drills"):
-        assert {verb for verb, _resource in granted("reader", namespace) - granted("default", namespace)} == {
-            "get",
-            "list",
-        }
+        reader = granted("reader", namespace)
+        assert {verb for verb, _resource in reader - granted("default", namespace)} == {"get", "list"}
+        assert granted("kubelet-exec", namespace) - reader == {("get", "nodes/proxy")}
 
 
-def test_configure_with_the_readers_token_changes_nothing(lab, node, launch):
+def test_configure_with_the_audits_token_changes_nothing(lab, node, launch):
     before = lab.configz(node)
-    job = launch("configure", {"kubelet_hard": "memory.available<120Mi"}, holder="reader")
+    job = launch("configure", {"kubelet_hard": "memory.available<120Mi"}, holder="kubelet-exec")
     assert {failure.get("code") for failure in job.failures} == {"forbidden"}
     assert lab.configz(node) == before
 
@@ -161,6 +160,14 @@ def test_the_plan_shows_the_policy_of_the_users_own_project_and_changes_nothing(
     for shown in ("+evictionHard[memory.available]: 500Mi", "pool=general:PreferNoSchedule", "1 would change"):
         assert shown in job.output
     assert (lab.configz(node), taints(lab, node)) == before
+
+
+def test_drift_passes_the_workflows_first_audit_and_fails_any_other(launch, project):
+    first = WORKFLOW["related"]["workflow_nodes"][0]
+    job = launch("audit", {}, variables=first["extra_data"], project=project)
+    assert (job.ok, "drift" in job.artifacts["eviction_audit"]["findings"]) == (True, True), job.output
+    job = launch("audit", {"audit_fail_on": "error"}, project=project)
+    assert (job.ok, job.artifacts["eviction_audit"]["passed"]) == (False, False), job.output
 
 
 def test_check_judges_the_projects_policy_or_one_that_is_typed(launch, project):

@@ -60,10 +60,10 @@ def test_a_survey_is_complete_and_switched_on(template):
 
 def test_nothing_is_configured_before_the_approval():
     nodes = WORKFLOW["related"]["workflow_nodes"]
-    assert [node["identifier"] for node in nodes] == ["audit", "plan", "approval", "configure", "verify"]
+    assert [node["identifier"] for node in nodes] == ["audit", "plan", "approval", "configure", "audit-after", "verify"]
     for node, following in zip(nodes, nodes[1:]):
         assert node["related"]["success_nodes"] == [following["natural_key"]]
-    audit, plan, approval, configure, verify = nodes
+    audit, plan, approval, configure, _audit_after, verify = nodes
     assert approval["related"]["create_approval_template"]["name"]
     assert approval["all_parents_must_converge"] is True
     assert [(node["unified_job_template"], node.get("job_type")) for node in (audit, plan, configure, verify)] == [
@@ -72,6 +72,43 @@ def test_nothing_is_configured_before_the_approval():
     ]
     # Without the prompt, AWX would pass over the node's job type and run the plan for real.
     assert JOBS["configure"]["ask_job_type_on_launch"] is True
+
+
+def test_drift_passes_only_the_audit_before_the_change():
+    nodes = WORKFLOW["related"]["workflow_nodes"]
+    audits = [node for node in nodes if node.get("unified_job_template") == JOBS["audit"]["natural_key"]]
+    assert [node.get("extra_data") for node in audits] == [{"audit_fail_on": "unreadable"}, None]
+    assert "audit_fail_on" not in questions(WORKFLOW), "a workflow's answers override a node's variables"
+    assert "extra_vars" not in JOBS["audit"]
+    assert nodes[-1]["all_parents_must_converge"] is True
+
+
+def jobs_that_may(verb, resource):
+    """Those whose account may do it in every namespace, after `kubectl apply -f awx/rbac`."""
+    applied = [each for path in ROOT.glob("awx/rbac/*.yaml") for each in yaml.safe_load(path.read_text())["items"]]
+    roles = {
+        each["metadata"]["name"]
+        for each in applied
+        if each["kind"] == "ClusterRole"
+        and any(verb in rule["verbs"] and resource in rule["resources"] for rule in each["rules"])
+    }
+    bindings = [each for each in applied if each["kind"] == "ClusterRoleBinding" and each["roleRef"]["name"] in roles]
+    holders = {subject["name"] for each in bindings for subject in each["subjects"]}
+    return {name for name, job in JOBS.items() if name != "check" and account(job) in holders}
+
+
+def test_only_the_jobs_that_need_a_kubelet_may_reach_it():
+    assert jobs_that_may("get", "nodes/proxy") == {"audit", "recommend", "configure", "revert", "verify", "cleanup"}
+    assert account(JOBS["explain"]) == "reader"
+    assert jobs_that_may("list", "nodes") == JOBS.keys() - {"check"}
+
+
+@pytest.mark.parametrize(
+    "right",
+    ["patch nodes", "create pods/eviction", "watch pods", "get daemonsets", "list poddisruptionbudgets"],
+)
+def test_verify_may_drain(right):
+    assert {"drain", "verify"} <= jobs_that_may(*right.split())
 
 
 @pytest.mark.parametrize("template", TEMPLATES.values(), ids=TEMPLATES)

@@ -11,7 +11,7 @@ description:
   - Where a mapping replaces the platform's own, the result repeats the keys that would be lost, such as the kubelet's
     default hard thresholds.
   - Whatever the target cannot hold fails the filter, which names each such setting and the reason. So does a policy
-    that the kubelet would not start on.
+    that the kubelet would not start on. A value that the platform's nodes have anyway needs no place.
   - Needs no cluster. C(docs/platforms.md) tells for each target where the result goes and what it cannot hold.
 positional: target
 options:
@@ -23,7 +23,8 @@ options:
     description: The platform. V(k3s) also suits RKE2, and V(kubeadm) suits Cluster API.
     type: str
     required: true
-    choices: [kubelet, kubeadm, kubespray, k3s, eks, karpenter, gke, aks, bottlerocket, talos, openshift]
+    choices: [kubelet, kubeadm, kubespray, k3s, eks, karpenter, gke, gke_terraform, aks, aks_terraform, bottlerocket,
+      talos, openshift]
   parts:
     description: The parts to render. The default is all of them, though no target can hold V(koordlet).
     type: list
@@ -43,8 +44,11 @@ options:
     type: str
   base:
     description:
-      - The KubeletConfiguration that the nodes have without the policy, or their C(/configz).
-      - Give it if that is not the platform's stock one, so that its values are the ones that the result repeats.
+      - What the pool has without the policy, so that the result keeps it. That is the platform's own documents, a
+        KubeletConfiguration or a C(/configz), as a mapping or as text, or a list of those.
+      - Without it, the pool is taken for a stock one. V(openshift) requires it, since a KubeletConfig displaces the
+        pool's others; V({}) says that there are none.
+      - For V(talos), the machine configuration decides between C(machine.kubelet) and the C(KubeletConfig) of 1.14.
     type: raw
   pool:
     description: The MachineConfigPool, for V(openshift).
@@ -81,8 +85,10 @@ from typing import Any
 
 from ..plugin_utils._filters import filter_errors, node_capacity, optional_text
 from ..plugin_utils._kubelet.model.fields import OPTIONS
-from ..plugin_utils._policy.document import read_base, read_policy
+from ..plugin_utils._policy.base import read_pool_base
+from ..plugin_utils._policy.document import read_policy
 from ..plugin_utils._policy.model.document import OPTION_OF, PARTS
+from ..plugin_utils._policy.model.platforms.pool import Pool
 from ..plugin_utils._policy.model.render import TARGETS, RenderOptions, render_policy
 from ..plugin_utils._values import lenient
 
@@ -104,12 +110,14 @@ def policy_render(
         options = RenderOptions(
             parts=PARTS if lenient.is_blank(parts) else lenient.codes(parts, "parts", PARTS),
             without=[lenient.known_name(name, "without", OPTIONS, OPTION_OF) for name in left_out],
-            version=optional_text(version, "version"),
-            capacity=node_capacity(capacity),
-            base=read_base(base),
-            pool=lenient.text(pool, "pool"),
+            pool=Pool(
+                name=lenient.text(pool, "pool"),
+                version=optional_text(version, "version") or Pool.version,
+                capacity=node_capacity(capacity),
+                base=read_pool_base(base, TARGETS[platform]),
+            ),
         )
-        if not re.fullmatch(r"[a-z0-9](?:[a-z0-9.-]{0,61}[a-z0-9])?", options.pool):
+        if not re.fullmatch(r"[a-z0-9](?:[a-z0-9.-]{0,61}[a-z0-9])?", options.pool.name):
             raise lenient.invalid("pool", pool, "is not the name of a MachineConfigPool, such as worker")
         return render_policy(read_policy(policy), platform, options)
 

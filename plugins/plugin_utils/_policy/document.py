@@ -22,7 +22,7 @@ def read_policy(value: object, name: str = VARIABLE) -> Policy:
     if isinstance(value, Mapping):
         document = plain_document(value, name)
     elif value is None or isinstance(value, str):
-        document = _from_text(value or "", name)
+        document = from_text(value or "", name)
     else:
         raise lenient.invalid(name, value, "must be a mapping of kubelet, taints and koordlet, or YAML or JSON text")
     return read_policy(document[VARIABLE], name) if list(document) == [VARIABLE] else parse_policy(document, name)
@@ -34,14 +34,14 @@ def read_base(value: object) -> dict[str, Any]:
         return {}
     if not isinstance(value, (Mapping, str)):
         raise lenient.invalid("base", value, "must be a KubeletConfiguration, as a mapping or as YAML or JSON text")
-    document = plain_document(value, "base") if isinstance(value, Mapping) else _from_text(value, "base")
+    document = plain_document(value, "base") if isinstance(value, Mapping) else from_text(value, "base")
     config = lenient.mapping(document.get("kubeletconfig", document), "base")
     if config and not any(field_named(key) == key for key in config.keys() - {"apiVersion", "kind"}):
         raise lenient.invalid("base", list(config), "has no field of a KubeletConfiguration, such as evictionHard")
     return config
 
 
-def _from_text(written: str, name: str) -> dict[str, Any]:
+def from_text(written: str, name: str) -> dict[str, Any]:
     text = str(written).removeprefix("\ufeff")
     first = re.search(_CONTENT, text, re.MULTILINE)
     after = re.split(r"(?m)^(?:---|\.\.\.)(?=\s)", text[first.end() :] if first else "", maxsplit=1)[1:]

@@ -99,7 +99,7 @@ def refusal(policy, target, **options):
 def left_out(target):
     """The settings that the error tells the user to leave out."""
     try:
-        render({"kubelet": EVERYTHING}, target, capacity=SIZE)
+        render({"kubelet": EVERYTHING}, target, capacity=SIZE, base={})
     except AnsibleFilterError as error:
         return yaml.safe_load(re.search(r"without=(\[.*?\])", str(error))[1])
     return []
@@ -107,7 +107,7 @@ def left_out(target):
 
 @pytest.mark.parametrize("target", FORMS)
 def test_the_form_keeps_what_the_platform_would_drop(target):
-    assert render(POLICY, target) == FORMS[target]
+    assert render(POLICY, target, base={}) == FORMS[target]
 
 
 def test_gke_and_aks_get_their_own_names():
@@ -133,10 +133,11 @@ def test_gke_and_aks_get_their_own_names():
 def test_each_setting_is_either_refused_or_shows_in_the_result(target):
     assert EVERYTHING.keys() == OPTIONS.keys()
     policy, refused = {"kubelet": EVERYTHING, "taints": "a:NoSchedule"}, left_out(target)
-    whole = render(policy, target, without=refused, capacity=SIZE)
-    assert render(policy, target, without=refused, capacity=SIZE, parts="kubelet") != whole
-    for option in EVERYTHING.keys() - {*refused, "soft", "soft_grace_period"}:
-        assert render(policy, target, without=[*refused, option], capacity=SIZE) != whole, option
+    whole = render(policy, target, without=refused, capacity=SIZE, base={})
+    assert render(policy, target, without=refused, capacity=SIZE, base={}, parts="kubelet") != whole
+    anyway = {"kernel_memcg_notification"} if target.startswith("gke") else set()
+    for option in EVERYTHING.keys() - {*refused, *anyway, "soft", "soft_grace_period"}:
+        assert render(policy, target, without=[*refused, option], capacity=SIZE, base={}) != whole, option
 
 
 @pytest.mark.parametrize("version", ["1.29", "1.31", "1.34"])
@@ -160,7 +161,7 @@ def test_the_nodes_own_values_are_repeated_in_place_of_the_stock_ones():
 @pytest.mark.parametrize(
     ("target", "options", "said"),
     [
-        ("gke", {"hard": "memory.available<1Gi", "kube_reserved": "gke"}, "without=['hard', 'kube_reserved']"),
+        ("gke", {"hard": "memory.available<1Gi", "kube_reserved": "eks"}, "without=['hard', 'kube_reserved']"),
         ("gke", {"soft": "memory.available<5%"}, "kubelet.soft[memory.available]: a GKE node pool takes whole Ki"),
         ("gke", {"soft": "memory.available<17Gi"}, "half of the node's memory, not 17Gi"),
         ("gke", {"soft": "imagefs.available<12%"}, "from 15% to 50%, not 12%"),
@@ -186,7 +187,8 @@ def test_what_a_target_cannot_hold_is_named_with_the_reason(target, options, sai
 def test_koordlet_has_to_be_left_out_in_so_many_words(target):
     policy = {"taints": "a:NoSchedule", "koordlet": {"mode": "api"}}
     assert "parts=['kubelet', 'taints']" in refusal(policy, target)
-    assert render(policy, target, parts=["kubelet", "taints"]) == render({"taints": "a:NoSchedule"}, target)
+    rest = render(policy, target, parts=["kubelet", "taints"], base={})
+    assert rest == render({"taints": "a:NoSchedule"}, target, base={})
 
 
 @pytest.mark.parametrize(

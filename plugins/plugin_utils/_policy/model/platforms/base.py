@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any, ClassVar
 
 from ...._k8s.model import taints
 from ...._kubelet.model import signals
+from .pool import TAINTS, Document, Pool
 
 #: The signals that the platforms with a schema of their own know.
 COMMON_SIGNALS = (
@@ -29,17 +31,15 @@ class Rendering:
     settings: Mapping[str, Any]
     #: With the other keys that each mapping has on the nodes, for a platform on which a mapping replaces them.
     whole: Mapping[str, Any]
+    #: The pool's taints with the policy's laid over them, or none if the policy has none.
     taints: Sequence[taints.Taint]
-    base: Mapping[str, Any]
-    pool: str
+    #: The pool's taints alone.
+    own_taints: Sequence[taints.Taint]
+    pool: Pool
 
     def configuration(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """The settings and the taints as fields of a KubeletConfiguration. A list replaces that of the base."""
-        if not self.taints:
-            return dict(settings)
-        own = taints.parse_taints(self.base.get("registerWithTaints"), "base.registerWithTaints")
-        node = {"metadata": {}, "spec": {"taints": [taint.as_dict() for taint in own]}}
-        return {**settings, "registerWithTaints": taints.plan(node, self.taints).after}
+        """The settings and the taints as fields of a KubeletConfiguration."""
+        return {**settings, **given({TAINTS: [taint.as_dict() for taint in self.taints]})}
 
 
 class Platform(ABC):
@@ -50,6 +50,31 @@ class Platform(ABC):
     fields: ClassVar[Collection[str] | None] = None
     #: What it sets by itself, where that differs from the kubelet's defaults.
     stock: ClassVar[Mapping[str, Any]] = {}
+    #: The formulas by which it sizes a reservation that cannot be set.
+    formulas: ClassVar[Mapping[str, str]] = {}
+    #: The kinds of its own documents, or else keys by which to know one.
+    kinds: ClassVar[tuple[str, ...]] = ()
+    keys: ClassVar[tuple[str, ...]] = ()
+    #: Whether its nodes register with taints that do not belong in the pool's list.
+    adds_taints: ClassVar[bool] = False
+
+    def recognises(self, document: Document) -> bool:
+        return document.get("kind") in self.kinds or any(key in document for key in self.keys)
+
+    def read(self, pool: Pool) -> dict[str, Any]:
+        """What its own documents set, as fields of a KubeletConfiguration."""
+        return {}
+
+    def stock_of(self, pool: Pool) -> dict[str, Any]:
+        return dict(self.stock)
+
+    def before(self, pool: Pool) -> dict[str, Any]:
+        """The KubeletConfiguration that the nodes have without the policy."""
+        config = dict(pool.base.config)
+        for name, value in self.read(pool).items():
+            adds = isinstance(value, Mapping) and isinstance(config.get(name), Mapping)
+            config[name] = {**config[name], **value} if adds else value
+        return config if pool.base.is_running else {**self.stock_of(pool), **config}
 
     def problem(self, name: str, key: str | None, value: Any, capacity: Mapping[str, Any]) -> str | None:
         """Why it cannot hold one value of a field that it has."""
@@ -71,3 +96,7 @@ class Platform(ABC):
 def given(values: Mapping[str, Any]) -> dict[str, Any]:
     """Without the empty lists and mappings, which would wipe what the user has in their place."""
     return {key: value for key, value in values.items() if value not in ({}, [])}
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...._values.duration import format_duration, parse_duration
 from .base import Platform, Rendering, given
+from .pool import TAINTS, Pool, list_at, mapping_at
 
 _NAMES = {
     "evictionHard": "eviction-hard",
@@ -26,6 +27,16 @@ class Bottlerocket(Platform):
     name = "bottlerocket"
     place = "Bottlerocket"
     fields = tuple(_NAMES)
+    keys = ("settings",)
+
+    def read(self, pool: Pool) -> dict[str, Any]:
+        own = mapping_at(pool.base.only(), "settings", "kubernetes")
+        config = {name: own[theirs] for name, theirs in _NAMES.items() if theirs in own}
+        for name in ("imageGCHighThresholdPercent", "imageGCLowThresholdPercent"):
+            if str(config.get(name)).isdecimal():  # It takes these as text too.
+                config[name] = int(config[name])
+        taints = mapping_at(own, "node-taints")
+        return {**config, **given({TAINTS: [f"{key}={each}" for key in taints for each in list_at(taints, key)]})}
 
     def problem(self, name: str, key: str | None, value: Any, capacity: Mapping[str, Any]) -> str | None:
         if key == "pid":

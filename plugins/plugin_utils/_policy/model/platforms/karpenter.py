@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from .base import Platform, Rendering
 from .eks import Eks
+from .pool import TAINTS, Pool, list_at, mapping_at
 
 
 class Karpenter(Platform):
@@ -24,6 +25,14 @@ class Karpenter(Platform):
         "imageGCLowThresholdPercent",
     )
     stock: ClassVar[Mapping[str, Any]] = {"evictionHard": Eks.stock["evictionHard"]}
+    kinds = ("EC2NodeClass", "NodePool")
+    adds_taints = True
+
+    def read(self, pool: Pool) -> dict[str, Any]:
+        config = mapping_at(pool.base.only("EC2NodeClass"), "spec", "kubelet")
+        if node_pool := pool.base.only("NodePool"):
+            config[TAINTS] = list_at(node_pool, "spec", "template", "spec", "taints")
+        return config
 
     def problem(self, name: str, key: str | None, value: Any, capacity: Mapping[str, Any]) -> str | None:
         if re.search(r"\.[0-9]{3,}%", str(value)):
@@ -39,7 +48,8 @@ class Karpenter(Platform):
     def write(self, policy: Rendering) -> dict[str, Any]:
         resources = {}
         if policy.whole:  # Whether a mapping is merged or replaces the node's depends on the AMI family.
-            spec: dict[str, Any] = {"kubelet": dict(policy.whole)}
+            own = mapping_at(policy.pool.base.only("EC2NodeClass"), "spec", "kubelet")
+            spec: dict[str, Any] = {"kubelet": {**own, **policy.whole}}
             resources["EC2NodeClass"] = {"apiVersion": "karpenter.k8s.aws/v1", "kind": "EC2NodeClass", "spec": spec}
         if policy.taints:
             spec = {"template": {"spec": {"taints": [taint.as_dict() for taint in policy.taints]}}}

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from ...._k8s.model import taints
+from ...._k8s.model.taints import Taint
 from ...._kubelet.model import signals
 from .pool import TAINTS, Document, Pool
 
@@ -32,9 +32,9 @@ class Rendering:
     #: With the other keys that each mapping has on the nodes, for a platform on which a mapping replaces them.
     whole: Mapping[str, Any]
     #: The pool's taints with the policy's laid over them, or none if the policy has none.
-    taints: Sequence[taints.Taint]
+    taints: Sequence[Taint]
     #: The pool's taints alone.
-    own_taints: Sequence[taints.Taint]
+    own_taints: Sequence[Taint]
     pool: Pool
 
     def configuration(self, settings: Mapping[str, Any]) -> dict[str, Any]:

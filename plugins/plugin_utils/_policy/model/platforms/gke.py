@@ -58,7 +58,8 @@ class Gke(Platform):
     def read(self, pool: Pool) -> dict[str, Any]:
         if not pool.base.documents:
             return {}
-        own, config = self._kubelet(pool), {}
+        own = self._kubelet(pool)
+        config: dict[str, Any] = {}
         for name, theirs in _NAMES.items():
             value = own.get(self.spelled(theirs))
             if name not in _RANGES:

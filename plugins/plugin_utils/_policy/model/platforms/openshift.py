@@ -61,10 +61,8 @@ class OpenShift(Platform):
     def before(self, pool: Pool) -> dict[str, Any]:
         config, reserved = super().before(pool), self.stock["systemReserved"]
         if _sizes_itself(pool) and has_size(pool.capacity):
-            reserved = (
-                reserved
-                | Policy(formulas={"systemReserved": "openshift"}).kubelet_settings(pool.capacity)["systemReserved"]
-            )
+            sized = Policy(formulas={"systemReserved": "openshift"}).kubelet_settings(pool.capacity)
+            reserved = reserved | sized["systemReserved"]
         config["systemReserved"] = reserved | _stated_reservation(pool)
         if not config.get("reservedSystemCPUs"):
             return {**config, "systemReservedCgroup": _SYSTEM_CGROUP}

@@ -9,6 +9,7 @@ from typing import Any
 from ..._kubelet.model import signals
 from ..._kubelet.model.allocatable import total_reserved
 from ..._kubelet.model.headroom import Headroom, headroom_of
+from ..._kubelet.model.machine import machine_of
 from .records import MEMORY, STORAGE, Ending
 
 _SIGNALS = {
@@ -25,7 +26,7 @@ class NodeNow:
 
     rows: Mapping[str, Headroom] = field(default_factory=dict)
     reserved: int = 0
-    #: The memory in use outside the pods, and the disk space that pods and images take.
+    #: The memory that processes outside the pods hold, and the disk space that pods and images take.
     daemons: int | None = None
     pods_on_disk: int = 0
     images: int = 0
@@ -35,16 +36,26 @@ class NodeNow:
 def node_now(settings: Mapping[str, Any], summary: Mapping[str, Any]) -> NodeNow:
     """Read a kubelet's /configz and /stats/summary."""
     seen = signals.observe(summary)
-    used = {name: each.capacity - each.available for name, each in seen.items()}
-    is_measured = {signals.MEMORY, signals.ALLOCATABLE_MEMORY} <= used.keys()
     return NodeNow(
         rows=headroom_of(settings, seen),
         reserved=total_reserved(settings, MEMORY),
-        daemons=used[signals.MEMORY] - used[signals.ALLOCATABLE_MEMORY] if is_measured else None,
+        daemons=_daemons(settings, summary, seen),
         pods_on_disk=sum((pod.get(STORAGE) or {}).get("usedBytes") or 0 for pod in summary.get("pods") or ()),
         images=((summary["node"].get("runtime") or {}).get("imageFs") or {}).get("usedBytes") or 0,
         has_image_disk=not signals.same_filesystem(seen, "nodefs", "imagefs"),
     )
+
+
+def _daemons(
+    settings: Mapping[str, Any], summary: Mapping[str, Any], seen: Mapping[str, signals.Observation]
+) -> int | None:
+    """The working sets are a last resort: both hold page cache, and on cgroup v2 only the pods' holds slab."""
+    if held := machine_of({}, settings, summary)["daemon_memory"]:
+        return max(held["total"], held["kubernetes"])
+    if not {signals.MEMORY, signals.ALLOCATABLE_MEMORY} <= seen.keys():
+        return None
+    whole, pods = (seen[name].capacity - seen[name].available for name in (signals.MEMORY, signals.ALLOCATABLE_MEMORY))
+    return max(0, whole - pods)
 
 
 def signal_of(ending: Ending, node: NodeNow) -> str | None:

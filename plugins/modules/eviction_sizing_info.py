@@ -11,7 +11,10 @@ author: Headroom contributors (@headroom)
 description:
   - Samples the kubelets through the API for O(period), and changes nothing.
   - Gives each pool a complete C(eviction_policy), with the measurement and the margin behind each value.
+  - A node that stands far above the rest of its pool is named, and does not set the pool's value.
   - Role C(recommend) does the same and reads the hosts too, which adds the kernel's own figures and earlier peaks.
+    It also keeps the rest of each host's C(eviction_policy), where this module knows only the taints that the
+    collection has set.
 extends_documentation_fragment:
   - headroom.eviction._attributes
   - headroom.eviction._cluster
@@ -89,11 +92,11 @@ pools:
       description: The value for C(eviction_policy). Null if none fits, and the first finding then says why.
       type: dict
     trusted:
-      description: Whether the sample was long enough.
+      description: Whether the sample was long, busy and complete enough. If not, no present value is lowered.
       type: bool
     surge:
       description:
-        - The C(rate) that is sized for, and the fastest growth that was C(measured).
+        - The C(rate) that is sized for, and the fastest growth that was C(measured), outliers aside.
         - C(basis) says where the rate came from, and is V(given), V(measured), V(history) or V(floor).
       type: dict
     values:

@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.review import Inputs, review
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.recommendation import recommend
 from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sample import reading_of, sample_of
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.values import Goal
+from ansible_collections.headroom.eviction.plugins.plugin_utils._values.quantity import whole_units
 
 MI, GI = 2**20, 2**30
 DISK = 100 * GI
@@ -32,6 +35,12 @@ class SizedNode:
     spike: int = 0
     #: Active page cache outside the pods, on top of the daemons' own memory.
     cache: int = 0
+    #: The same within the cgroup of the system's daemon, which only the host tells.
+    own_cache: int = 0
+    #: The pods' slab, which is in their working set and, as on cgroup v2, not in the root's.
+    slab: int = 0
+    #: Files in tmpfs outside the pods.
+    shared: int = 0
 
     @property
     def capacity(self):
@@ -49,29 +58,47 @@ class SizedNode:
         return judged.settings
 
     def summary(self, index=0):
-        def stats(used, millicores):
+        def stats(held, millicores, more=0):
             time = datetime.fromtimestamp(1_800_000_000 + 10 * index, timezone.utc).strftime("%FT%TZ")
-            memory = {"time": time, "workingSetBytes": used, "rssBytes": used, "availableBytes": self.memory - used}
+            used = held + more
+            memory = {"time": time, "workingSetBytes": used, "rssBytes": held, "availableBytes": self.memory - used}
             return {"memory": memory, "cpu": {"usageCoreNanoSeconds": millicores * index * 10**7}}
 
         pods, disk = self.pods[index], {"availableBytes": DISK // 2, "capacityBytes": DISK}
-        parts = [{"name": "pods", **stats(pods, 500)}, {"name": "kubelet", "startTime": STARTED, **stats(self.kube, 0)}]
-        whole = stats(pods + self.kube + self.system + self.cache, 500 + self.millicores)
-        whole["memory"]["rssBytes"] -= self.cache
+        kubelet = {"name": "kubelet", "startTime": STARTED, **stats(self.kube, 0)}
+        parts = [{"name": "pods", **stats(pods, 500, self.slab)}, kubelet]
+        whole = stats(pods + self.kube + self.system, 500 + self.millicores, self.cache + self.own_cache + self.shared)
         return {"node": {**whole, "systemContainers": parts, "fs": disk, "runtime": {"imageFs": disk}}}
 
     def host(self):
         if self.kernel is None:
             return None
+        used = self.system + self.own_cache
+        agent = {"used": used, "cache": self.own_cache, "peak": used + self.spike}
         cgroups = [
-            {"path": "/kubelet.service", "kubernetes": True, "used": self.kube, "peak": self.kube},
-            {"path": "/agent.service", "kubernetes": False, "used": self.system, "peak": self.system + self.spike},
+            {"path": "/kubelet.service", "kubernetes": True, "used": self.kube, "cache": 0, "peak": self.kube},
+            {"path": "/agent.service", "kubernetes": False, **agent},
         ]
-        kernel = {"unreclaimable": self.kernel, "min_free": 0, "active_cache": self.cache}
-        return {"cgroups": cgroups, "host": {"cgroup_version": 2, "kernel_memory": kernel}}
+        kernel = {"unreclaimable": self.kernel, "min_free": 0, "active_cache": self.cache + self.own_cache}
+        return {"cgroups": cgroups, "shared": self.shared, "host": {"cgroup_version": 2, "kernel_memory": kernel}}
 
     def sample(self, **more):
         sample = sample_of(self.node(), self.configz(), self.summary(), self.host())
         sample.readings += [reading_of(self.summary(index), sample.settings) for index in range(1, len(self.pods))]
         vars(sample).update({"pods": [], **more})
         return sample
+
+
+def sized(*nodes, **goal):
+    return recommend("pool", [each.sample() if isinstance(each, SizedNode) else each for each in nodes], Goal(**goal))
+
+
+def memory_of(result):
+    """The threshold and the two reservations."""
+    kubelet = result["policy"]["kubelet"]
+    reserved = (kubelet[name]["memory"] for name in ("kube_reserved", "system_reserved"))
+    return tuple(map(whole_units, (kubelet["hard"]["memory.available"], *reserved)))
+
+
+def codes(result):
+    return [each["code"] for each in result["findings"]]

@@ -36,15 +36,31 @@ def _number(controller: str, path: str, name: str) -> int | None:
     return int(text) if text.isdigit() else None
 
 
+def _memory_stats(path: str) -> dict[str, str]:
+    return dict(line.split() for line in files.read_text(_file("memory", path, "memory.stat")).splitlines())
+
+
 def memory_use(path: str) -> int | None:
     """The working set as the kubelet counts it: active page cache is in use, inactive cache is not."""
-    stats = dict(line.split() for line in files.read_text(_file("memory", path, "memory.stat")).splitlines())
+    stats = _memory_stats(path)
     if not stats:
         return None
     if not _unified():
         return max(0, (_number("memory", path, "memory.usage_in_bytes") or 0) - int(stats["total_inactive_file"]))
     usage = _number("", path, "memory.current") or int(stats["anon"]) + int(stats["file"])
     return max(0, usage - int(stats["inactive_file"]))
+
+
+def memory_cache(path: str) -> int:
+    """The part of the working set that the kernel can take back. Cgroup v1 does not tell which slab that is."""
+    stats = _memory_stats(path)
+    names = ("active_file", "slab_reclaimable") if _unified() else ("total_active_file",)
+    return sum(int(stats.get(name, 0)) for name in names)
+
+
+def shared_memory(path: str) -> int:
+    """Files in tmpfs and shared mappings. They are listed as cache, but the kernel cannot drop them."""
+    return int(_memory_stats(path).get("shmem" if _unified() else "total_shmem", 0))
 
 
 def memory_limit(path: str) -> int | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from collections.abc import Iterator
@@ -15,15 +16,24 @@ _KUBERNETES = re.compile(r"kubelet|kubelite|containerd.*|crio|conmon|dockerd|cri
 
 
 def measure() -> dict[str, Any]:
-    """Return `cgroups`, each as the sizing's `Daemon`, and `host`, a part of `host.HostFacts`."""
+    """Return `cgroups`, each as the sizing's `Daemon`, `shared` memory, and `host`, a part of `host.HostFacts`."""
     unified = os.path.exists(f"{cgroups.ROOT}/cgroup.controllers")
     top = cgroups.ROOT if unified else f"{cgroups.ROOT}/memory"
     peak_file = "memory.peak" if unified else "memory.max_usage_in_bytes"
     found = (_daemon(top, path, pids, peak_file) for path, pids in _with_processes(top))
     return {
         "cgroups": list(filter(None, found)),
+        "shared": _shared_outside_pods(top),
         "host": {**usage.measure("/")["host"], "cgroup_version": 2 if unified else 1},
     }
+
+
+def _shared_outside_pods(top: str) -> int:
+    """Files in /run or /tmp outlive the cgroup that wrote them. The pods' cgroup is at the top, or one below."""
+    pods = [each for parent in ("", "*/") for each in glob.glob(f"{glob.escape(top)}/{parent}*kubepods*/")]
+    uppermost = [each for each in pods if not any(each != other and each.startswith(other) for other in pods)]
+    in_pods = sum(cgroups.shared_memory(each.removeprefix(top)) for each in uppermost)
+    return max(0, cgroups.shared_memory("/") - in_pods) if uppermost else 0
 
 
 def _with_processes(top: str) -> Iterator[tuple[str, list[str]]]:
@@ -41,7 +51,7 @@ def _with_processes(top: str) -> Iterator[tuple[str, list[str]]]:
 def _daemon(top: str, path: str, pids: list[str], peak_file: str) -> dict[str, Any] | None:
     """A cgroup's peak counts all page cache, such as every image that was pulled. Its processes' own peaks do not."""
     try:
-        used = cgroups.memory_use(path)
+        used, cache = cgroups.memory_use(path), cgroups.memory_cache(path)
     except OSError:  # It was removed meanwhile.
         return None
     statuses = [_read(f"{PROC}/{pid}/status") for pid in pids]
@@ -53,7 +63,7 @@ def _daemon(top: str, path: str, pids: list[str], peak_file: str) -> dict[str, A
     peak = used + sum(_size(status, "VmHWM") - _size(status, "VmRSS") for status in statuses)
     recorded = _read(f"{top}{path}/{peak_file}").strip()  # Cgroup v2 has it from Linux 5.19.
     peak = max(used, min(peak, int(recorded)) if recorded else peak)
-    return {"path": path, "kubernetes": kubernetes, "used": used, "peak": peak}
+    return {"path": path, "kubernetes": kubernetes, "used": used, "cache": min(used, cache), "peak": peak}
 
 
 def _size(status: str, name: str) -> int:

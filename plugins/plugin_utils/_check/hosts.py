@@ -36,7 +36,7 @@ def case_of(host: HostVariables) -> Case:
             errors.append(Finding(error.code, error.message))
             return otherwise
 
-    policy = read(lambda: _policy(host), Policy())
+    policy = read(lambda: stated_policy(host), Policy())
     in_vain: list[str] = read(lambda: overruled(host), [])
     ignored = [
         Finding("variable_overruled", f"{name} has no effect, as eviction_policy alone says what is set.")
@@ -65,7 +65,7 @@ def _allowed(host: HostVariables) -> tuple[str, ...]:
     return tuple(code.lower().replace("-", "_") for code in listed)
 
 
-def _policy(host: HostVariables) -> Policy:
+def stated_policy(host: HostVariables) -> Policy:
     """What configure would set. A part whose role is told to remove it sets nothing."""
     kubelet, taints, koordlet = wanted_kubelet(host) or {}, wanted_taints(host), wanted_koordlet(host) or {}
     parts: dict[str, object] = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from .._history.host import read_logs, role_on_host
@@ -12,6 +13,7 @@ from .._rollout.model.run import UNREACHABLE
 from .._sizing import output
 from .._sizing.hosts import members_of, options_of, reads_host
 from .._sizing.info import size
+from .._values import lenient
 from .._values.duration import format_duration
 from .._values.errors import EvictionError
 from .._values.listing import count, some
@@ -38,15 +40,27 @@ def read(features: Features, host: HostVariables) -> dict[str, Any]:
     return found
 
 
+def _earlier_files(host: HostVariables) -> Path | None:
+    """The report directory, if it is on the controller."""
+    given = host.get("recommend_report_dir")
+    if lenient.is_blank(given) or not lenient.is_blank(host.get("eviction_report_host")):
+        return None
+    return Path(lenient.text(given, "recommend_report_dir")).expanduser()
+
+
 def report(out: Reporting) -> dict[str, Any]:
     """A pool without a policy, or a node that was not sampled, must not pass for a finished job."""
     options = options_of(out.host)
-    members, node_of = members_of(out.task.api, out.hosts, out.task.warn)
+    members, node_of = members_of(out.task.api, out.hosts, out.task.warn, _earlier_files(out.host))
     out.show(f"Sampling {count(len(members), 'node')} for {format_duration(options.period)}.")
     sizing = size(out.task, members, options)
     out.show(output.render(sizing))
     out.lines += map(output.headline, sizing["pools"].values())
     files = out.write(lambda directory: output.write_files(sizing, directory))
+    for name, path in files.items():
+        if Path(path).name != name:
+            out.lines.append(message := f"{name} may hold edits, and is unchanged. The new policy is in {path}.")
+            out.task.warn(f"file_kept: {message}")
     unsized = {node: pool for pool in sizing["pools"].values() if not pool["policy"] for node in pool["nodes"]}
     for host in out.hosts:
         if reads_host(host) and host.reading().get("code") == UNREACHABLE:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 from ...module_utils._node.log_records import NodeLogs
@@ -14,11 +14,12 @@ from .._history.reading import read_history
 from .._k8s.api import Object
 from .._k8s.pod_lister import PodLister
 from .._k8s.task import Task
+from .._policy.model.document import Policy
 from .._values.errors import EvictionError
 from .._values.listing import some
 from .model.pools import pool_of
 from .model.recommendation import Recommendation, recommend
-from .model.sample import HostReading, Sample, for_admission, trouble_of
+from .model.sample import HostReading, Sample, Trouble, for_admission, trouble_of
 from .model.values import Goal, strictest
 from .options import Options
 from .sampling import Sampler
@@ -36,6 +37,7 @@ class Member:
     pool: str | None = None
     host: HostReading | None = None
     logs: NodeLogs | None = None
+    policy: Policy = field(default_factory=Policy)
 
 
 class Sizing(TypedDict):
@@ -61,11 +63,14 @@ def size(task: Task, members: Mapping[str, Member], options: Options) -> Sizing:
     logs = {name: each.logs for name, each in members.items() if each.logs}
     _add_history(task, sampled.samples, options.since, logs)
     pools: dict[str, list[Sample]] = defaultdict(list)
+    pool = {name: pool_of(each.node, options.pool_labels, each.pool) for name, each in members.items()}
     for name, sample in sampled.samples.items():
-        pools[pool_of(nodes[name], options.pool_labels, members[name].pool)].append(sample)
+        sample.policy = members[name].policy
+        pools[pool[name]].append(sample)
+    unread = Counter(pool[name] for name in sampled.failed)
     return Sizing(
         pools={
-            name: recommend(name, samples, strictest([members[each.name].goal for each in samples]))
+            name: recommend(name, samples, strictest([members[each.name].goal for each in samples]), unread[name])
             for name, samples in sorted(pools.items())
         },
         unread={name: error.message for name, error in sampled.failed.items()},
@@ -90,6 +95,8 @@ def _add_history(task: Task, samples: Mapping[str, Sample], since: float, logs: 
         history = read_history(task, Scope(since, time.time(), set(samples)), logs)
     except EvictionError as error:
         task.warn(f"history_not_read: earlier evictions and OOM kills are left out. {error.message}")
+        for sample in samples.values():
+            sample.trouble = Trouble(unknown=True)
         return
     by_node = defaultdict(list)
     for ending in history["evictions"]:

@@ -11,23 +11,21 @@ from .._policy.model.document import VARIABLE
 from .._report.files import write_all
 from .._report.table import columns
 from .._report.words import printable
-from .._values.errors import EvictionError
 from .._values.listing import count, some
 from .._values.quantity import approximate_bytes
 from .._yaml.syntax import block
 from .info import Sizing
 from .model.costs import Cost
-from .model.measured import per_second
+from .model.outliers import per_second
 from .model.recommendation import Recommendation
 from .model.values import Value
+from .policy_file import free_path, with_checksum
 
 FORMAT = 1
-#: The first words of a policy's file, by which a later run knows that it may replace it.
-MARK = "# Recommended by headroom.eviction"
 _WIDTH = 116
 _BASIS = {
     "given": "as asked",
-    "measured": "the fastest in the sample",
+    "measured": "the fastest in the sample, outliers aside",
     "history": "faster than the present policy, which the kernel has beaten",
     "floor": "the least that is sized for, as the sample saw no faster growth",
 }
@@ -37,7 +35,7 @@ def headline(pool: Recommendation) -> str:
     where = f"{pool['name']} ({count(len(pool['nodes']), 'node')})"
     if not pool["policy"]:
         return f"{where}: no policy fits."
-    doubt = "" if pool["trusted"] else " The sample is too short to trust."
+    doubt = "" if pool["trusted"] else " The sample is not trusted, so nothing is lowered."
     share = pool["comparison"][0]["allocatable_percent"]
     return (
         f"{where}: sized for growth of {per_second(pool['surge']['rate'])}; pods keep {share:g}% of the memory.{doubt}"
@@ -107,29 +105,27 @@ def policy_file(pool: Recommendation) -> str:
         *(f"{each['code']}: {each['message']}" for each in pool["findings"]),
     ]
     comments = [*(line for note in notes for line in _wrapped(note, "# ")), "#", *_reasons(pool, "# ")]
-    lines = [f"{MARK} for {pool['name']}.", *comments, "---", *block({VARIABLE: pool["policy"]})]
+    lines = [
+        f"# Recommended by headroom.eviction for {pool['name']}.",
+        *comments,
+        "---",
+        *block({VARIABLE: pool["policy"]}),
+    ]
     lines += ["# The pool's smallest node. Only the playbook check reads these two."]
     lines += block({"eviction_capacity": pool["capacity"], "eviction_kubelet_version": pool["kubelet_version"]})
     return printable("\n".join(lines) + "\n")
 
 
 def write_files(sizing: Sizing, directory: Path) -> dict[str, str]:
-    """Write recommend.json and POOL.yml, and return the paths by file name."""
+    """Write recommend.json and POOL.yml, and return the paths by those names.
+
+    The directory may be group_vars. A file that a person wrote or changed stays, and the new one goes beside it.
+    """
     whole = json.dumps({"format": FORMAT, **sizing}, indent=1) + "\n"
     files = write_all("recommend", {"recommend.json": ("json", whole)}, directory)
     for name, pool in sizing["pools"].items():
         if pool["policy"]:
-            _require_ours(directory / f"{name}.yml")
-            files |= write_all(name, {f"{name}.yml": ("yml", policy_file(pool))}, directory)
+            path = free_path(directory / f"{name}.yml")
+            suffix, text = path.name.removeprefix(f"{name}."), with_checksum(policy_file(pool), path.name)
+            files |= write_all(name, {f"{name}.yml": (suffix, text)}, directory)
     return files
-
-
-def _require_ours(path: Path) -> None:
-    """The directory may be group_vars, where a file of a pool's name holds the operator's own variables."""
-    try:
-        foreign = path.exists() and not path.read_bytes().startswith(MARK.encode())
-    except OSError as error:
-        raise EvictionError("report_not_written", f"{path} cannot be read: {error.strerror}.") from error
-    if foreign:
-        message = f"{path} was not written by recommend, so it is left alone. Paste the policy above into it."
-        raise EvictionError("report_not_written", message)

@@ -13,6 +13,7 @@
     src: "{{ _eviction_report.transfer.src }}"
     dest: "{{ _eviction_report.transfer.dest }}"
     mode: "0644"
+    backup: "{{ _eviction_artifact == 'eviction_recommend' }}"  # A person may have edited a policy's file there.
   delegate_to: "{{ _eviction_report.transfer.host | default(inventory_hostname) }}"
   run_once: true
   when: _eviction_report.transfer is mapping

@@ -5,6 +5,7 @@ argument_specs:
     version_added: 0.2.0
     description:
       - Read-only. Prints each pool's C(eviction_policy), with the reasons for its values and what it would cost.
+      - The policy keeps the taints, koordlet's settings and all else of the hosts' present one that is not sized.
       - Registers the result of M(headroom.eviction.eviction_sizing_info) as C(recommend_report), and publishes the
         policies as C(eviction_recommend) with M(ansible.builtin.set_stats).
       - C(eviction_report_host) names a host that gets the files in place of the controller.
@@ -48,7 +49,9 @@ argument_specs:
         type: bool
         default: true
       recommend_report_dir:
-        description: A directory on the controller for C(recommend.json) and each pool's C(POOL.yml). Empty for none.
+        description:
+          - A directory on the controller for C(recommend.json) and each pool's C(POOL.yml). Empty for none.
+          - A C(POOL.yml) that someone has edited stays as it is, and the new policy goes to C(POOL.yml.new).
         type: str
         default: ""
       eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from statistics import median_low
 
 from ..._kubelet.model import signals
 from ..._kubelet.model.guards import breaches
@@ -14,43 +13,18 @@ from ..._values.errors import Finding
 from ..._values.listing import count, some
 from ..._values.quantity import approximate_bytes
 from .costs import Cost
-from .measured import Pool
-from .usage import daemons_memory
-
-#: A sample is trusted from this long and this many different readings. The kubelet's cache costs it some seconds.
-TRUSTED_SECONDS, TRUSTED_READINGS, _CACHE_SECONDS = 600, 10, 60
-#: A pool is idle if on no node the pods use, or request, this percentage of the memory.
-_BUSY_PERCENT = 20
+from .evidence import Pool
 
 
 def of_sample(pool: Pool) -> Iterator[Finding]:
-    seconds, readings = (median_low(each[name] for each in pool.usages) for name in ("seconds", "readings"))
-    if seconds < TRUSTED_SECONDS - _CACHE_SECONDS or readings < TRUSTED_READINGS:
-        yield Finding(
-            "sample_too_short",
-            f"The sample is too short to trust: {count(readings, 'reading')} over {seconds} s. Sample for "
-            f"{TRUSTED_SECONDS // 60} minutes or more, with {TRUSTED_READINGS} readings, in the pool's busiest hour.",
-        )
-    if not any(
-        max(usage["pods_memory"], sample.requested.get("memory", 0)) * 100 >= sample.memory * _BUSY_PERCENT
-        for sample, usage in zip(pool.samples, pool.usages)
-    ):
-        yield Finding(
-            "pool_idle",
-            f"On no node do pods use or request {_BUSY_PERCENT}% of the memory. The daemons grow with the pods, so "
-            "sample again under load.",
-        )
+    yield from pool.doubts
     if unread := [each["node"] for each in pool.usages if not each["host_read"]]:
         yield Finding(
             "hosts_not_read",
             f"Only the API was read for {some(unread, 3)}, so the kernel's part is an estimate, and peaks from before "
             "the sample are unknown.",
         )
-    if len(pool.usual) < len(pool.usages):
-        usual = {each["node"] for each in pool.usual}
-        odd = [each for each in pool.usages if each["node"] not in usual]
-        named = some([f"{each['node']} ({approximate_bytes(daemons_memory(each))})" for each in odd], 3)
-        yield Finding("node_outlier", f"The reservations leave out {named}, where the daemons use far more. Look why.")
+    yield from pool.left_out()
     largest = max(each.memory for each in pool.samples)
     if largest > 2 * pool.smallest.memory:
         yield Finding(

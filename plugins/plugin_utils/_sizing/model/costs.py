@@ -12,7 +12,8 @@ from ..._kubelet.model.machine_advice import unsuited
 from ..._kubelet.model.merge import default_hard
 from ..._kubelet.model.reservation import FORMULAS
 from ..._kubelet.model.wanted import Wanted
-from .measured import Pool, withstood
+from .evidence import Pool
+from .measured import withstood
 from .sample import Sample
 
 Settings = Mapping[str, Any]

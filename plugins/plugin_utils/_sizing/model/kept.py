@@ -9,20 +9,13 @@ from typing import Any
 from ..._kubelet.model import signals
 from ..._kubelet.model.advice import LONGEST_POD_GRACE
 from ..._kubelet.model.fields import OPTIONS, same_value
-from ..._kubelet.model.merge import default_hard
-from ..._kubelet.model.version import NEWEST
 from ..._values.duration import parse_duration
 from ..._values.quantity import MEBIBYTE, format_bytes
+from . import present
+from .evidence import Pool
 from .sample import Sample
 from .values import Value, unmeasured, whole_mebibytes
 
-#: In percent. The kubelet has no default for process IDs.
-_DEFAULTS = {
-    **{signal: float(value[:-1]) for signal, value in default_hard(NEWEST).items() if signal != signals.MEMORY},
-    signals.PID: 10.0,
-}
-#: A present threshold outside these percentages is taken for a mistake.
-_SOUND = (0.1, 40)
 #: Points between a hard threshold, a soft one, the start of image GC and its end.
 _STEP = 5
 _LEAST_SOFT_GAP = 100 * MEBIBYTE
@@ -30,75 +23,65 @@ _SOFT_GRACE, _POD_GRACE = "90s", 60
 _AS_NOW = "As at present."
 
 
-def other_thresholds(samples: Sequence[Sample], hard_memory: int) -> list[Value]:
+def other_thresholds(pool: Pool, hard_memory: int) -> list[Value]:
     """The thresholds of disks and process IDs, any soft ones that the pool has, and image GC ahead of them."""
     values, earliest = [], 0.0
-    soft = dict(_soft_memory(samples, hard_memory))
-    for signal, default in _DEFAULTS.items():
-        present = _highest_share(samples, "evictionHard", signal)
-        share = present or default
+    soft = dict(_soft_memory(pool, hard_memory))
+    for signal, default in present.DEFAULT_SHARES.items():
+        highest = max(present.share("evictionHard", signal, each) for each in _usual(pool, f"hard[{signal}]"))
+        share = highest or default
         origin = "A usual value, as the kubelet has no default" if signal == signals.PID else "The kubelet's default"
-        reason = "As the highest at present." if present else f"{origin}. The pool has no working threshold."
+        reason = "As the highest at present." if highest else f"{origin}. The pool has no working threshold."
         values.append(unmeasured("hard", signal, f"{share:g}%", reason))
-        if _having(samples, "evictionSoft", signal):
-            present = _highest_share(samples, "evictionSoft", signal) or 0
-            share = present if present > share else share + _STEP
+        if _with_soft(pool, signal):
+            highest = pool.highest(f"soft[{signal}]")
+            share = highest if highest > share else share + _STEP
             soft[signal] = f"{share:g}%"
         if signal in (signals.NODEFS, signals.IMAGEFS):
             earliest = max(earliest, share)
-    return [*values, *_soft(samples, soft), *_image_gc(samples, earliest)]
+    return [*values, *_soft(pool, soft), *_image_gc(pool, earliest)]
 
 
-def _having(samples: Sequence[Sample], field: str, signal: str) -> list[Sample]:
-    return [each for each in samples if not signals.is_disabled(each.settings[field].get(signal, "0%"))]
+def _usual(pool: Pool, setting: str) -> list[Sample]:
+    return [each.sample for each in pool.usual(setting)]
 
 
-def _highest_share(samples: Sequence[Sample], field: str, signal: str) -> float | None:
-    """As a percentage, which suits every disk of the pool."""
-    shares = []
-    for sample in _having(samples, field, signal):
-        value, seen = sample.settings[field][signal], sample.supply.get(signal)
-        if value.endswith("%"):
-            shares.append(round(signals.parse_percentage(value) * 100, 1))
-        elif seen and seen.capacity:
-            shares.append(math.ceil(signals.threshold_amount(value, seen.capacity) * 1000 / seen.capacity) / 10)
-    return max((share for share in shares if _SOUND[0] <= share <= _SOUND[1]), default=None)
+def _with_soft(pool: Pool, signal: str) -> list[Sample]:
+    return [each for each in _usual(pool, f"soft[{signal}]") if present.has_threshold("evictionSoft", signal, each)]
 
 
-def _soft_memory(samples: Sequence[Sample], hard: int) -> Iterator[tuple[str, str]]:
+def _soft_memory(pool: Pool, hard: int) -> Iterator[tuple[str, str]]:
     def gap(sample: Sample) -> int:
-        soft, present = (
-            signals.threshold_amount(sample.settings[field].get(signals.MEMORY), sample.memory)
-            for field in ("evictionSoft", "evictionHard")
-        )
-        return soft - present
+        return present.memory_threshold("evictionSoft", sample) - present.memory_threshold("evictionHard", sample)
 
-    if having := _having(samples, "evictionSoft", signals.MEMORY):
-        room = (min(each.memory for each in samples) - hard) // 4
-        yield signals.MEMORY, format_bytes(hard + whole_mebibytes(min(max(_LEAST_SOFT_GAP, *map(gap, having)), room)))
+    if having := _with_soft(pool, signals.MEMORY):
+        room = (pool.smallest.memory - hard) // 4
+        amount = hard + min(max(_LEAST_SOFT_GAP, *map(gap, having)), room)
+        least = pool.highest(f"soft[{signals.MEMORY}]") if pool.doubts else 0
+        yield signals.MEMORY, format_bytes(whole_mebibytes(max(amount, least)))
 
 
-def _soft(samples: Sequence[Sample], thresholds: dict[str, str]) -> Iterator[Value]:
+def _soft(pool: Pool, thresholds: dict[str, str]) -> Iterator[Value]:
     for signal, value in thresholds.items():
         yield unmeasured("soft", signal, value, "The pool has a soft threshold, which stays ahead of the hard one.")
-        periods = (each.settings["evictionSoftGracePeriod"].get(signal, "0s") for each in samples)
+        periods = (present.grace_period(signal, each) for each in _usual(pool, f"soft_grace_period[{signal}]"))
         longest = max(periods, key=parse_duration)
         kept = parse_duration(longest) > 0
         reason = "As the longest at present." if kept else "Without one, a soft threshold is a hard one."
         yield unmeasured("soft_grace_period", signal, longest if kept else _SOFT_GRACE, reason)
     if thresholds:
-        cap = max(each.settings["evictionMaxPodGracePeriod"] for each in samples)
+        cap = max(each.intended["evictionMaxPodGracePeriod"] for each in _usual(pool, "max_pod_grace_period"))
         kept = 0 < cap <= LONGEST_POD_GRACE
         reason = "As the longest at present." if kept else "The time that a soft eviction gives a pod to stop."
         yield unmeasured("max_pod_grace_period", None, cap if kept else _POD_GRACE, reason)
 
 
-def _image_gc(samples: Sequence[Sample], earliest: float) -> Iterator[Value]:
-    evicted = any(each.trouble.disk_evictions for each in samples)
+def _image_gc(pool: Pool, earliest: float) -> Iterator[Value]:
+    evicted = any(each.trouble.disk_evictions for each in pool.samples)
     lead = _STEP * (2 if evicted else 1)
     present_high, present_low = (
-        min(each.settings[name] for each in samples)
-        for name in ("imageGCHighThresholdPercent", "imageGCLowThresholdPercent")
+        min(each.intended[OPTIONS[option].name] for each in _usual(pool, option))
+        for option in ("image_gc_high_threshold", "image_gc_low_threshold")
     )
     high = max(_STEP + 1, min(present_high, math.floor(100 - earliest - lead)))
     why = ", as pods were evicted for disk space" if evicted else ""
@@ -109,18 +92,23 @@ def _image_gc(samples: Sequence[Sample], earliest: float) -> Iterator[Value]:
 
 
 def enforcement(samples: Sequence[Sample]) -> Iterator[Value]:
-    """Nodes that differ in it keep what they have: the memory threshold holds with or without."""
-    if _shared(samples, "enforceNodeAllocatable") and all(each.settings["cgroupsPerQOS"] for each in samples):
-        others = [entry for entry in samples[0].settings["enforceNodeAllocatable"] if entry not in ("none", "pods")]
+    """Nodes that differ in it keep what they have: the memory threshold holds with or without.
+
+    The kubelet's default is not stated where the nodes have it, as a platform may have no such setting.
+    """
+    enforced = samples[0].intended["enforceNodeAllocatable"]
+    alike = _shared(samples, "enforceNodeAllocatable") and all(each.settings["cgroupsPerQOS"] for each in samples)
+    if alike and enforced != ["pods"]:
+        others = [entry for entry in enforced if entry not in ("none", "pods")]
         reason = "Holds the pods to allocatable, so that they cannot take what is reserved."
         yield unmeasured("enforce_node_allocatable", None, ["pods", *others], reason)
-    if any(each.machine["cgroup_version"] == 2 and each.settings["kernelMemcgNotification"] for each in samples):
+    if any(each.machine["cgroup_version"] == 2 and each.intended["kernelMemcgNotification"] for each in samples):
         yield unmeasured("kernel_memcg_notification", None, False, "It does nothing on cgroup v2.")
 
 
 def numa_reservation(samples: Sequence[Sample], total: int) -> Iterator[Value]:
     """The static memory manager wants the reservations and the threshold again, divided among the NUMA nodes."""
-    entries = next((each.settings["reservedMemory"] for each in samples if _is_static(each)), None)
+    entries = next((each.intended["reservedMemory"] for each in samples if _is_static(each)), None)
     if not entries:
         return
     share, rest = divmod(total // MEBIBYTE, len(entries))
@@ -149,12 +137,12 @@ def carried_over(samples: Sequence[Sample], taken: Sequence[Value]) -> Iterator[
                 yield unmeasured(option, key, value, _AS_NOW)
     for option in ("pressure_transition_period", "kube_reserved_cgroup", "system_reserved_cgroup"):
         spec = OPTIONS[option]
-        present: Any = samples[0].settings[spec.name]
+        running: Any = samples[0].settings[spec.name]
         if _shared(samples, spec.name) and not any(
-            same_value(spec.name, present, each) for each in (spec.default, None)
+            same_value(spec.name, running, each) for each in (spec.default, None)
         ):
-            yield unmeasured(option, None, present, _AS_NOW)
+            yield unmeasured(option, None, running, _AS_NOW)
 
 
 def _shared(samples: Sequence[Sample], field: str) -> bool:
-    return all(same_value(field, each.settings[field], samples[0].settings[field]) for each in samples)
+    return all(same_value(field, each.intended[field], samples[0].intended[field]) for each in samples)

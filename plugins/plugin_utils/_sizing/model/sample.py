@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypedDict
 
 from ..._history.model.history import Eviction
@@ -18,6 +18,7 @@ from ..._kubelet.model.review import Review, review_configz
 from ..._kubelet.model.signals import Observation
 from ..._kubelet.model.supply import supply_on
 from ..._kubelet.model.version import minor_of
+from ..._policy.model.document import Policy
 from ..._values.errors import EvictionError
 from ..._values.timestamps import epoch_seconds
 
@@ -29,12 +30,16 @@ class Daemon(TypedDict):
 
     path: str
     kubernetes: bool
+    #: Its working set, and the part of that which the kernel can take back.
     used: int
+    cache: int
     peak: int
 
 
 class HostReading(TypedDict):
     cgroups: list[Daemon]
+    #: Shared memory and files in tmpfs, outside the pods.
+    shared: int
     host: dict[str, Any]
 
 
@@ -44,6 +49,8 @@ class Use(NamedTuple):
     time: float
     memory: int
     cpu: int | None
+    #: Without page cache or the kernel's memory. The working set stands in where the kubelet does not tell.
+    anonymous: int
 
 
 class Reading(NamedTuple):
@@ -63,6 +70,8 @@ class Trouble:
     beaten: bool = False
     memory_evictions: int = 0
     disk_evictions: int = 0
+    #: Whether the history could not be read.
+    unknown: bool = False
 
 
 @dataclass
@@ -81,10 +90,19 @@ class Sample:
     daemons: Sequence[Daemon] | None = None
     pods: Sequence[Pod] | None = None
     trouble: Trouble = field(default_factory=Trouble)
+    shared_memory: int = 0
+    #: The host's present policy, which may not have been applied yet.
+    policy: Policy = field(default_factory=Policy)
 
     @property
     def settings(self) -> Fields:
         return self.present.settings
+
+    @cached_property
+    def intended(self) -> Fields:
+        """The settings with the host's policy laid over them."""
+        stated = self.policy.kubelet_settings(self.capacity)
+        return review_configz(self.version, self.settings, self.capacity, stated).settings if stated else self.settings
 
     @property
     def version(self) -> str:
@@ -129,7 +147,8 @@ def sample_of(node: Fields, configz: Fields, summary: Fields, host: HostReading 
     supply = supply_on(machine, configz, observed)
     starts = {each.get("name"): each.get("startTime") for each in summary["node"].get("systemContainers") or ()}
     started = epoch_seconds(starts["kubelet"]) if starts.get("kubelet") else 0
-    return Sample(name, node, present, machine, supply, readings, started, host["cgroups"] if host else None)
+    daemons, shared = (host["cgroups"], host.get("shared", 0)) if host else (None, 0)
+    return Sample(name, node, present, machine, supply, readings, started, daemons, shared_memory=shared)
 
 
 def trouble_of(endings: Sequence[Eviction], started: float) -> Trouble:
@@ -147,24 +166,29 @@ def trouble_of(endings: Sequence[Eviction], started: float) -> Trouble:
 def reading_of(summary: Fields, settings: Fields) -> Reading:
     """Without cgroupsPerQOS the kubelet gives the root cgroup for that of the pods, so they are added up."""
     stats = summary["node"]
-    whole = _use(stats)
+    # Some kernels keep no statistics for the root cgroup, and the kubelet then reports its rssBytes as 0.
+    use_of = partial(_use, has_rss=bool((stats.get("memory") or {}).get("rssBytes")))
+    whole = use_of(stats)
     if whole is None:
         raise EvictionError("not_measurable", "The kubelet's summary has no figures for the node's memory.")
-    parts = {each.get("name"): _use(each) for each in stats.get("systemContainers") or ()}
+    parts = {each.get("name"): use_of(each) for each in stats.get("systemContainers") or ()}
     pods = parts.get("pods") if settings["cgroupsPerQOS"] else None
     if pods is None:
-        pods = Use(whole.time, sum(use.memory for use in map(_use, summary.get("pods") or ()) if use), None)
+        uses = list(filter(None, map(use_of, summary.get("pods") or ())))
+        pods = Use(whole.time, sum(use.memory for use in uses), None, sum(use.anonymous for use in uses))
     # Where the two share a cgroup, the summary lists it twice.
     own = dict.fromkeys(use for name in ("kubelet", "runtime") if (use := parts.get(name)))
     return Reading(whole, pods, tuple(own))
 
 
-def _use(stats: Fields) -> Use | None:
+def _use(stats: Fields, has_rss: bool) -> Use | None:
     memory = stats.get("memory") or {}
     if memory.get("workingSetBytes") is None or not memory.get("time"):
         return None
     cpu = (stats.get("cpu") or {}).get("usageCoreNanoSeconds")
-    return Use(epoch_seconds(memory["time"]), int(memory["workingSetBytes"]), None if cpu is None else int(cpu))
+    used = int(memory["workingSetBytes"])
+    anonymous = int(memory.get("rssBytes", used)) if has_rss else used
+    return Use(epoch_seconds(memory["time"]), used, None if cpu is None else int(cpu), anonymous)
 
 
 def for_admission(pod: Pod) -> Pod:

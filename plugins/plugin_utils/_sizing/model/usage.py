@@ -5,14 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from statistics import median_low
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from ..._kubelet.model import signals, supply
 from ..._kubelet.model.reaction import REACTION_SECONDS
+from ..._values.quantity import MEBIBYTE
 from .sample import Daemon, Reading, Sample, Use
 
 #: The kubelet caches each cgroup's figures on its own. Two that are further apart than this are not subtracted.
 _SAME_MOMENT = 1
+#: Daemons need their programs and a few files in the page cache. More than this is there because memory was free.
+NEEDED_CACHE = 256 * MEBIBYTE
+#: Growth that is this many seconds away from the fastest is another burst.
+_ANOTHER_BURST = 60
 
 
 class Usage(TypedDict):
@@ -28,6 +33,8 @@ class Usage(TypedDict):
     system_memory: int
     #: The part of that which is page cache: the kubelet counts it as used, and the kernel can take it back.
     cache: int
+    #: The page cache outside the pods that is not counted. Without the host, files in tmpfs look the same.
+    spare_cache: int
     #: The mean. None if the sample has no two readings to take it from.
     cpu: int | None
     #: What memory.available still counts when the kernel runs out: its own part, and huge pages or the like.
@@ -39,9 +46,25 @@ class Usage(TypedDict):
     growth: int
 
 
+class _Part(NamedTuple):
+    """What some daemons usually hold, their page cache, and how much more they held at their peak."""
+
+    held: int
+    cache: int
+    surplus: int
+
+    @property
+    def needed_cache(self) -> int:
+        return min(self.cache, NEEDED_CACHE)
+
+    @property
+    def steady(self) -> int:
+        return self.held + self.needed_cache
+
+
 def usage_of(sample: Sample) -> Usage:
-    readings = sorted({each.node.time: each for each in sample.readings}.values(), key=lambda each: each.node.time)
-    kube, system = _daemons(readings, sample.daemons or ())
+    readings = _distinct(sample)
+    kube, system = _daemons(sample, readings)
     memory = sample.supply[signals.MEMORY]
     kernel = sum(memory.withheld.get(cause, 0) for cause in (supply.KERNEL, supply.MIN_FREE))
     return Usage(
@@ -49,42 +72,70 @@ def usage_of(sample: Sample) -> Usage:
         readings=len(readings),
         seconds=int(readings[-1].node.time - readings[0].node.time),
         host_read=sample.daemons is not None,
-        kube_memory=kube,
-        system_memory=system,
-        cache=min(system, _cache(sample)),
+        kube_memory=kube.steady + kube.surplus,
+        system_memory=system.steady + system.surplus,
+        cache=system.needed_cache,
+        spare_cache=sum(part.cache - part.needed_cache for part in (kube, system)),
         cpu=_cpu(readings),
         kernel_memory=kernel,
         kernel_estimated=memory.estimated,
         unusable_memory=memory.floor - kernel,
         pods_memory=max(each.pods.memory for each in readings),
-        growth=_growth([each.node for each in readings]),
+        growth=max(_growth(readings).values()),
     )
+
+
+def steady_usage_of(sample: Sample) -> Usage:
+    """The same without the daemons' peaks, and without the fastest burst of growth."""
+    readings = _distinct(sample)
+    (kube, system), rates = _daemons(sample, readings), _growth(readings)
+    burst = max(rates, key=rates.__getitem__)
+    again = max((rate for moment, rate in rates.items() if abs(moment - burst) > _ANOTHER_BURST), default=0)
+    return {**usage_of(sample), "kube_memory": kube.steady, "system_memory": system.steady, "growth": again}
 
 
 def daemons_memory(usage: Usage) -> int:
     return usage["kube_memory"] + usage["system_memory"]
 
 
-def _daemons(readings: Sequence[Reading], cgroups: Sequence[Daemon]) -> tuple[int, int]:
-    """All that is not the pods' is the daemons'. Their cgroups say whose it is, and how much more it once was."""
+def _distinct(sample: Sample) -> list[Reading]:
+    return sorted({each.node.time: each for each in sample.readings}.values(), key=lambda each: each.node.time)
+
+
+def _daemons(sample: Sample, readings: Sequence[Reading]) -> tuple[_Part, _Part]:
+    """The kubelet with the runtime, and the rest. Each has at least what its own cgroups hold.
+
+    On cgroup v2 the root's working set leaves out slab and page tables, which the pods' includes, so their difference
+    can be anything down to nothing. It only tells of page cache. Anonymous memory is counted alike in both.
+    """
     aligned = [each for each in readings if abs(each.node.time - each.pods.time) <= _SAME_MOMENT]
-    outside = [max(0, each.node.memory - each.pods.memory) for each in aligned or readings]
-    usual = median_low(outside)
-    highest = max(outside) if aligned else usual
-    reported = [sum(use.memory for use in each.kubernetes) for each in readings]
-    own = [each for each in cgroups if each["kubernetes"]]
-    kube_usual = min(usual, max(median_low(reported), sum(each["used"] for each in own)))
-    kube = max(min(highest, max(reported)), kube_usual + sum(each["peak"] - each["used"] for each in own))
+    moments = aligned or readings
+    # A kubelet that has no cgroup of its own reports the root's.
+    reported = [[use for use in each.kubernetes if use.anonymous < each.node.anonymous] for each in moments]
+    anonymous = [sum(use.anonymous for use in uses) for uses in reported]
+    own, others = ([each for each in sample.daemons or () if each["kubernetes"] is kind] for kind in (True, False))
+    kube = _part(
+        own,
+        held=median_low(anonymous),
+        working_set=median_low(sum(use.memory for use in uses) for uses in reported),
+        surplus=max(max(anonymous) - median_low(anonymous), sum(each["peak"] - each["used"] for each in own)),
+    )
+    rest = [max(0, each.node.anonymous - each.pods.anonymous - part) for each, part in zip(moments, anonymous)]
+    usual = median_low(rest)
     # The other services have no reason to be at their peaks together.
-    spike = max((each["peak"] - each["used"] for each in cgroups if not each["kubernetes"]), default=0)
-    return kube, max(highest - kube, usual - kube_usual + spike)
+    spikes = [max(rest) - usual if aligned else 0, *(each["peak"] - each["used"] for each in others)]
+    return kube, _part(
+        others,
+        held=usual + sample.shared_memory - (kube.held - median_low(anonymous)),
+        working_set=median_low(each.node.memory - each.pods.memory for each in moments) - kube.held - kube.cache,
+        surplus=max(spikes),
+    )
 
 
-def _cache(sample: Sample) -> int:
-    """Without the host, files in memory and the like are taken for cache too."""
-    first, held, kernel = sample.readings[0], sample.machine["daemon_memory"], sample.machine["kernel_memory"]
-    rest = max(0, first.node.memory - first.pods.memory - held["total"]) if held else 0
-    return min(rest, kernel["active_cache"]) if kernel else rest
+def _part(cgroups: Sequence[Daemon], held: int, working_set: int, surplus: int) -> _Part:
+    used = sum(each["used"] for each in cgroups)
+    held = max(held, used - sum(each.get("cache", 0) for each in cgroups))
+    return _Part(held, max(working_set, used, held) - held, surplus)
 
 
 def _cpu(readings: Sequence[Reading]) -> int | None:
@@ -103,13 +154,17 @@ def _millicores(uses: Sequence[Use]) -> float | None:
     return sum(used for used, _step in steps) / seconds / 10**6 if seconds > 0 else None
 
 
-def _growth(uses: Sequence[Use]) -> int:
-    """A burst that ends sooner than the kubelet reacts needs only its own size, so it is spread over that time."""
-    fastest = 0.0
+def _growth(readings: Sequence[Reading]) -> dict[float, int]:
+    """By moment, how fast anonymous memory grew from then on. Page cache gives way, however fast it fills.
+
+    A burst that ends sooner than the kubelet reacts needs only its own size, so it is spread over that time.
+    """
+    uses = [each.node for each in readings]
+    rates = dict.fromkeys((each.time for each in uses), 0)
     for index, earlier in enumerate(uses):
         for following in range(index + 1, len(uses)):
-            seconds = uses[following].time - earlier.time
-            fastest = max(fastest, (uses[following].memory - earlier.memory) / max(seconds, REACTION_SECONDS))
+            seconds, grown = uses[following].time - earlier.time, uses[following].anonymous - earlier.anonymous
+            rates[earlier.time] = max(rates[earlier.time], math.ceil(grown / max(seconds, REACTION_SECONDS)))
             if seconds >= REACTION_SECONDS:
                 break
-    return math.ceil(fastest)
+    return rates

@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime, timezone
+from functools import partial
 
 import pytest
 import yaml
@@ -10,6 +11,7 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing import o
 from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.options import read_options
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from support.actions import run_action
+from support.offline_play import run_playbook
 from support.sized_node import MI, SizedNode
 
 NODES = {each.name: each for each in (SizedNode("a", labels={"pool": "big-1"}), SizedNode("b"), SizedNode("c"))}
@@ -21,20 +23,21 @@ def pauses():
     """Sampling sleeps for real."""
 
 
+def answer(request, refused=(), events=()):
+    _api, _version, kind, *rest = request.path.strip("/").split("/")
+    if {kind, *rest} & set(refused):
+        return FORBIDDEN
+    if kind != "nodes":
+        return {"items": list(events) if kind == "events" else []}
+    if len(rest) < 2:
+        return NODES[rest[0]].node() if rest else {"items": [each.node() for each in NODES.values()]}
+    return {"kubeletconfig": NODES[rest[0]].configz()} if "configz" in rest else NODES[rest[0]].summary()
+
+
 @pytest.fixture
 def size(server, access):
     def run(refused=(), events=(), **options):
-        def answer(request):
-            _api, _version, kind, *rest = request.path.strip("/").split("/")
-            if {kind, *rest} & set(refused):
-                return FORBIDDEN
-            if kind != "nodes":
-                return {"items": list(events) if kind == "events" else []}
-            if not rest:
-                return {"items": [each.node() for each in NODES.values()]}
-            return {"kubeletconfig": NODES[rest[0]].configz()} if "configz" in rest else NODES[rest[0]].summary()
-
-        server.script = answer
+        server.script = partial(answer, refused=refused, events=events)
         return run_action(ActionModule, {**access, "label_selectors": "any", "period": 1, **options})
 
     return run
@@ -48,6 +51,8 @@ def test_each_pool_gets_a_policy_from_what_could_be_read(size, server):
         each.partition(":")[0] for each in result["warnings"]
     }
     assert result["pools"]["no_pool"]["comparison"][0]["rejected"] is None
+    doubts = [each["message"] for each in result["pools"]["no_pool"]["findings"] if each["code"] == "sample_incomplete"]
+    assert [text.split()[:2] for text in doubts] == [["Only", "1"], ["Without", "the"]]
     assert {request.method for request in server.requests} == {"GET"}
 
 
@@ -84,9 +89,28 @@ def test_the_files_stay_in_their_folder_and_spare_the_operators_own(size, tmp_pa
         ["eviction_capacity", "eviction_kubelet_version"],
     )
     (folder / "___all.yml").write_text("ansible_user: core\n")
-    with pytest.raises(EvictionError, match="was not written by recommend"):
-        output.write_files(sizing, folder)
+    assert output.write_files(sizing, folder)["___all.yml"] == str(folder / "___all.yml.new")
     assert (folder / "___all.yml").read_text() == "ansible_user: core\n"
+
+
+def test_the_playbook_keeps_the_hosts_policy_and_a_persons_edits(server, tmp_path):
+    server.script = answer
+    env = {"K8S_AUTH_HOST": server.url, "K8S_AUTH_SSL_CA_CERT": server.ca_cert, "K8S_AUTH_API_KEY": "t0ken-t0ken"}
+    asked = {"recommend_period": 1, "recommend_read_hosts": False, "recommend_report_dir": "."}
+    present = {"taints": ["pool=web:NoSchedule"], "koordlet": {"mode": "api"}}
+    inventory = {"pool_web": {"hosts": {"b": {}, "c": {}}, "vars": {**asked, "eviction_policy": present}}}
+
+    def recommend(name):
+        run = run_playbook(tmp_path, "headroom.eviction.recommend", inventory, "-e", "eviction_hosts=pool_web", env=env)
+        assert run.ok, run.output
+        return yaml.safe_load((tmp_path / name).read_text())["eviction_policy"], run.output
+
+    assert recommend("pool_web.yml")[0].items() > present.items()
+    path = tmp_path / "pool_web.yml"
+    path.write_text(edited := path.read_text().replace("pool=web", "pool=shop"))
+    policy, shown = recommend("pool_web.yml.new")
+    assert (path.read_text(), policy["taints"]) == (edited, ["pool=shop:NoSchedule"])
+    assert "file_kept" in shown
 
 
 @pytest.mark.parametrize("rate", ["20Mi", "20 MiB/s", "20Mi / sec", 20 * MI])

@@ -329,6 +329,13 @@ job_templates:
             type: multiselect
             choices: [api, taint, memory, allocatable, nodefs, imagefs, inodes, pid, storage_limit, ranking, surge]
             required: false
+          - &verify_scope
+            variable: verify_scope
+            question_name: Nodes to drill
+            question_description: canary takes one node for each distinct policy. A node that runs pods is drained first.
+            type: multiplechoice
+            choices: [canary, all]
+            required: false
           - &verify_staging
             variable: verify_staging
             question_name: Stage a threshold
@@ -488,6 +495,7 @@ workflow_job_templates:
           - *eviction_allow
           - *eviction_skip
           - *verify_kinds
+          - *verify_scope
           - *verify_staging
           - *verify_allow
           - *eviction_accept

@@ -166,7 +166,7 @@ def test_drift_passes_the_workflows_first_audit_and_fails_any_other(launch, proj
     first = WORKFLOW["related"]["workflow_nodes"][0]
     job = launch("audit", {}, variables=first["extra_data"], project=project)
     assert (job.ok, "drift" in job.artifacts["eviction_audit"]["findings"]) == (True, True), job.output
-    job = launch("audit", {"audit_fail_on": "error"}, project=project)
+    job = launch("audit", {}, project=project)
     assert (job.ok, job.artifacts["eviction_audit"]["passed"]) == (False, False), job.output
 
 

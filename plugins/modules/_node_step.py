@@ -37,7 +37,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._node import cgroups, daemons, discovery, logs, pending, static_pods, transaction
+from ..module_utils._node import cgroups, daemons, discovery, logs, pending, pod_needs, static_pods, transaction
 from ..module_utils._node.errors import EvictionError
 
 STEPS: dict[str, Callable[..., Any]] = {
@@ -45,6 +45,7 @@ STEPS: dict[str, Callable[..., Any]] = {
     "cgroups": cgroups.inspect,
     "daemons": daemons.measure,
     "logs": logs.read,
+    "pod_needs": pod_needs.check,
     "apply": transaction.apply,
     "confirm": transaction.confirm,
     "roll_back": transaction.roll_back,

@@ -9,7 +9,8 @@ short_description: Set a kubelet's eviction thresholds, reservations and enforce
 description:
   - Checks the new settings against a model of the kubelet and against the live node, writes them where they take
     effect, restarts the kubelet once, and verifies it.
-  - It then looks at the pods. If the restart has cost one, the task fails with C(pods_lost) and the change stays.
+  - It then waits until each pod is supervised and Ready as before. If the restart has cost one, the task fails with
+    C(pods_lost) and the change stays.
   - The node undoes the change by itself unless it is confirmed, so a lost controller or a reboot ends in a working
     kubelet.
   - An omitted option or key keeps its effective value, implicit defaults included.
@@ -104,10 +105,12 @@ options:
       - The guards to lift, by code. C(docs/restart-guards.md) explains each.
       - About the pods, they are V(allocatable_below_requests), V(allocatable_below_usage), V(already_breached),
         V(device_unavailable), V(extended_resource_shortage), V(host_port_conflict), V(node_affinity_mismatch),
-        V(not_drained), V(os_mismatch), V(pods_lost), V(untolerated_taint) and V(unverified_shrink).
+        V(not_drained), V(os_mismatch), V(pods_lost), V(pods_unchecked), V(readiness_over_budget),
+        V(startup_probe_fails), V(startup_probe_unproven), V(untolerated_taint), V(unverified_shrink) and
+        V(volume_unavailable).
       - About the node, they are V(cgroup_missing), V(cgroup_usage_above_reservation), V(cgroup_version),
         V(cpu_manager_checkpoint), V(feature_gate_missing), V(flag_removed), V(kernel_tunables),
-        V(memory_manager_checkpoint), V(swap_enabled) and V(unapplied_changes).
+        V(kubelet_stopped), V(memory_manager_checkpoint), V(swap_enabled) and V(unapplied_changes).
     type: raw
   assume_drained:
     description:
@@ -124,7 +127,9 @@ options:
     choices: [auto, drop_in, config_file]
     default: auto
   timeout:
-    description: How long the kubelet may take to come up, then to be verified, and then to take up its pods.
+    description:
+      - How long the kubelet may take to come up, then to be verified, and then to take up its pods.
+      - The pods get this long to be Ready again, beyond the periods of their probes.
     type: raw
     default: 90
   max_concurrent_restarts:

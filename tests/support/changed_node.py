@@ -20,5 +20,10 @@ class ChangedNode(SimulatedNode):
     def systemctl(self, *arguments):
         return self.machine.systemd.systemctl(*arguments)
 
+    def create_pod_with_config_map(self, name):
+        """The pod and its ConfigMap have the same name."""
+        self.machine.cluster.config_maps.add(name)
+        self.create_pod(name, volumes=[{"name": "settings", "configMap": {"name": name}}])
+
     def phases(self):
         return {pod["metadata"]["name"]: pod["status"]["phase"] for pod in self.pods()}

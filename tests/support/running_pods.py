@@ -28,6 +28,23 @@ def running(name="p", restarts=0, container=None, metadata=None, **spec):
     )
 
 
+def probed(name="p", metadata=None, **probes):
+    """A pod whose container has started and is ready, with probes such as `startup`."""
+    container = {"ports": [{"name": "http", "containerPort": 80}], **{f"{x}Probe": y for x, y in probes.items()}}
+    found = running(name, container=container, metadata=metadata)
+    status = {**found["status"]["containerStatuses"][0], "started": True, "ready": True}
+    return with_status(found, podIP="10.0.0.7", containerStatuses=[status])
+
+
+def mounting(volume, name="p", **spec):
+    """A running pod whose container mounts the volume, under the name `data`."""
+    return running(name, container={"volumeMounts": [{"name": "data"}]}, volumes=[{"name": "data", **volume}], **spec)
+
+
+def failed_mount(cause, at=100, count=1):
+    return {**event("FailedMount", f'MountVolume.SetUp failed for volume "data" : {cause}', at=at), "count": count}
+
+
 def with_status(found, **status):
     return {**found, "status": {**found["status"], **status}}
 

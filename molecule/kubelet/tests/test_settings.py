@@ -75,10 +75,11 @@ def test_a_kubelet_that_a_hand_edit_stopped_is_repaired(kubelet, host):
     assert host.service("kubelet").is_running
 
 
-def test_without_cluster_access_only_a_shrink_is_refused(kubelet, tmp_path):
+def test_without_cluster_access_a_shrink_needs_its_own_consent(kubelet, tmp_path):
     alone = {"KUBECONFIG": None, "HOME": str(tmp_path)}
-    assert "memory from" in kubelet.refuse("unverified_shrink", env=alone, hard={"memory.available": "2Gi"})
-    assert kubelet.must_set(env=alone, hard={"memory.available": "512Mi"})["verified"] == "process"
+    unchecked = {"env": alone, "allow": "pods_unchecked"}
+    assert "memory from" in kubelet.refuse("unverified_shrink", hard={"memory.available": "2Gi"}, **unchecked)
+    assert kubelet.must_set(hard={"memory.available": "512Mi"}, **unchecked)["verified"] == "process"
     assert kubelet.hard()["memory.available"] == "512Mi"
 
 

@@ -68,7 +68,7 @@ def test_comments_and_respellings_are_no_edits_even_without_cluster_access(tuned
     assert f"--hostname-override={tuned.name}" in host.process.get(comm="kubelet").args
 
     tuned.shell(HARMLESS)
-    assert tuned.must_set(env=alone, check=True, max_pod_grace_period=42)["restarted"]
+    assert tuned.must_set(env=alone, check=True, allow="pods_unchecked", max_pod_grace_period=42)["restarted"]
     tuned.shell(f"rm {FOLDER}/10-pids.conf")
     assert "the removal of podPidsLimit" in tuned.refuse("unapplied_changes", env=alone, max_pod_grace_period=42)
 

@@ -61,6 +61,8 @@ def survey(
     )
     if main := int(unit["MainPID"]):
         _examine_processes(found, unit, command, main)
+    else:
+        found.stopped = systemd.was_stopped(found.unit)
     if any(each["asks_version"] for each in searches):
         found.version = systemd.run(command.program, "--version")
     elif found.kubelet:

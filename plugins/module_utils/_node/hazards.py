@@ -28,13 +28,15 @@ class Lookout:
         with suppress(EvictionError, OSError):
             self._read = _read_at(started, self._conditions, self._baseline) if started else set()
 
-    def reasons(self, left: Sequence[str], given: Sequence[str]) -> list[str]:
-        """Nothing is a reason to spare a kubelet that does not work."""
+    def reasons(self, left: Sequence[str], given: Sequence[str] | None) -> list[str]:
+        """Nothing is a reason to spare a kubelet that does not work. `given` is None if no controller has looked."""
         reasons = [f"Others have edited {path} so that our values cannot be told from theirs." for path in left]
         try:
-            reasons += [*given, *self._hazards()]
+            reasons += [*(given or ()), *self._hazards()]
         except (EvictionError, OSError) as error:
             reasons.append(f"Something that a start reads cannot be read: {error}")
+        if given is None and self.processes:
+            reasons += self._rejections()
         return reasons if reasons and self._service.is_up() else []
 
     def _hazards(self) -> Iterator[str]:
@@ -49,10 +51,17 @@ class Lookout:
                 yield f"The kubelet would exit, as the cgroup {path} is gone."
         if conditions["shrinks"] and (arrived := sorted({*_pods(conditions)} - {*self._baseline["pods"]})):
             yield f"Allocatable would shrink, and pods that may not fit have arrived (UID {', '.join(arrived[:5])})."
-        if (kubeconfig := conditions["kubeconfig"]) and (
-            pods := readmission.rejected(kubeconfig, conditions["node"], conditions["extended_resources"])
-        ):
-            yield f"A restarted kubelet would reject {', '.join(pods[:10])}."
+
+    def _rejections(self) -> Iterator[str]:
+        conditions = self._conditions
+        if not (conditions["kubeconfig"] and _pods(conditions)):
+            return
+        try:
+            pods = readmission.rejected(conditions["kubeconfig"], conditions["node"], conditions["extended_resources"])
+        except EvictionError as error:
+            yield error.message
+        else:
+            yield from [f"A restarted kubelet would reject {', '.join(pods[:10])}."] if pods else ()
 
 
 def _inputs(conditions: Conditions) -> dict[str, str]:

@@ -68,6 +68,7 @@ class Survey:
     directory: str = "/"
     variables: dict[str, str] = field(default_factory=dict)
     needs_reload: bool = False
+    stopped: bool = False
     hostname: str = ""
     machine_id: str = ""
     trial: dict[str, Any] | None = None
@@ -112,6 +113,8 @@ class KubeletFacts:
     layout: str = ""
     version: str = ""
     started_at: float | None = None  # None while it is not running
+    stopped: bool = False  # by someone, as opposed to a crash
+    time: float = 0  # the node's, at the survey
     uptime: float = 0
     supervised: bool = False
     hosts_control_plane: bool = False

@@ -1,41 +1,45 @@
 """Which pods a restarted kubelet would turn away, as far as a node can learn that without a controller.
 
-It reads its own Node and pods as the kubelet does, with the client certificate of the kubelet's kubeconfig. Where it
-cannot, it knows of no such pod. The whole model is the controller's; a test holds the two to the same answers.
+It reads its own Node and pods as the kubelet does, with the kubelet's kubeconfig. The whole model is the controller's;
+a test holds the two to the same answers.
 """
 
 from __future__ import annotations
 
-import base64
 import http.client
-import json
-import os
 import re
-import ssl
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
-from . import files
+from . import kubelet_client
 from .errors import EvictionError
 
 Fields = Mapping[str, Any]
 
-_SECONDS = 5
+_ATTEMPTS = 3
 
 
 def rejected(kubeconfig: str, name: str, offered: Mapping[str, str]) -> list[str]:
     """Each pod with its reason. `offered` holds the extended resources that the node had when all its pods fitted."""
-    try:
-        node = _get(kubeconfig, f"/api/v1/nodes/{quote(name)}")
-        pods = _get(kubeconfig, f"/api/v1/pods?fieldSelector=spec.nodeName%3D{quote(name)}")["items"]
-        return [
-            f"{pod['metadata']['namespace']}/{pod['metadata']['name']} ({reason})"
-            for pod in pods
-            if (reason := next(reasons(node, pod, offered), None))
-        ]
-    except (EvictionError, OSError, http.client.HTTPException, ValueError, LookupError):
-        return []
+    for attempt in range(_ATTEMPTS):
+        time.sleep(attempt)
+        try:
+            node = kubelet_client.get(kubeconfig, f"/api/v1/nodes/{quote(name)}")
+            pods = kubelet_client.get(kubeconfig, f"/api/v1/pods?fieldSelector=spec.nodeName%3D{quote(name)}")["items"]
+            return [
+                f"{pod['metadata']['namespace']}/{pod['metadata']['name']} ({reason})"
+                for pod in pods
+                if (reason := next(reasons(node, pod, offered), None))
+            ]
+        except (EvictionError, OSError, http.client.HTTPException, ValueError, LookupError, TypeError) as error:
+            # Its own words could repeat a credential.
+            cause = getattr(error, "strerror", None) or type(error).__name__
+    raise EvictionError(
+        "pods_unchecked",
+        f"The node cannot read its pods with {kubeconfig} ({cause}), so a restart might kill some.",
+    )
 
 
 def reasons(node: Fields, pod: Fields, offered: Mapping[str, str]) -> Iterator[str]:
@@ -83,31 +87,8 @@ def _meets(requirement: Fields, labels: Mapping[str, str]) -> bool:
 
 def _tolerates(toleration: Fields, taint: Fields) -> bool:
     same = all(toleration.get(name, "") in ("", taint[name]) for name in ("key", "effect"))
-    return same and (toleration.get("operator") == "Exists" or toleration.get("value", "") == taint.get("value", ""))
-
-
-def _get(kubeconfig: str, path: str) -> Any:
-    """A kubelet's kubeconfig is written by a program, with one cluster, one user and a key a line."""
-    pairs = re.findall(
-        r"""(?m)^\s*(server|certificate-[\w-]+|client-[\w-]+):\s*["']?([^\s"']+)""", files.read_text(kubeconfig)
-    )
-    config = dict(pairs)
-    server = urlsplit(config["server"])
-    if len(config) != len(pairs) or server.scheme != "https":
-        raise ValueError(kubeconfig)
-
-    def located(key: str) -> str:
-        return os.path.join(os.path.dirname(kubeconfig), str(config[key]))
-
-    if "certificate-authority-data" in config:
-        context = ssl.create_default_context(cadata=base64.b64decode(config["certificate-authority-data"]).decode())
-    else:
-        context = ssl.create_default_context(cafile=located("certificate-authority"))
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Python 3.13 sets it, and older clusters' certificates fail it.
-    context.load_cert_chain(located("client-certificate"), located("client-key"))
-    connection = http.client.HTTPSConnection(server.netloc, timeout=_SECONDS, context=context)
-    try:
-        connection.request("GET", server.path.rstrip("/") + path)
-        return json.load(connection.getresponse())
-    finally:
-        connection.close()
+    operator, own, other = toleration.get("operator"), toleration.get("value", ""), taint.get("value", "")
+    if operator in ("Gt", "Lt"):
+        are_numbers = all(re.fullmatch(r"0|-?[1-9][0-9]*", each) for each in (own, other))
+        return same and are_numbers and (int(other) > int(own) if operator == "Gt" else int(other) < int(own))
+    return same and (operator == "Exists" or own == other)

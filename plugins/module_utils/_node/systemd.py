@@ -45,6 +45,17 @@ def show(*units: str) -> list[dict[str, str]]:
     return shown
 
 
+def was_stopped(unit: str) -> bool:
+    """Whether someone has stopped a unit, as opposed to its having crashed.
+
+    One that takes its stop badly is left failed. Had it crashed, systemd would have tried to restart it.
+    """
+    shown = run("systemctl", "show", "--property=ActiveState,Restart,NRestarts", "--", unit)
+    state = dict(line.partition("=")[::2] for line in shown.splitlines())
+    spared = state.get("Restart") in ("always", "on-failure") and state.get("NRestarts") == "0"
+    return state["ActiveState"] == "inactive" or (state["ActiveState"] == "failed" and spared)
+
+
 def environment() -> str:
     """The variables that every service inherits, one a line."""
     return run("systemctl", "show-environment", check=False)

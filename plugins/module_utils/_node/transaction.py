@@ -140,7 +140,7 @@ def confirm(subject: str, id: str, processes: Sequence[int] = (), trial_seconds:
         watchdog.disarm(subject)
 
 
-def roll_back(subject: str, id: str, timeout: float, hold: Sequence[str] = (), judged: bool = False) -> Undone:
+def roll_back(subject: str, id: str, timeout: float, hold: Sequence[str] | None = None, judged: bool = False) -> Undone:
     """Undo the change now, unless the node already has. `undo.undo` explains `hold` and `judged`."""
     journal = Journal(subject)
     with journal.locked(max(timeout, undo.PATIENCE)):
@@ -221,7 +221,7 @@ def _swap(entry: Entry) -> None:
             files.rename(files.beside(change["path"], "new"), change["path"])
 
 
-def _undo(journal: Journal, entry: Entry, hold: Sequence[str] = (), judged: bool = False) -> Undone:
+def _undo(journal: Journal, entry: Entry, hold: Sequence[str] | None = None, judged: bool = False) -> Undone:
     """Undo and say how that went. If restoring fails, the watchdog stays armed and keeps trying."""
     journal.undo_in(0)
     began = time.time()

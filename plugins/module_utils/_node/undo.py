@@ -25,10 +25,13 @@ class Outcome:
     problem: str | None = None  # why it did not come back
 
 
-def undo(journal: Journal, entry: Entry, *, hold: Sequence[str] = (), judged: bool = False) -> Outcome:
+def undo(
+    journal: Journal, entry: Entry, *, hold: Sequence[str] | None = None, judged: bool = False, alone: bool = False
+) -> Outcome:
     """Restore the files, restart the service unless something speaks against it, and close the journal.
 
-    `hold` gives a controller's reasons not to restart. With `judged` the node looks for none of its own.
+    `hold` gives a controller's reasons not to restart, if one has looked at the pods. With `judged` the node looks for
+    none of its own. A node that is `alone` does not start a service that someone has stopped.
     """
     service = health.Service(**entry["service"]) if entry["service"] else None
     lookout = hazards.Lookout(entry, service) if service and "baseline" in entry and not judged else None
@@ -40,6 +43,10 @@ def undo(journal: Journal, entry: Entry, *, hold: Sequence[str] = (), judged: bo
     elif lookout and lookout.processes and service.processes() == entry["baseline"]["processes"]:
         restore_files(entry, volatile=True)
         outcome = Outcome(left)  # The change was cut short before its restart.
+    elif alone and systemd.was_stopped(service.unit):
+        restore_files(entry, volatile=True)
+        cgroups.lift(entry["lift_on_undo"])
+        outcome = Outcome(left, problem=f"Someone has stopped {service.unit}, so it was not started.")
     elif lookout and (reasons := lookout.reasons(left, hold)):
         restore_files(entry, volatile=True)
         cgroups.lift(entry["lift_on_undo"])

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import io
 import os
+import socket
 import sys
 import time
 import zipfile
@@ -28,6 +29,7 @@ RequiresMountsFor={state}
 StartLimitIntervalSec=0
 
 [Service]
+Type=notify
 ExecStartPre=-"{python}" -I {program} boot {subject}
 ExecStart="{python}" -I {program} watch {subject}
 Restart=on-failure
@@ -52,7 +54,10 @@ def _with_staged(subject: str) -> list[str]:
 
 
 def arm(subject: str, guarded: str | None) -> None:
-    """Install and start the service. One that is running is replaced by a single job, which outlives this process."""
+    """Install and start the service. One that is running is replaced by a single job, which outlives this process.
+
+    The start lasts until the program says that it runs, and so fails if it cannot be executed or loaded.
+    """
     unit, (link, unit_file, program) = unit_name(subject), _files(subject)
     os.makedirs(STATE, mode=0o700, exist_ok=True)
     files.write(program, _program(), 0o600)
@@ -127,7 +132,14 @@ def _boot(journal: Journal) -> None:
         undo.undo_at_boot(journal, entry)
 
 
+def _report_ready() -> None:
+    if address := os.environ.pop("NOTIFY_SOCKET", ""):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd_socket:
+            systemd_socket.sendto(b"READY=1", "\0" + address[1:] if address.startswith("@") else address)
+
+
 def _watch(journal: Journal) -> None:
+    _report_ready()
     while True:
         if (seconds := journal.seconds_left()) and os.path.exists(journal.path):
             time.sleep(min(seconds, 0.5))
@@ -142,7 +154,7 @@ def _watch(journal: Journal) -> None:
                     return
                 if not journal.seconds_left():
                     _log(f"Undoing change {entry['id']}: its time is up.")
-                    outcome = undo.undo(journal, entry)
+                    outcome = undo.undo(journal, entry, alone=True)
                     if outcome.held:
                         _log("The kubelet was not restarted.", *outcome.held["reasons"])
                     if outcome.problem:

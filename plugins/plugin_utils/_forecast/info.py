@@ -16,6 +16,7 @@ from .._k8s.waiting import Deadline
 from .._kubelet.model import forecast as kubelet_forecast
 from .._kubelet.model.options import signal_named
 from .._kubelet.model.wanted import Wanted
+from .._kubelet.running_pods import RunningPods
 from .._taints.forecast import taint_forecast
 from .._values import lenient
 from .._values.errors import EvictionError
@@ -61,13 +62,14 @@ def _for_signal(task: Task, caps: Caps, deadline: Deadline) -> dict[str, Any]:
 
 
 def _for_settings(task: Task, caps: Caps, deadline: Deadline) -> dict[str, Any]:
-    wanted = Wanted.of_policy(task.params["kubelet"], "kubelet")
+    wanted, judge = Wanted.of_policy(task.params["kubelet"], "kubelet"), RunningPods(task.api)
 
     def examine(name: str, node: Object) -> dict[str, Any]:
         changes = wanted.for_size(node["status"].get("capacity", {}))
         running = configz(task.api, name, _KUBELET_ATTEMPTS)
         summary = stats_summary(task.api, name, _KUBELET_ATTEMPTS) if changes else {}
-        return kubelet_forecast.verdict(node, running, changes, pods_on(task.api, name), summary)
+        pods = pods_on(task.api, name)
+        return kubelet_forecast.verdict(node, running, changes, pods, summary, judge.guards_by_api(node, running, pods))
 
     entries, unread = _each_node(task, deadline, examine)
     return kubelet_forecast.settings_report(entries, unread, caps)

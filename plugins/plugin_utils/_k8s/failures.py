@@ -71,7 +71,7 @@ def has_shape(method: str, path: str, answer: dict[str, Any], *, signed: bool) -
     if resource == path:
         return signed or "gitVersion" in answer or "kind" in answer
     if verb == "get":
-        return _is_object(answer)
+        return _is_object(answer) or answer.get("kind") == "Table"
     return signed or isinstance(metadata, dict) or answer.get("kind") == "Status"
 
 

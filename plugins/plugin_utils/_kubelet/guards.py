@@ -37,8 +37,11 @@ class Assessment:
         return found
 
 
-def assess(seen: Observed, plan: Plan, step: Step, *, drained: bool = False) -> Assessment:
-    """Judge a restart on the new settings against the node as it is now, or as a drain would leave it."""
+def assess(seen: Observed, plan: Plan, step: Step, *, drained: bool = False, again: bool = False) -> Assessment:
+    """Judge a restart on the new settings against the node as it is now, or as a drain would leave it.
+
+    `again` says that it follows another at once, which has already cost whatever volumes and probes can cost.
+    """
     old, new, state = seen.running, plan.review, node_state(seen, seen.pods)
     if drained:
         state = restart.drained(state)
@@ -49,8 +52,8 @@ def assess(seen: Observed, plan: Plan, step: Step, *, drained: bool = False) -> 
         for each in rules.breaches(old.settings, new.settings, seen.signals)
     )
     guards += restart.guards(state, old, new)
-    if not seen.api:
-        guards += rules.unverified_shrink(old.allocatable, new.allocatable)
+    if not again:
+        guards += running_pod_guards(seen, state.pods, step)
     before, after = (rules.with_driver(each.settings, seen.facts.host) for each in (old, new))
     if enforced := rules.enforced_cgroups(after):
         guards += rules.cgroup_problems(before, after, step("cgroups", paths=list(enforced)))
@@ -64,7 +67,29 @@ def assess(seen: Observed, plan: Plan, step: Step, *, drained: bool = False) -> 
             stale.append(path)
             guards += [found, *rules.undrained(state.pods if seen.api else None)]
     guards += unapplied_changes(seen, plan)
+    if seen.facts.stopped:
+        remedy = "The change would start it. Find out why it was stopped, and start it first."
+        guards.append(Finding("kubelet_stopped", f"Someone has stopped {seen.facts.unit}. {remedy}"))
+    if not seen.api:
+        guards += rules.without_cluster_access(old.allocatable, new.allocatable)
     return Assessment(list(dict.fromkeys(guards)), stale)
+
+
+def running_pod_guards(seen: Observed, pods: Sequence[Pod], step: Step | None) -> list[rules.Guard]:
+    """What mounting and probing these pods again would cost. A kubelet that is down supervises none as it is."""
+    if not (seen.api and seen.node and pods):
+        return []
+    # Imported here, as Ansible compiles what it imports on every run and most runs change nothing.
+    from .running_pods import RunningPods
+
+    found = RunningPods(seen.api).guards(seen.node, pods, resets_probes(seen), step, seen.facts.time or None)
+    return [each for each in found if seen.reachable or each.code == "startup_probe_fails"]
+
+
+def resets_probes(seen: Observed) -> bool:
+    from .model.probes import are_reset
+
+    return are_reset(minor_of(seen.facts.version), seen.configz or {})
 
 
 def node_state(seen: Observed, pods: Sequence[Pod]) -> restart.NodeState:

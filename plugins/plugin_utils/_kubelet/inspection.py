@@ -13,7 +13,7 @@ from .._values import lenient
 from .._values.errors import Finding
 from . import managed_files, results, way_back
 from .drift import drift_of
-from .guards import node_state, start_guards
+from .guards import node_state, running_pod_guards, start_guards
 from .managed_files import Settings
 from .model import restart
 from .model.guards import breaches
@@ -37,19 +37,21 @@ def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
     policy = task.params["policy"]
     wanted = Wanted.of_policy(policy, "policy")
     seen = observe(task, step, inventory_name, lenient.seconds(task.params["timeout"], "timeout"))
-    result = describe(seen, wanted.for_size(seen.size), task.params["exclusive"], task.params["write_to"])
+    result = describe(seen, wanted.for_size(seen.size), task.params["exclusive"], task.params["write_to"], step)
     if seen.api and not result["next_restart"]["pods_checked"]:
         task.warn(f"{seen.name}: these credentials may not list pods, so nothing shows whether they survive a restart.")
     return result
 
 
-def describe(seen: Observed, wanted: Settings, exclusive: bool = False, write_to: str = "auto") -> dict[str, Any]:
+def describe(
+    seen: Observed, wanted: Settings, exclusive: bool = False, write_to: str = "auto", step: Step | None = None
+) -> dict[str, Any]:
     """The module's result for a node that has been observed."""
     running, settings = seen.running, results.settable(seen.running)
     pending = results.changes(settings, results.settable(seen.on_disk))
     rows = headroom_of(settings, supply_on(seen.machine, settings, seen.signals)) if running.starts else {}
     drift, drifted = drift_of(seen, wanted, exclusive, write_to)
-    at_restart, next_restart = _next_restart(seen)
+    at_restart, next_restart = _next_restart(seen, step)
     return {
         **results.identity(seen),
         "running": seen.facts.started_at is not None,
@@ -71,7 +73,7 @@ def describe(seen: Observed, wanted: Settings, exclusive: bool = False, write_to
     }
 
 
-def _next_restart(seen: Observed) -> tuple[list[Finding], dict[str, Any]]:
+def _next_restart(seen: Observed, step: Step | None) -> tuple[list[Finding], dict[str, Any]]:
     """What anyone's restart on the present files would cost, by the guards that a change of ours would meet."""
     try:
         pods = seen.pods if seen.api else None
@@ -80,7 +82,7 @@ def _next_restart(seen: Observed) -> tuple[list[Finding], dict[str, Any]]:
             raise
         pods = None
     state, stoppers = node_state(seen, pods or ()), start_guards(seen, seen.sources)
-    found = [*stoppers, *restart.guards(state, seen.running, seen.on_disk)]
+    found = [*stoppers, *restart.guards(state, seen.running, seen.on_disk), *running_pod_guards(seen, state.pods, step)]
     known = {each.code for each in stoppers}
     return found, {
         "starts": seen.on_disk.starts and not stoppers,

@@ -14,7 +14,7 @@ from .._node_action import Step, file_change, transact
 from .._values.errors import EvictionError
 from . import lost_pods, managed_files
 from .change_options import ChangeOptions
-from .guards import Assessment, assess, start_needs
+from .guards import Assessment, assess, resets_probes, start_needs
 from .model.admission import is_extended
 from .model.guards import cgroups_to_lift, enforced_cgroups, with_driver
 from .model.values import label, unmet
@@ -93,23 +93,25 @@ class Restart:
         if planned.restart and seen.api and seen.node:
             verify(seen.api, seen.node, planned, restarted_at, self.options.timeout)
 
-    def _objections(self) -> list[str]:
-        """The pods that a rollback would kill, as the node has changed since it was judged."""
+    def _objections(self) -> list[str] | None:
+        """The pods that a rollback would kill, as the node has changed since it was judged. None if unknown."""
         seen = self.route.seen
         if not (seen.api and self.route.plan.restart):
-            return []
+            return None
         self.task.limit(ROLLBACK_LOOK)
         try:
             now = replace(seen, node=nodes.get_node(seen.api, seen.name))
-            back = assess(now, Plan(seen.sources, seen.running, {}, True, []), self.step)
+            back = assess(now, Plan(seen.sources, seen.running, {}, True, []), self.step, again=True)
         except EvictionError:  # Often the very reason for the rollback.
-            return []
+            return None
         return [each.message for each in back.guards if back.doomed.get(each.code) and each.code not in _GRADUAL]
 
     def _losses(self, noted: lost_pods.Noted) -> list[Loss]:
-        api, timeout = self.route.seen.api, self.options.timeout
-        self.task.limit(2 * timeout)
-        return lost_pods.after_restart(api, noted, self._restarted_at, timeout) if api and self._restarted_at else []
+        seen, timeout = self.route.seen, self.options.timeout
+        self.task.limit(2 * timeout + lost_pods.patience(noted, timeout))
+        if not (seen.api and self._restarted_at):
+            return []
+        return lost_pods.after_restart(seen.api, noted, self._restarted_at, timeout, resets_probes(seen))
 
     def _after_success(self, noted: lost_pods.Noted, assessment: Assessment) -> list[dict[str, str | None]]:
         """Fail if a pod was lost. The change stays: another restart would bring no pod back, and could cost more."""

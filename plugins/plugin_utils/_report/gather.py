@@ -16,6 +16,7 @@ from .._koordlet import info as koordlet_info
 from .._kubelet.model import restart
 from .._kubelet.model.machine import machine_of
 from .._kubelet.model.signals import observe
+from .._kubelet.running_pods import RunningPods
 from .._values.errors import EvictionError, Finding
 from .model.audit import Subject
 
@@ -46,7 +47,8 @@ def gather(task: Task, subjects: Sequence[Subject], koordlet_namespace: str | No
             # Most of the time is kept for the nodes.
             with within(Deadline(deadline.remaining / 4)):
                 _koordlet(task.api, koordlet_namespace, found)
-        tally = read_all(lambda name: _from_api(task.api, name, found), found.facts, deadline)
+        judge = RunningPods(task.api)
+        tally = read_all(lambda name: _from_api(task.api, name, found, judge), found.facts, deadline)
         failed = tally.failed
         for name, read in tally.done.items():
             known = found.facts[name]
@@ -76,7 +78,7 @@ def _from_host(info: Mapping[str, Any]) -> Facts:
     return {**info, "findings": list(info.get("findings", ()))}
 
 
-def _from_api(api: Api, name: str, found: Gathered) -> Facts:
+def _from_api(api: Api, name: str, found: Gathered, judge: RunningPods) -> Facts:
     # The Node is kept at once: its conditions matter most when its kubelet does not answer.
     node = found.nodes[name] = found.nodes.get(name) or get_node(api, name)
     if "settings" in found.facts[name]:
@@ -89,16 +91,17 @@ def _from_api(api: Api, name: str, found: Gathered) -> Facts:
         "settings": settings,
         "headroom": {signal: vars(observation) for signal, observation in observe(summary).items()},
         "machine": machine_of(node, settings, summary),
-        **_next_restart(api, node, settings),
+        **_next_restart(api, node, settings, judge),
     }
 
 
-def _next_restart(api: Api, node: Object, settings: Object) -> Facts:
+def _next_restart(api: Api, node: Object, settings: Object, judge: RunningPods) -> Facts:
     try:
         pods = pods_on(api, node["metadata"]["name"])
+        more = judge.guards_by_api(node, settings, pods)
     except ApiError:
         return {"next_restart": {"pods_checked": False}}
-    findings = [finding.as_dict() for finding in restart.findings(node, settings, pods)]
+    findings = [finding.as_dict() for finding in (*restart.findings(node, settings, pods), *more)]
     return {"next_restart": {"pods_checked": True}, "findings": findings}
 
 

@@ -1,6 +1,6 @@
 """A stand-in for the API server of a cluster with one node: its Node, pods, Leases, and the proxy to its kubelet.
 
-It keeps no events and no history to watch.
+Its only events are the kubelet's about ConfigMaps that are gone, and it has no history to watch.
 """
 
 import itertools
@@ -37,6 +37,7 @@ class Cluster:
     def __init__(self, machine):
         self.machine, self._serial = machine, itertools.count(1)
         self.pods, self.leases, self.drivers = {}, {}, {}
+        self.config_maps, self.events = set(), []
         labels = {"kubernetes.io/hostname": machine.name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"}
         self.node = {"apiVersion": "v1", "kind": "Node", "metadata": self._metadata(machine.name), "spec": {}}
         self.node["metadata"]["labels"] = labels
@@ -64,6 +65,7 @@ class Cluster:
 
     def create_pod(self, name, resources=None, **spec):
         containers = [{"name": "main", "image": "busybox", "resources": resources or {}}]
+        containers[0]["volumeMounts"] = [{"name": each["name"]} for each in spec.get("volumes", ())]
         pod = {
             "metadata": {**self._metadata(name), "namespace": "default"},
             "spec": {"nodeName": self.machine.name, "restartPolicy": "Always", "containers": containers, **spec},
@@ -98,6 +100,12 @@ class Cluster:
     def _remove_folder(self, pod):
         shutil.rmtree(f"{self.machine.disk.root}{PODS}/{pod['metadata']['uid']}", ignore_errors=True)
 
+    def report_failed_mount(self, pod, volume):
+        cause = f'configmap "{volume["configMap"]["name"]}" not found'
+        message = f'MountVolume.SetUp failed for volume "{volume["name"]}" : {cause}'
+        about = {"involvedObject": {"uid": pod["metadata"]["uid"]}, "metadata": self._metadata("event")}
+        self.events.append({**about, "reason": "FailedMount", "message": message, "lastTimestamp": self._now()})
+
     def reject(self, pod, reason):
         pod["status"] = {"phase": "Failed", "reason": reason, "message": f"Pod was rejected: {reason}"}
 
@@ -113,9 +121,12 @@ class Cluster:
             return self._proxy(found[2]) if found[2] else (200, self.node)
         if found := re.fullmatch(r"/api/v1/namespaces/default/pods/([^/]+)", path):
             return (200, self.pods[found[1]]) if found[1] in self.pods else _missing("pods", found[1])
+        if found := re.fullmatch(r"/api/v1/namespaces/default/configmaps/([^/]+)", path):
+            return (200, {"kind": "Table"}) if found[1] in self.config_maps else _missing("configmaps", found[1])
         if "watch=true" in url:
             return _status(410, "Expired", "too old resource version")
-        lists = {"/api/v1/pods": list(self.pods.values()), "/api/v1/namespaces/default/events": []}
+        events = self.events if "FailedMount" in url else []
+        lists = {"/api/v1/pods": list(self.pods.values()), "/api/v1/namespaces/default/events": events}
         assert path in lists, f"the stand-in for the API server lacks {path}"
         return 200, {"metadata": {"resourceVersion": "1"}, "items": lists[path]}
 
@@ -144,7 +155,9 @@ class Cluster:
                 'kubelet_active_pods{static=""}',
                 'kubelet_pod_worker_duration_seconds_count{operation_type="create"}',
             )
-            return 200, "".join(f"{each} {len(self.running_pods())}\n" for each in series if kubelet.ready)
+            lines = [f"{each} {len(self.running_pods())}\n" for each in series if kubelet.ready]
+            pending = f'volume_manager_total_volumes{{state="desired_state_of_world"}} {kubelet.unmounted}\n'
+            return 200, "".join([*lines, pending])
         assert path == "stats/summary", f"the stand-in for the kubelet lacks /{path}"
         return 200, self._summary()
 

@@ -1,4 +1,4 @@
-"""A stand-in for the kubelet process: it starts or exits, reports its node, and admits the pods again.
+"""A stand-in for the kubelet process: it starts or exits, reports its node, admits the pods and mounts for them again.
 
 It follows pkg/kubelet/cm/container_manager_linux.go, cm/node_container_manager_linux.go and lifecycle/predicate.go.
 The order of events is that of a real kubelet, which answers /configz before its last checks. It never evicts.
@@ -18,6 +18,7 @@ class Kubelet:
         self.machine, self.process, self.cluster = machine, process, machine.cluster
         self.version = machine.disk.read(process.arguments[0]).strip()
         self.config, self.serving, self.ready = None, False, False
+        self.unmounted = 0
         self._stages(
             (0.1, self._configure),
             (0.5 + machine.slow_start, self._serve),
@@ -82,7 +83,14 @@ class Kubelet:
         for pod in self.cluster.running_pods():
             if self.admit(pod, admitted):
                 admitted.append(pod)
+                self._mount(pod)
         self.ready = True
+
+    def _mount(self, pod):
+        for volume in pod["spec"].get("volumes", ()):
+            if "configMap" in volume and volume["configMap"]["name"] not in self.cluster.config_maps:
+                self.unmounted += 1
+                self.cluster.report_failed_mount(pod, volume)
 
     def admit(self, pod, others):
         labels, spec = self.cluster.node["metadata"]["labels"], pod["spec"]

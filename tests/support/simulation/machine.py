@@ -77,6 +77,8 @@ class Machine:
         self.crashes = []  # tracebacks of background programs
         #: For tests: further seconds that a kubelet takes to start, and a reason to exit that nobody can foresee.
         self.slow_start, self.refuses = 0, lambda config: None
+        #: For tests: whether the node cannot reach the API server, and whether systemd cannot execute Python.
+        self.cut_off = self.denies_python = False
         self._kubelet = None
 
     @classmethod
@@ -90,7 +92,11 @@ class Machine:
                 *Network(machine).patches(),
             ):
                 patch.setattr(target, name, replacement)
-            for name in [each for each in os.environ if each.startswith(("KUBE", "K8S_")) or "proxy" in each.lower()]:
+            for name in [
+                each
+                for each in os.environ
+                if each.startswith(("KUBE", "K8S_", "NOTIFY_SOCKET")) or "proxy" in each.lower()
+            ]:
                 patch.delenv(name)
             patch.setenv("HOME", machine.disk.root)
             try:
@@ -145,7 +151,7 @@ class Machine:
                 raise Killed
 
         arguments, status = list(itertools.dropwhile(lambda word: word.startswith("-"), process.arguments[1:])), 2
-        if os.path.exists(self.disk.root + arguments[0]):
+        if os.path.exists(self.disk.root + arguments[0]) and not self.denies_python:
             try:
                 with self.entered(unless_dead):
                     packed.run(arguments)

@@ -38,7 +38,9 @@ class Network:
     def _from_node(self, host, **_options):
         answers = []
 
-        def request(method, url):
+        def request(method, url, headers):
+            if self.machine.cut_off:
+                raise ConnectionRefusedError(111, "Connection refused")
             answers.append(self.machine.cluster.answer(method, url, None)[1])
 
         def response():

@@ -184,6 +184,8 @@ class Systemd:
             if not unit.files and (unit.state[0] == "inactive" or "start" in verb):
                 return 5, f"Failed to {verb} {unit.name}: Unit {unit.name} not found."
             self._act(verb, unit, wait="--no-block" not in options)
+            if "start" in verb and unit.last("Type") == "notify" and self.machine.denies_python:
+                return 1, f"Job for {unit.name} failed because the control process exited with error code."
         return 0, ""
 
     def _act(self, verb, unit, wait):

@@ -138,7 +138,7 @@ def test_a_reservation_that_would_kill_a_pod_needs_to_be_allowed(node):
 
 def test_without_cluster_access_only_the_process_is_verified_and_allocatable_may_not_shrink(node):
     node.refuse("unverified_shrink", cluster_access=False, hard=HARD)
-    result = node.must_set(cluster_access=False, max_pod_grace_period=30)
+    result = node.must_set(cluster_access=False, max_pod_grace_period=30, allow="pods_unchecked")
     assert (result["verified"], node.kubelet().configz["evictionMaxPodGracePeriod"]) == ("process", 30)
 
 

@@ -50,6 +50,11 @@ def is_stale(budget: Budget) -> bool:
     return bool((budget.get("status") or {}).get("observedGeneration", 0) < budget["metadata"].get("generation", 0))
 
 
+def is_broken(budget: Budget) -> bool:
+    """Tell whether its controller cannot count the pods, as a DaemonSet's under ``maxUnavailable``."""
+    return any(each.get("reason") == "SyncFailed" for each in (budget.get("status") or {}).get("conditions") or ())
+
+
 def _allowed(budget: Budget) -> int:
     return 0 if is_stale(budget) else max(0, int((budget.get("status") or {}).get("disruptionsAllowed", 0)))
 

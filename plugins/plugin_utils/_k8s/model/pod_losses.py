@@ -94,7 +94,7 @@ def disturbed(before: Pod, after: Pod | None) -> bool:
     """Tell whether anything has happened to a pod that its events could explain."""
     if after is None or facts.is_terminating(after) or facts.is_finished(after):
         return True
-    return _running(before).items() - _running(after).items() != set()
+    return running_containers(before).items() - running_containers(after).items() != set()
 
 
 def at_own_storage_limit(verdict: Fields) -> bool:
@@ -134,13 +134,13 @@ def _loss(
             return loss(condition["reason"], condition.get("message"))
     if after is None or facts.is_terminating(after):
         return None
-    for name in _running(before):
+    for name in running_containers(before):
         if killed := _killed(before, after, name, events, since):
             return loss(*killed, name)
     return None
 
 
-def _running(pod: Pod) -> dict[str, str | None]:
+def running_containers(pod: Pod) -> dict[str, str | None]:
     """Return the ID of each running container, by its name."""
     return {
         name: each.get("containerID") for name, each in container_statuses(pod).items() if "running" in each["state"]
@@ -156,13 +156,15 @@ def _killed(before: Pod, after: Pod, name: str, events: Sequence[Fields], since:
     if _is_meant_to_stop(before, after, name):
         return None
     own_events = [each for each in events if each["involvedObject"].get("fieldPath", "").endswith(f"{{{name}}}")]
-    kills = [each.get("message", "") for each in own_events if each.get("reason") == KILLING]
-    if uncalled_for := [message for message in kills if not _OWN_PROBE_OR_HOOK.search(message)]:
-        return KILLING, uncalled_for[-1]
-    if _running(after).get(name, "") == _running(before)[name]:
-        return None
+    kills = [each for each in own_events if each.get("reason") == KILLING]
     now = container_statuses(after).get(name, {})
     end = now.get("state", {}).get("terminated") or now.get("lastState", {}).get("terminated") or {}
+    for kill in reversed(kills):
+        message = kill.get("message", "")
+        if not _OWN_PROBE_OR_HOOK.search(message) or _is_probed_anew(container_statuses(before)[name], now, end, kill):
+            return KILLING, message
+    if running_containers(after).get(name, "") == running_containers(before)[name]:
+        return None
     if end.get("finishedAt") and 0 < epoch_seconds(end["finishedAt"]) < int(since):
         return None
     if changed := [each for each in events if each.get("reason") == "SandboxChanged"]:
@@ -170,6 +172,15 @@ def _killed(before: Pod, after: Pod, name: str, events: Sequence[Fields], since:
     if not _is_untimely(before, name, end, failed_its_probe=bool(kills)):
         return None
     return end.get("reason") or "Error", f"exit code {end.get('exitCode')}"
+
+
+def _is_probed_anew(was: Fields, now: Fields, end: Fields, kill: Fields) -> bool:
+    """Tell whether a startup probe killed the very container that had passed it, and not one that came after."""
+    if not (was.get("started") and "failed startup probe" in kill.get("message", "")):
+        return False
+    is_last_end = now.get("restartCount", 0) <= was.get("restartCount", 0) + 1
+    in_time = (kill.get("firstTimestamp") or kill["lastTimestamp"]) <= (end.get("finishedAt") or "")
+    return now.get("containerID") == was.get("containerID") or (is_last_end and in_time)
 
 
 def _is_meant_to_stop(before: Pod, after: Pod, name: str) -> bool:
@@ -181,7 +192,7 @@ def _is_meant_to_stop(before: Pod, after: Pod, name: str) -> bool:
         return True
     main = {each["name"] for each in after["spec"]["containers"]}
     is_job = after["spec"].get("restartPolicy", "Always") != "Always"
-    return is_job and name not in main and not main & _running(after).keys()
+    return is_job and name not in main and not main & running_containers(after).keys()
 
 
 def _is_untimely(pod: Pod, name: str, end: Fields, failed_its_probe: bool) -> bool:

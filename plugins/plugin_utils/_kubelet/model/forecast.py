@@ -7,6 +7,7 @@ from typing import Any
 
 from ..._k8s.model import pods as facts
 from ..._k8s.model.pods import Pod
+from ..._values.errors import Finding
 from ..._values.listing import Caps, count
 from . import admission, ranking, restart, signals, thresholds
 from .advice import with_measurements
@@ -74,9 +75,17 @@ def signal_report(signal: str, entries: Sequence[Entry], unread: Mapping[str, st
 
 
 def verdict(
-    node: Fields, running: Fields, changes: Fields, pods: Sequence[Pod], summary: Fields | None = None
+    node: Fields,
+    running: Fields,
+    changes: Fields,
+    pods: Sequence[Pod],
+    summary: Fields | None = None,
+    more: Sequence[Finding] = (),
 ) -> Entry:
-    """Return what one node's kubelet would make of the changed settings, and of its pods, at its restart."""
+    """Return what one node's kubelet would make of the changed settings, and of its pods, at its restart.
+
+    ``more`` are the guards that hold whatever the settings.
+    """
     status = node["status"]
     old, new = (
         review_configz(status["nodeInfo"]["kubeletVersion"], running, status["capacity"], each)
@@ -95,7 +104,7 @@ def verdict(
         "starts": new.starts,
         "errors": [finding.as_dict() for finding in new.errors],
         "findings": [finding.as_dict() for finding in warnings],
-        "guards": [finding.as_dict() for finding in (*breached, *restart.guards(state, old, new))],
+        "guards": [finding.as_dict() for finding in (*breached, *restart.guards(state, old, new), *more)],
         "allocatable_before": {resource: present[resource] for resource in RESOURCES if resource in present},
         "allocatable": new.allocatable,
         "requested": {resource: requested.get(resource, 0) for resource in RESOURCES},

@@ -34,15 +34,21 @@ GUARDS = (
     "flag_removed",
     "host_port_conflict",
     "kernel_tunables",
+    "kubelet_stopped",
     "memory_manager_checkpoint",
     "node_affinity_mismatch",
     "not_drained",
     "os_mismatch",
     "pods_lost",
+    "pods_unchecked",
+    "readiness_over_budget",
+    "startup_probe_fails",
+    "startup_probe_unproven",
     "swap_enabled",
     "unapplied_changes",
     "untolerated_taint",
     "unverified_shrink",
+    "volume_unavailable",
 )
 MOST_NAMED = 10
 
@@ -117,12 +123,19 @@ def _shrinkage(old: Mapping[str, int], new: Mapping[str, int]) -> str:
     )
 
 
-def unverified_shrink(old: Mapping[str, int], new: Mapping[str, int]) -> Iterator[Finding]:
+def without_cluster_access(old: Mapping[str, int], new: Mapping[str, int]) -> Iterator[Finding]:
+    """Any restart can cost a pod that nobody has looked at. One that shrinks allocatable has a code of its own."""
     if shrunk := _shrinkage(old, new):
         yield Finding(
             "unverified_shrink",
             f"Allocatable would shrink ({shrunk}), and without cluster access nothing shows whether the "
             "pods still fit. Give the task a kubeconfig.",
+        )
+    else:
+        yield Finding(
+            "pods_unchecked",
+            "Without cluster access nothing shows whether the node's pods would survive a restart of the kubelet, "
+            "nor afterwards whether they did. Give the task a kubeconfig.",
         )
 
 

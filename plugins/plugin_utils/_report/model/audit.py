@@ -161,7 +161,7 @@ def node_entry(
     if any(finding.code in AT_RESTART for finding in findings):
         entry["survives_restart"] = False
     elif (facts.get("next_restart") or {}).get("pods_checked"):
-        entry["survives_restart"] = True
+        entry["survives_restart"] = None if any(each.code == "startup_probe_unproven" for each in findings) else True
 
     for finding in sorted((rated(each.as_dict()) for each in dict.fromkeys(findings)), key=lambda f: f["severity"]):
         entry["accepted" if finding["code"] in subject.accept else "findings"].append(finding)

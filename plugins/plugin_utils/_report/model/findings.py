@@ -17,6 +17,7 @@ AT_RESTART = (
     *("will_not_start", "swap_enabled", "kernel_tunables", "cgroup_version", "flag_removed", "feature_gate_missing"),
     *("node_affinity_mismatch", "untolerated_taint", "host_port_conflict", "os_mismatch", "device_unavailable"),
     *("allocatable_below_requests", "allocatable_below_usage", "extended_resource_shortage"),
+    *("volume_unavailable", "startup_probe_fails"),
 )
 #: Pods or the node are at risk now, or the node is not as wanted. Every other finding is a warning.
 ERRORS = (
@@ -37,7 +38,7 @@ WARNINGS = (
     *("reclaim_unreachable", "memcg_notification_ignored", "reservation_below_usage"),
     # The next start.
     *("pending_restart", "unapplied_changes", "stale_exec_start", "will_not_survive", "stops_after_upgrade"),
-    "trial_in_force",
+    *("trial_in_force", "startup_probe_unproven", "readiness_over_budget"),
     # koordlet.
     *("koordlet_preempted", "koordlet_not_running", "kill_mode_ignores_pdb", "evictor_idle", "rollout_pending"),
     *("nodeslo_missing", "nodeslo_stale", "koordlet_rule", "webhook_rule", "helm_managed", "unparsable_config"),

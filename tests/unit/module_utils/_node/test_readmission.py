@@ -1,9 +1,11 @@
 """What a node that is alone learns of the pods that a restart would reject."""
 
 import base64
+import json
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.module_utils._node import readmission
+from ansible_collections.headroom.eviction.plugins.module_utils._node.errors import EvictionError
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model import admission
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -22,7 +24,7 @@ TERMS = st.fixed_dictionaries(
 EFFECTS = st.sampled_from(["NoExecute", "NoSchedule"])
 TAINTS = st.fixed_dictionaries({"key": KEYS, "effect": EFFECTS}, optional={"value": VALUES})
 TOLERATIONS = st.fixed_dictionaries(
-    {"key": KEYS}, optional={"value": VALUES, "effect": EFFECTS}
+    {"key": KEYS}, optional={"value": VALUES, "effect": EFFECTS, "operator": st.sampled_from(["Equal", "Gt", "Lt"])}
 ) | st.fixed_dictionaries({"operator": st.just("Exists")}, optional={"key": KEYS, "effect": EFFECTS})
 
 
@@ -50,6 +52,13 @@ def test_labels_are_judged_as_the_controller_judges_them(labels, selector, terms
 @given(st.lists(TAINTS, max_size=2), st.lists(TOLERATIONS, max_size=2))
 def test_taints_are_judged_as_the_controller_judges_them(taints, tolerations):
     assert agrees(node(taints=taints), running(tolerations=tolerations))
+
+
+@pytest.mark.parametrize(("operator", "tolerated"), [("Gt", ["3"]), ("Lt", ["1"])])
+def test_a_toleration_that_compares_is_about_the_taints_value(operator, tolerated):
+    pod = running(tolerations=[{"key": "a", "operator": operator, "value": "2"}])
+    nodes = {value: node(taints=[{"key": "a", "value": value, "effect": "NoExecute"}]) for value in "123x"}
+    assert [value for value, each in nodes.items() if not list(readmission.reasons(each, pod, {}))] == tolerated
 
 
 @pytest.mark.parametrize(("now", "reasons"), [("0", ["OutOfa/b"]), ("2", []), ("3", [])])
@@ -86,11 +95,25 @@ def test_it_asks_with_the_kubelets_certificate(server, tmp_path, embedded):
 
 
 @pytest.mark.parametrize("reply", [HANG_UP, (403, {"kind": "Status"}), "<html>"])
-def test_without_an_answer_it_knows_of_no_pod(server, tmp_path, reply):
+def test_without_an_answer_it_does_not_say_that_all_is_well(server, tmp_path, monkeypatch, reply):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
     server.script = lambda request: reply
-    assert readmission.rejected(kubeconfig(server, tmp_path), "n", {}) == []
+    with pytest.raises(EvictionError, match="cannot read its pods"):
+        readmission.rejected(kubeconfig(server, tmp_path), "n", {})
 
 
-def test_a_kubelet_with_a_token_is_not_asked_for(server, tmp_path):
-    assert readmission.rejected(kubeconfig(server, tmp_path, user="token: secret"), "n", {}) == []
-    assert not server.requests
+@pytest.mark.parametrize("kind", ["token", "plugin", "embedded"])
+def test_it_asks_with_whatever_credential_the_kubelet_has(server, tmp_path, kind):
+    pair = {"certificate": server.certificate, "key": server.key}
+    answer = json.dumps({"status": {"token": "secret"}})
+    users = {
+        "token": "token: secret",
+        "plugin": f"exec:\n      command: echo\n      args:\n        - '{answer}'",
+        "embedded": "\n    ".join(f"client-{x}-data: {base64.b64encode(y.encode()).decode()}" for x, y in pair.items()),
+    }
+    path = tmp_path / "kubelet.conf"
+    path.write_text(f"    certificate-authority: ca.crt\n    server: {server.url}\n- user:\n    {users[kind]}\n")
+    server.script = [node(), {"items": [running(nodeSelector={"disk": "ssd"})]}]
+    assert readmission.rejected(str(path), "n", {}) == ["ns/p (NodeAffinity)"]
+    expected = (None, True) if kind == "embedded" else ("Bearer secret", False)
+    assert {(each.authorization, bool(each.certificate)) for each in server.requests} == {expected}

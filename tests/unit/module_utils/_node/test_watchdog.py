@@ -2,6 +2,7 @@
 
 import base64
 import os
+import socket
 import subprocess
 import sys
 
@@ -50,6 +51,15 @@ def test_it_takes_out_our_value_keeps_theirs_and_removes_itself(pending, tmp_pat
     assert (tmp_path / "config").read_text() == "a: 1\nb: theirs\n"
     left = {name for _folder, _folders, names in os.walk(tmp_path) for name in names}
     assert left == {"config", "systemctl", "test.lock"}
+
+
+def test_it_tells_systemd_that_it_runs(pending, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # The path of a socket must be short.
+    monkeypatch.setenv("NOTIFY_SOCKET", "notify")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind("notify")
+        pending("watch")
+        assert systemd.recv(64, socket.MSG_DONTWAIT) == b"READY=1"
 
 
 def test_at_its_start_it_acts_only_after_a_reboot(pending, tmp_path):

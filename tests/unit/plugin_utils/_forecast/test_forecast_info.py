@@ -4,6 +4,7 @@ import pytest
 from ansible_collections.headroom.eviction.plugins.action.eviction_forecast_info import ActionModule
 from support.actions import run_action
 from support.objects import node, pod
+from support.running_pods import mounting
 
 SIZE = {"cpu": "4", "memory": "16Gi"}
 STATUS = {"nodeInfo": {"kubeletVersion": "v1.34.3"}, "capacity": SIZE, "allocatable": SIZE}
@@ -47,6 +48,14 @@ def test_new_settings_meet_the_guards_of_a_change(forecast):
 def test_a_kubelet_that_would_not_start_rejects_nobody(forecast):
     result = forecast(kubelet={"system_reserved": {"memory": "20Gi"}})
     assert (result["summary"]["would_not_start"], result["summary"]["rejected"]) == (2, 0)
+
+
+def test_a_volume_that_is_gone_is_shown_and_asked_for_once(forecast, server):
+    others, pods = server.script, {"items": [mounting({"configMap": {"name": "settings"}})]}
+    answers = {"pods": pods, "settings": (404, {"kind": "Status"})}
+    server.script = lambda request: answers.get(request.path.rpartition("/")[2]) or others(request)
+    assert forecast(restart=True)["msg"].endswith("restart of 2 nodes: volume_unavailable.")
+    assert sum(request.path.endswith("settings") for request in server.requests) == 1
 
 
 def test_a_signal_has_its_first_victim(forecast):

@@ -40,8 +40,11 @@ def test_a_loss_that_was_accepted_is_a_warning(node):
     assert "default/picky" in " ".join(node.must_set(**GRACE, allow=["pods_lost"])["warnings"])
 
 
-def test_without_cluster_access_it_says_that_the_pods_were_not_looked_at(node):
-    assert "pods were not looked at" in " ".join(node.must_set(**GRACE, cluster_access=False)["warnings"])
+def test_without_cluster_access_a_restart_has_to_be_allowed_and_says_that_the_pods_were_not_looked_at(node):
+    assert "kubeconfig" in node.refuse("pods_unchecked", **GRACE, cluster_access=False)
+    result = node.must_set(**GRACE, cluster_access=False, allow="pods_unchecked")
+    assert "pods were not looked at" in " ".join(result["warnings"])
+    assert not node.must_set(**GRACE, cluster_access=False)["changed"]
 
 
 @pytest.mark.parametrize("loses_pod", [False, True])
@@ -187,3 +190,84 @@ def test_a_record_that_lacks_a_key_is_named(node, key):
     )
     assert f"{RECORD} cannot be read. Delete it" in node.refuse("damaged_record", state="absent")
     assert "Period: 45" in node.read(CONFIG)
+
+
+def test_a_config_map_that_is_gone_is_refused_and_shown_until_it_is_back(node):
+    node.create_pod_with_config_map("web")
+    node.machine.cluster.config_maps.clear()
+    assert "default/web (ConfigMap web is gone)" in node.refuse("volume_unavailable", **GRACE)
+    assert "default/web" in node.findings()["volume_unavailable"]
+    node.machine.cluster.config_maps.add("web")
+    assert node.must_set(**GRACE)["lost_pods"] == []
+
+
+def test_a_config_map_that_goes_during_the_restart_fails_the_task(node):
+    node.create_pod_with_config_map("web")
+    node.machine.refuses = lambda config: node.machine.cluster.config_maps.clear()
+    result = node.set(**GRACE, timeout=5)
+    assert [(each["pod"], each["reason"]) for each in result["lost_pods"]] == [("default/web", "FailedMount")]
+    assert (result["code"], result["changed"]) == ("pods_lost", True)
+
+
+def test_a_host_path_that_is_gone_is_refused(node):
+    node.write("/etc/agent.conf", "")
+    node.create_pod("agent", volumes=[{"name": "own", "hostPath": {"path": "/etc/agent.conf", "type": "File"}}])
+    assert node.must_set(**GRACE, check=True)["changed"]
+    node.write("/etc/agent.conf", None)
+    assert "default/agent (/etc/agent.conf on the node" in node.refuse("volume_unavailable", **GRACE)
+
+
+@pytest.mark.parametrize("left_as", [("inactive", "dead"), ("failed", "failed")])
+def test_a_kubelet_that_someone_stopped_is_started_only_if_that_is_allowed(node, left_as):
+    node.systemctl("stop", "kubelet")
+    node.machine.systemd.unit("kubelet").state = left_as
+    files = node.files()
+    assert node.set(**GRACE)["code"] == "kubelet_stopped"
+    assert (node.machine.kubelet, node.files()) == (None, files)
+    node.must_set(**GRACE, allow="kubelet_stopped")
+    assert node.grace() == 45
+
+
+@pytest.mark.parametrize("gave_up", [False, True])
+def test_a_crash_loop_is_repaired(node, gave_up):
+    node.write(CONFIG, node.read(CONFIG) + "evictionSoft: {memory.available: 1Gi}\n")
+    node.restart_kubelet()
+    node.sleep(5)
+    if gave_up:  # As at its start limit.
+        node.systemctl("stop", "kubelet")
+        node.machine.systemd.unit("kubelet").state = "failed", "failed"
+    assert node.must_set(soft_grace_period={"memory.available": "1m"})["restarted"]
+    assert node.kubelet()
+
+
+def test_a_trial_that_expires_does_not_start_a_kubelet_that_someone_stopped(node):
+    files = node.files()
+    node.must_set(**TRIAL)
+    node.systemctl("stop", "kubelet")
+    node.sleep(70)
+    assert (node.machine.kubelet, node.files()) == (None, files)
+
+
+def test_no_change_is_made_without_a_running_undo_service(node):
+    node.machine.denies_python = True
+    assert UNDO_UNIT in node.refuse("command_failed", **GRACE)
+    assert not node.undo_is_active()
+
+
+@pytest.mark.parametrize("has_pods", [False, True])
+def test_a_node_that_cannot_read_its_pods_restarts_alone_only_if_it_has_none(node, has_pods):
+    if has_pods:
+        node.create_pod("web")
+    node.must_set(**TRIAL)
+    node.machine.cut_off = True
+    node.sleep(80)
+    assert node.grace() == (45 if has_pods else 0)
+    assert ("cannot read its pods" in node.findings().get("undo_unfinished", "")) == has_pods
+
+
+def test_a_rollback_that_the_controller_has_judged_needs_no_look_by_the_node(node):
+    node.create_pod("web")
+    node.machine.cut_off = True
+    node.machine.refuses = lambda config: config.update(evictionMaxPodGracePeriod=0)
+    result = node.set(**GRACE)
+    assert (result["code"], result["recovered"]) == ("configz_mismatch", True)

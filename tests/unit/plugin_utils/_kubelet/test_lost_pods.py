@@ -6,7 +6,18 @@ import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet import lost_pods
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from support.objects import node
-from support.running_pods import STARTED, deleting, event, rejected, running
+from support.running_pods import (
+    STARTED,
+    deleting,
+    ended,
+    event,
+    failed_mount,
+    mounting,
+    probed,
+    rejected,
+    running,
+    with_status,
+)
 
 POD, OTHER = running(), running("other")
 FORBIDDEN = (403, {"message": "forbidden"})
@@ -23,7 +34,7 @@ def metrics(active, synced=2):
 def restart(server, api):
     """Note two pods and look again. Each source gives its answers in turn, and then repeats the last."""
 
-    def restart(timeout=30, before=(POD, OTHER), conditions=(), **given):
+    def restart(timeout=30, before=(POD, OTHER), conditions=(), resets_probes=True, **given):
         answers = {
             "pods": [[POD, OTHER]],
             "metrics": [metrics(2)],
@@ -42,7 +53,7 @@ def restart(server, api):
             return {"items": answer, "metadata": {"resourceVersion": "7"}} if isinstance(answer, list) else answer
 
         server.script = script
-        losses = lost_pods.after_restart(api, lost_pods.note(api, "n"), STARTED + 90.5, timeout)
+        losses = lost_pods.after_restart(api, lost_pods.note(api, "n"), STARTED + 90.5, timeout, resets_probes)
         return [(each.pod, each.reason) for each in losses]
 
     return restart
@@ -114,3 +125,100 @@ def test_the_failure_names_each_pod():
     error = lost_pods.failure([lost_pods.Loss("ns/p", "uid", None, "NodeAffinity", "Pod was rejected.")])
     assert (error.code, error.details["lost_pods"][0]["uid"]) == ("pods_lost", "uid")
     assert "cost 1 pod: ns/p (NodeAffinity: Pod was rejected)." in error.message
+
+
+def passes(**counts):
+    labels = 'container="main",namespace="ns",pod="p",pod_uid="p",probe_type="{}",result="successful"'
+    return "".join(f"prober_probe_total{{{labels.format(kind.title())}}} {count}\n" for kind, count in counts.items())
+
+
+def unready(pod):
+    return with_status(pod, conditions=[{"type": "Ready", "status": "False"}])
+
+
+def mounts(pending):
+    states = {"desired_state_of_world": 5, "actual_state_of_world": 5 - pending}
+    lines = (f'volume_manager_total_volumes{{plugin_name="a",state="{x}"}} {y}\n' for x, y in states.items())
+    return metrics(2) + "".join(lines)
+
+
+def asked(server, name):
+    return sum(request.path.endswith(name) for request in server.requests)
+
+
+SLOW = probed(startup={"exec": {}}, readiness={"exec": {}, "successThreshold": 3})
+MOUNTING = mounting({"configMap": {"name": "settings"}})
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(lost_pods, "patience", lambda noted, timeout: 0.05)
+
+
+def test_a_pod_that_still_looks_ready_is_awaited_until_its_probes_have_passed(restart, server):
+    results = ["", passes(startup=1), passes(startup=1, readiness=2), passes(startup=1, readiness=3)]
+    assert restart(before=[SLOW], pods=[[SLOW]], probes=results) == []
+    assert asked(server, "probes") == 4
+
+
+def test_a_kubelet_that_keeps_the_probes_results_is_not_asked_for_them(restart, server):
+    assert (restart(before=[SLOW], pods=[[SLOW]], resets_probes=False), asked(server, "probes")) == ([], 0)
+
+
+def test_readiness_is_awaited(restart, server):
+    assert restart(pods=[[unready(POD), OTHER]] * 4 + [[POD, OTHER]]) == []
+    assert asked(server, "metrics") == 5
+
+
+def test_the_wait_allows_for_the_probes_periods():
+    assert lost_pods.patience(lost_pods.Noted("n", [SLOW, POD], "", 0), 90) == 90 + 2 * 10 + 4 * 10
+
+
+@pytest.mark.parametrize(
+    ("before", "given", "reason"),
+    [
+        (POD, {"pods": [[unready(POD)]]}, "NotReady"),
+        (SLOW, {"pods": [[SLOW]], "probes": [""]}, "Unhealthy"),
+        (MOUNTING, {"pods": [[MOUNTING]], "metrics": [mounts(1)], "events": [[failed_mount("no")]]}, "FailedMount"),
+    ],
+)
+def test_a_pod_that_does_not_come_back_is_lost(restart, impatient, before, given, reason):
+    assert restart(before=[before], **given) == [("ns/p", reason)]
+
+
+@pytest.mark.parametrize(("answer", "words"), [(mounts(1), "yet to mount 1 volume"), (metrics(2, 0), "synced only 0")])
+def test_giving_up_without_knowing_the_pod_is_a_failure_too(restart, answer, words):
+    with pytest.raises(EvictionError, match=words) as raised:
+        restart(timeout=0.05, metrics=[answer])
+    assert raised.value.code == "pods_unverified"
+
+
+def test_a_mount_that_succeeds_at_a_later_attempt_is_no_loss(restart):
+    given = {"metrics": [mounts(1), mounts(1), mounts(0)], "events": [[failed_mount("failed to sync cache")]]}
+    assert restart(before=[MOUNTING], pods=[[MOUNTING]], **given) == []
+
+
+def test_a_pod_that_never_had_its_volumes_holds_nothing_up(restart):
+    waiting = with_status(mounting({"configMap": {"name": "typo"}}, "other"), phase="Pending", containerStatuses=[])
+    assert restart(before=[MOUNTING, waiting], pods=[[MOUNTING, waiting]], metrics=[mounts(1)]) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (unready(POD), unready(POD)),
+        (SLOW, unready(ended(SLOW, 1, after=5))),
+        (SLOW, unready(deleting(SLOW))),
+        (deleting(SLOW), unready(deleting(SLOW))),
+        (SLOW, with_status(unready(ended(SLOW, 0, after=95, again=False)), phase="Succeeded")),
+    ],
+    ids=["unready before", "crash loop", "deleted meanwhile", "being deleted", "finished"],
+)
+def test_a_pod_that_goes_its_own_way_is_not_awaited(restart, before, after):
+    assert restart(before=[before, OTHER], pods=[[after, OTHER]]) == []
+
+
+@pytest.mark.parametrize(("killed_at", "losses"), [(95, [("ns/p", "Killing")]), (99, [])])
+def test_a_startup_probe_costs_only_the_container_that_had_passed_it(restart, killed_at, losses):
+    killing = event("Killing", "Container main failed startup probe, will be restarted", at=killed_at)
+    assert restart(before=[SLOW], pods=[[ended(SLOW, 0, after=95)]], events=[[killing]]) == losses

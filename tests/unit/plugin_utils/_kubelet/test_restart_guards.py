@@ -2,6 +2,7 @@
 
 import base64
 import json
+from dataclasses import replace
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.module_utils._node.host import TUNABLES
@@ -46,7 +47,9 @@ def observed(config=(), flags=(), host=(), version="1.34.3", api=None, configz=N
 
 
 def judged(seen, wanted=None, step=None):
-    return assess(seen, plan(seen, wanted or HARMLESS, False, "auto"), step)
+    """Without the guard that a node with no cluster access always meets."""
+    found = assess(seen, plan(seen, wanted or HARMLESS, False, "auto"), step)
+    return replace(found, guards=[each for each in found.guards if each.code != "pods_unchecked"])
 
 
 def codes(findings):

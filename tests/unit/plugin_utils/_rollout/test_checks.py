@@ -51,6 +51,16 @@ def test_nothing_is_drained_for_a_change_that_would_still_be_refused(node, shrin
     assert ("a drain would not help" in caught.value.details["cause"]) == (drain != "never")
 
 
+def test_a_drain_clears_a_volume_that_is_gone_but_does_not_start_a_stopped_kubelet(node):
+    node.create_pod_with_config_map("web")
+    assert not needs_drain(node, HARMLESS, "when_needed")
+    node.machine.cluster.config_maps.clear()
+    assert needs_drain(node, HARMLESS, "when_needed")
+    node.systemctl("stop", "kubelet")
+    with pytest.raises(EvictionError, match="has stopped"):
+        needs_drain(node, HARMLESS, "when_needed")
+
+
 def test_only_check_mode_may_assume_a_drain(node, shrink):
     assert "check mode" in node.refuse("invalid_option", assume_drained=True, **shrink)
 

@@ -92,7 +92,7 @@ def test_a_refusal_names_every_guard_that_is_not_lifted():
     ],
 )
 def test_figures_differ_where_the_values_do(resource, before, after, words):
-    (finding,) = guards.unverified_shrink({resource: before}, {resource: after})
+    (finding,) = guards.without_cluster_access({resource: before}, {resource: after})
     assert f"({words})" in finding.message
     (warning,) = guards.shrink_after_trial({resource: after}, {resource: before})
     assert f"({words})" in warning.message

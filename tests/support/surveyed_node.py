@@ -76,7 +76,11 @@ class SurveyedNode:
                     "started_at": now,
                     "binary": self.read(line[0]),
                 }
-        threading.Event().wait(0.025)  # past the kernel's rounding of a file's date
+        self.tick()
+
+    def tick(self):
+        """Wait out the kernel's rounding of a file's date."""
+        threading.Event().wait(0.025)
 
     def remember(self, **where):
         startup.remember(self.observe(**where).sources.startup())

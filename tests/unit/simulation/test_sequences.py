@@ -67,14 +67,14 @@ def test_a_seed_always_gives_the_same_steps():
     assert steps.generate(7, 50) == steps.generate(7, 50) != steps.generate(8, 50)
 
 
-def refuse_all(guards, allow):
+def refuse_all(*_given):
     raise change.EvictionError("unapplied_changes", "No restart is safe.")
 
 
 @pytest.mark.parametrize(
     ("target", "name", "broken"),
     [
-        pytest.param(change, "enforce", lambda guards, allow: [], id="no guard refuses"),
+        pytest.param(change, "enforce", lambda *_given: [], id="no guard refuses"),
         pytest.param(change, "enforce", refuse_all, id="every change is refused"),
         pytest.param(restart.Restart, "_conditions", lambda self: None, id="a lone node always restarts"),
     ],
@@ -85,7 +85,7 @@ def test_the_sequences_notice_a_broken_guard(monkeypatch, target, name, broken):
 
 
 def test_a_failure_names_its_seed_and_the_few_steps_that_matter(monkeypatch):
-    monkeypatch.setattr(change, "enforce", lambda guards, allow: [])
+    monkeypatch.setattr(change, "enforce", lambda *_given: [])
     culprits = [
         steps.Step("edit", {"name": "key added"}),
         steps.Step("apply", {"options": {"max_pod_grace_period": 20}}),

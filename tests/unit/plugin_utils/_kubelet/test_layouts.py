@@ -49,6 +49,7 @@ def rancher(node, files, name="k3s", line="agent -c ~/c.yaml -d ~/data", variabl
     node.write({f"~/{name}": "ELF", f"~/lib/{node.unit}": unit, **files})
     node.start(f"~/{name} agent")
     node.write({f"{FOLDER}/00-{name}-defaults.conf": DEFAULTS} if generated is None else generated)
+    node.tick()
 
 
 @pytest.mark.parametrize(

@@ -147,13 +147,15 @@ options:
     type: str
     choices: [auto, always]
   allow:
-    description: Guards to lift. V(workload_at_risk) lets the drill evict real pods.
+    description:
+      - Guards to lift. V(workload_at_risk) lets the drill evict real pods.
+      - Without it, a pressure drill refuses a node that runs any pod but those of DaemonSets and static pods.
     type: list
     elements: str
     default: []
 notes:
   - Under disk pressure the kubelet deletes unused images before it evicts. The node has to pull them again.
-  - While a pressure condition lasts, the scheduler keeps new pods off the node.
+  - During a pressure drill, a NoSchedule taint keeps new pods off the node.
 seealso:
   - module: headroom.eviction.eviction_cleanup
   - module: headroom.eviction.eviction_forecast_info

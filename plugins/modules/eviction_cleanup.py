@@ -11,7 +11,7 @@ author: Headroom contributors (@headroom)
 description:
   - Removes the pods, budgets, temporary namespaces, priority classes, taints and node locks that carry the mark
     C(headroom.eviction/drill), and nothing else.
-  - It cannot tell a cancelled drill from a running one, which then fails.
+  - It leaves a node alone on which a taint or pressure drill is still running, and takes up to 9 s to tell that.
   - Staged kubelet settings are only reported, in RV(staged_nodes). They expire by themselves, and the playbook
     C(headroom.eviction.cleanup) ends them at once.
 extends_documentation_fragment:

@@ -6,6 +6,8 @@ from support.lab import eventually
 
 MARK = "headroom.eviction/drill"
 MEBIBYTE = 2**20
+#: Lets a pressure drill run beside `bystanders`.
+AT_RISK = ["workload_at_risk"]
 GUARANTEED = {"limits": {"cpu": "50m", "memory": "32Mi"}}
 
 

@@ -25,7 +25,7 @@ def test_none_lets_pods_outgrow_allocatable(lab, play, node):
 @lanes.test()
 def test_pods_evicts_on_allocatable(lab, play, node):
     with drills.restricted_namespace(lab) as probes, drills.bystanders(lab, node):
-        result = drills.check(play, node, "allocatable", namespace=probes)
+        result = drills.check(play, node, "allocatable", namespace=probes, allow=drills.AT_RISK)
         drills.assert_evicted_by_kubelet(lab, result, "low on resource: memory")
     assert result["evidence"]["kubelet_evictions"] == {"allocatableMemory.available": 1}
     assert not result["staged"]

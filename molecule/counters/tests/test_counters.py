@@ -10,7 +10,9 @@ def staged(lab, play, node, kind, words, *commands):
     """Run one kind through the playbook beside real pods, and see the kubelet end as it began."""
     configured = lab.configz(node)
     with drills.restricted_namespace(lab) as probes, drills.bystanders(lab, node, *commands):
-        run = drills.start_verify(play, node, verify_kinds=kind, verify_namespace=probes)
+        run = drills.start_verify(
+            play, node, verify_kinds=kind, verify_namespace=probes, verify_staging="always", verify_allow=drills.AT_RISK
+        )
         result = drills.results_of(run)[kind]
         drills.assert_evicted_by_kubelet(lab, result, words)
     assert run.ok

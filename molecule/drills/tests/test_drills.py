@@ -26,7 +26,7 @@ tar -c layer.tar config.json manifest.json | ctr -n k8s.io images import -
 
 
 def proposal(play, node, kind, **options):
-    staging = drills.check(play, node, kind, propose_staging="always", **options)["staging"]
+    staging = drills.check(play, node, kind, propose_staging="always", allow=drills.AT_RISK, **options)["staging"]
     del staging["revert_after"]
     return staging
 
@@ -60,7 +60,7 @@ def test_soft_nodefs_takes_the_hog_before_a_larger_pod_and_keeps_its_own_grace_p
         eventually(lambda: lab.stats(node)["node"]["fs"]["time"] != measured)
         # The hog ignores SIGTERM: had the kubelet granted it this maximum, it would outlast the drill.
         with drills.trial(play, node, **{**proposal(play, node, "nodefs"), "max_pod_grace_period": 600}):
-            result = drills.check(play, node, "nodefs", namespace=probes)
+            result = drills.check(play, node, "nodefs", namespace=probes, allow=drills.AT_RISK)
         drills.assert_evicted_by_kubelet(lab, result, "low on resource: ephemeral-storage")
     assert result["threshold"]["signal"] == "nodefs.available"
 
@@ -92,32 +92,29 @@ def test_deleting_an_unused_image_ends_disk_pressure_with_no_pod_evicted(lab, pl
 
 
 @lanes.test()
-def test_the_playbook_needs_no_variables_and_leaves_out_the_control_plane(lab, play, node):
-    configured = lab.configz(node)
-    with drills.bystanders(lab, node):
-        run = play.playbook("headroom.eviction.verify", options=["--limit", f"{lab.control_plane},{node}"])
+def test_with_no_variables_the_playbook_fails_a_node_that_evicts_nothing_and_stages_nothing(lab, play, node):
+    started = lab.shell(node, "systemctl show -p MainPID kubelet")
+    run = play.playbook("headroom.eviction.verify", options=["--limit", f"{lab.control_plane},{node}"])
     results = drills.results_of(run)
-    assert run.ok, run.output
+    assert (run.ok, results["memory"]["code"]) == (False, "threshold_disabled"), run.output
     assert f"{lab.control_plane} is a control plane node and was left out" in run.output
-    assert "2 drills passed, 0 failed" in run.output
+    assert "1 drill passed, 1 failed" in run.output
     assert "is unsafe" not in run.output
     assert [response["status"] for response in results["api"]["evidence"]["responses"]] == [429, 201]
-    assert (results["memory"]["passed"], results["memory"]["staged"]) == (True, True)
-    assert [finding["code"] for finding in results["memory"]["findings"]] == ["signal_unprotected"]
     assert drills.leftovers(lab, node) == []
-    assert lab.configz(node) == configured
+    assert lab.shell(node, "systemctl show -p MainPID kubelet") == started
 
 
 @lanes.test()
 def test_cleanup_finds_what_killed_drills_left(lab, play, node):
     configured = lab.configz(node)
-    run = drills.start_verify(play, node, verify_kinds="memory")
+    run = drills.start_verify(play, node, verify_kinds="memory", verify_staging="always")
     eventually(lambda: sum(each.startswith("pods/") for each in drills.leftovers(lab, node)) == 2, 180)
     run.kill()
-    lab.kubectl("taint", "node", node, f"{drills.MARK}=killed:NoSchedule", "example.com/theirs:NoSchedule")
+    lab.kubectl("taint", "node", node, "example.com/theirs:NoSchedule")
     try:
         left = {each.partition("/")[0] for each in drills.leftovers(lab, node)}
-        assert left >= {"namespaces", "priorityclasses", "lock"}
+        assert left >= {"namespaces", "priorityclasses", "lock", drills.MARK}
         assert lab.configz(node)["evictionSoft"]
         assert drills.check(play, node, "taint")["code"] == "drill_in_progress"
         assert play.module("eviction_cleanup", {"nodes": node}, check=True)["staged_nodes"] == [node]
@@ -161,6 +158,8 @@ def test_a_hog_stops_at_its_cap_and_its_deletion_is_no_eviction(lab, play, node)
         assert drills.check(play, node, "memory", **options)["code"] == "drill_in_progress"
         lab.kubectl("-n", probes, "annotate", "pod", hog, "--overwrite", "headroom.eviction/target=6000")
         assert drills.check(play, node, "taint")["code"] == "drill_in_progress"
+        assert not play.module("eviction_cleanup", {"nodes": node})["changed"]
+        assert "lock" in drills.leftovers(lab, node)
         assert lab.kubectl("-n", probes, "logs", hog).splitlines() == ["holding 0", "holding 128"]
         lab.kubectl("-n", probes, "delete", "pod", hog)
         assert (run.results[-1]["verdict"], run.results[-1]["code"]) == ("deleted", "probe_deleted")
@@ -196,7 +195,7 @@ def test_the_api_drill_fails_when_budgets_overlap(lab, play, node):
 
 @lanes.test()
 def test_every_pressure_kind_fails_without_a_threshold(lab, play, node):
-    run = drills.start_verify(play, node, verify_kinds=", ".join(PRESSURE_KINDS), verify_staging="never")
+    run = drills.start_verify(play, node, verify_kinds=", ".join(PRESSURE_KINDS))
     codes = {kind: result["code"] for kind, result in drills.results_of(run).items()}
     assert codes == dict.fromkeys(PRESSURE_KINDS, "threshold_disabled")
     assert not run.ok
@@ -224,12 +223,17 @@ def test_probes_that_cannot_run_say_why(lab, play, node):
 @lanes.test()
 def test_an_unreachable_host_stays_in_the_report_and_check_mode_stages_nothing(lab, play, node):
     configured = lab.configz(node)
-    run = drills.start_verify(play, node, verify_kinds="memory", ansible_host="no-such-container")
+    run = drills.start_verify(
+        play, node, verify_kinds="memory", verify_staging="always", ansible_host="no-such-container"
+    )
     assert drills.results_of(run)["memory"]["code"] == "host_unreachable"
     assert "0 drills passed, 1 failed" in run.output
     assert not run.ok
-    run = play.playbook("headroom.eviction.verify", {"eviction_hosts": node}, options=["--check"])
+    run = play.playbook(
+        "headroom.eviction.verify", {"eviction_hosts": node, "verify_staging": "always"}, options=["--check"]
+    )
     assert "would run with these trial settings" in drills.results_of(run)["memory"]["msg"]
+    assert [finding["code"] for finding in drills.results_of(run)["memory"]["findings"]] == ["signal_unprotected"]
     assert run.ok, run.output
     assert lab.configz(node) == configured
     assert drills.leftovers(lab, node) == []
@@ -244,7 +248,9 @@ def test_staging_is_refused_where_a_restart_would_cost_a_pod(lab, play, node):
             lab.start(lab.pod(namespace, "pinned", node, nodeSelector={"example.com/disk": "ssd"}))
         finally:
             lab.kubectl("label", "node", node, "example.com/disk-")
-        run = drills.start_verify(play, node, verify_kinds="memory")
+        run = drills.start_verify(
+            play, node, verify_kinds="memory", verify_staging="always", verify_allow=drills.AT_RISK
+        )
         result = drills.results_of(run)["memory"]
         audit = play.playbook("headroom.eviction.audit", {"eviction_hosts": node, "audit_read_hosts": False})
         assert lab.get("pods", "pinned", namespace)["status"]["phase"] == "Running"

@@ -11,7 +11,14 @@ def test_the_hard_threshold_evicts_the_hog_and_spares_a_guaranteed_pod(lab, play
     configured = lab.configz(node)
     with drills.restricted_namespace(lab) as probes, drills.bystanders(lab, node):
         # The node may have shed page cache since its threshold was chosen, and the cap must still reach it.
-        run = drills.start_verify(play, node, verify_kinds="memory", verify_namespace=probes, verify_max_memory="2Gi")
+        run = drills.start_verify(
+            play,
+            node,
+            verify_kinds="memory",
+            verify_namespace=probes,
+            verify_max_memory="2Gi",
+            verify_allow=drills.AT_RISK,
+        )
         result = drills.results_of(run)["memory"]
         threshold = configured["evictionHard"]["memory.available"]
         drills.assert_evicted_by_kubelet(lab, result, "low on resource: memory")
@@ -45,18 +52,9 @@ def test_a_threshold_beyond_the_cap_is_declined(lab, play, node):
 
 
 @lanes.test()
-def test_a_real_pod_that_ranks_ahead_of_the_hog_stops_the_drill(lab, play, node):
-    name = f"scenario-lowest-{node}"
-    lab.apply(
-        {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": name}, "value": -(2**31)}
-    )
-    try:
-        with lab.namespace() as namespace:
-            lab.start(lab.pod(namespace, "filler", node, priorityClassName=name))
-            result = drills.check(play, node, "memory")
-            assert lab.get("pods", "filler", namespace)["status"]["phase"] == "Running"
-    finally:
-        lab.kubectl("delete", "priorityclass", name)
-    assert result["code"] == "workload_at_risk"
-    assert f"would evict {namespace}/filler before the hog" in result["msg"]
-    assert result["timeline"] == []
+def test_any_real_pod_stops_a_pressure_drill_before_it_begins(lab, play, node):
+    with drills.bystanders(lab, node) as namespace:
+        results = [drills.check(play, node, kind) for kind in ("memory", "ranking")]
+    for result in results:
+        assert (result["code"], result["timeline"]) == ("workload_at_risk", [])
+        assert f"{namespace}/best-effort, {namespace}/guaranteed" in result["msg"]

@@ -52,7 +52,10 @@ def clean_up(task: Task) -> dict[str, Any]:
     chosen = {name: node for name, node in listed if not scope or name in scope}
     if missing := sorted(scope - chosen.keys()):
         task.warn(f"The cluster has no Node named {some(missing)}.")
-    objects = _marked_objects(api)
+    if busy := marks.running(api, chosen):
+        task.warn(f"A drill is running on {some(sorted(busy))}, so nothing was removed there.")
+    chosen = {name: node for name, node in chosen.items() if name not in busy}
+    objects = [each for each in _marked_objects(api) if each.node not in busy]
     if others := sorted({each.node for each in objects if scope and each.node not in scope}):
         task.warn(f"Objects of drills on {some([each or 'no node' for each in others])} were left, as not chosen.")
     objects = [each for each in objects if each.node not in others]

@@ -124,6 +124,7 @@ def _run(drill: Drill, kind: Kind) -> Judgement:
     if kind.exclusive:
         marks.lock(drill.api, drill.node_name, drill.id, drill.lifetime)
         drill.defer(lambda: drill.api.update(paths.nodes(drill.node_name), lambda node: marks.unmark(node, drill.id)))
+        drill.defer(marks.keep_renewed(drill.api, drill.node_name, drill.id))
     return kind.run()
 
 

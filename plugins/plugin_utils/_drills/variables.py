@@ -38,6 +38,10 @@ def staging(host: HostVariables) -> str:
     return lenient.choice(_given(host)["staging"], "verify_staging", ("auto", "always", "never"))
 
 
+def scope(host: HostVariables) -> str:
+    return lenient.choice(_given(host)["scope"] or "canary", "verify_scope", ("canary", "all"))
+
+
 def check_options(host: HostVariables) -> dict[str, Any]:
     """Return the options of eviction_check, but for the kind, the node and what may hold a secret."""
     given = _given(host)

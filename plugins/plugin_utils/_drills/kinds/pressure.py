@@ -58,6 +58,7 @@ class PressureDrill(PressurePlan):
 
     def start(self) -> None:
         """Start the probes, and look at the node with them on it."""
+        self.drill.keep_pods_away()
         self.start_probes()
         self.await_figures("hog")
         self.look()

@@ -7,7 +7,7 @@ from typing import Any
 from ..._k8s import nodes
 from ..._k8s.api import Object
 from ..._k8s.model.nodes import has_condition
-from ..._k8s.model.pods import amounts
+from ..._k8s.model.pods import amounts, is_terminating
 from ..._k8s.waiting import Deadline, poll
 from ..._kubelet.model import ranking, signals
 from ..._kubelet.model.supply import supply_of
@@ -17,6 +17,7 @@ from ..model.pressure import HogSize, Limit
 from .base import Kind
 
 _STATS_SECONDS = 20
+_LEAVING_SECONDS = 35
 _OLD_LIMIT_SECONDS = 6  # cAdvisor reads a cgroup's limit again once its copy is 5 s old
 _BEARABLE_TRANSITION = 60
 _POD_GRACE_SECONDS = 10
@@ -48,6 +49,8 @@ class PressurePlan(Kind):
         A kubelet that has just restarted may still report the pods' memory limit from before.
         """
         api, node = self.drill.api, self.drill.node_name
+        if workload.AT_RISK not in self.drill.settings.allow:
+            self._require_drained()
         self.config = nodes.configz(api, node)
         memory, renewed = amounts(self.drill.node["status"]["capacity"])["memory"], Deadline(_OLD_LIMIT_SECONDS)
 
@@ -64,6 +67,17 @@ class PressurePlan(Kind):
         poll(complete, Deadline(_STATS_SECONDS), 1)
         self.limits = pressure.limits(self.signal, self.config, self.observed)
         self._refuse_pressure(nodes.get_node(api, node))
+
+    def _require_drained(self) -> None:
+        """Pods that are being deleted get a moment to go."""
+
+        def none_is_awaited() -> bool:
+            self.workload = self.drill.workload()
+            staying = [pod for pod in self.workload if not is_terminating(pod)]
+            return bool(workload.not_drained(staying)) or not workload.not_drained(self.workload)
+
+        poll(none_is_awaited, Deadline(_LEAVING_SECONDS), 1)
+        self.drill.guard(workload.not_drained(self.workload))
 
     def _refuse_pressure(self, node: Object) -> None:
         raised = [name for name in dict.fromkeys(signals.CONDITIONS.values()) if has_condition(node, name)]
@@ -105,7 +119,9 @@ class PressurePlan(Kind):
     def risks(self, limit: Limit | None) -> list[Finding]:
         """Return the guards for a hog that crosses ``limit``."""
         minor = self.drill.minor
-        found = workload.ahead_of_hog(self.signal, self.workload, self.summary, minor)
+        found = workload.not_drained(self.workload) + workload.ahead_of_hog(
+            self.signal, self.workload, self.summary, minor
+        )
         return found + (workload.next_victim(limit, self.workload, self.summary, minor) if limit else [])
 
     def plan(self) -> list[Finding]:
@@ -119,12 +135,21 @@ class PressurePlan(Kind):
             self.drill.timeout += sized.limit.grace
         return self.risks(sized.limit if sized else None)
 
+    def fault(self) -> Finding | None:
+        """Why the node's own settings would evict nothing, whatever a staged threshold shows."""
+        own = pressure.first_threshold(self.signal, self.limits)
+        if own is None:
+            return Finding("threshold_disabled", self.unprotected())
+        return (
+            None
+            if own.can_fire
+            else Finding("threshold_out_of_reach", f"The supply ends before {own.name} is crossed.")
+        )
+
     def stage(self) -> dict[str, Any]:
         """Return the trial settings that bring a threshold within reach."""
-        own = pressure.first_threshold(self.signal, self.limits)
-        if own is None or not own.can_fire:
-            why = f"The supply ends before {own.name} is crossed." if own else self.unprotected()
-            text = f"Node {self.drill.node_name}: {why} The drill uses a staged one."
+        if fault := self.fault():
+            text = f"Node {self.drill.node_name}: {fault.message} The drill uses a staged one."
             self.drill.warn(Finding("signal_unprotected", text))
         # Without a maximum, a real pod that came to be hit would get no time at all to stop.
         grace = {} if self.config.get("evictionMaxPodGracePeriod") else {"max_pod_grace_period": _POD_GRACE_SECONDS}
@@ -154,6 +179,9 @@ class PressurePlan(Kind):
             except EvictionError as error:
                 if error.code not in ("threshold_disabled", "threshold_out_of_reach"):
                     raise
+            if fault := self.fault():
+                remedy = "Set one that works. To test only the kubelet, with a staged one, set verify_staging=always."
+                raise EvictionError(fault.code, f"{fault.message} {remedy}")
         try:
             options = self.stage()
         except EvictionError:

@@ -10,7 +10,7 @@ from ..._k8s.waiting import Deadline, poll, within
 from ..._values.errors import EvictionError, Finding
 from ..._values.quantity import approximate_bytes
 from ..hogs import Hog
-from ..model import pressure, surge, workload
+from ..model import pressure, surge
 from ..model.verdicts import EVICTED, Judgement
 from .memory import MemoryDrill
 
@@ -36,7 +36,6 @@ class SurgeDrill(MemoryDrill):
         if drill.node["spec"].get("providerID", "").startswith("kind://"):
             text = "A kind node is a container, so a surge would use up its host's memory. Drill one of lab_machines."
             raise EvictionError("unsupported_node", text)
-        drill.guard(workload.not_drained(drill.workload()))
         super().look()
         self.surge = surge.plan(self.limits, self.observed, drill.settings.rate, self.cap)
         self.record(self.surge.limit)
@@ -52,7 +51,6 @@ class SurgeDrill(MemoryDrill):
 
     def run(self) -> Judgement:
         drill = self.drill
-        drill.keep_pods_away()
         self.start()
         drill.guard(self.risks(self.surge.limit))
         watch, earlier = self.watch(), self._kernel_kills()

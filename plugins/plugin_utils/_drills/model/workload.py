@@ -43,9 +43,15 @@ def hit_by_taint(pods: Iterable[Pod], taint: Mapping[str, Any]) -> list[Finding]
 
 
 def not_drained(pods: Iterable[Pod]) -> list[Finding]:
-    """Name the pods that a drain would remove. Those of DaemonSets and static pods are on every node."""
+    """Name the pods that a drain would remove. Those of DaemonSets and static pods are on every node.
+
+    No look beforehand can clear the others: a pod whose container exits has no figures, and is evicted first.
+    """
     found = [pod for pod in pods if not (facts.is_finished(pod) or facts.is_mirror(pod) or facts.daemon_set(pod))]
-    text = f"A surge may make the kernel kill any process on the node, which runs {names(found)}. Drain it first."
+    text = (
+        f"The pressure could cost any pod of the node, which runs {names(found)}. "
+        "Drain it first, as the playbook does with eviction_drain=when_needed."
+    )
     return [Finding(AT_RISK, text)] if found else []
 
 

@@ -289,7 +289,7 @@ job_templates:
           - &eviction_drain
             variable: eviction_drain
             question_name: Drain
-            question_description: When to drain a node before its kubelet restarts.
+            question_description: When to drain a node before its kubelet restarts, or before a drill.
             type: multiplechoice
             choices: [never, when_needed, always]
             required: false
@@ -332,10 +332,11 @@ job_templates:
           - &verify_scope
             variable: verify_scope
             question_name: Nodes to drill
-            question_description: canary takes one node for each distinct policy. A node that runs pods is drained first.
+            question_description: canary takes the emptiest node of each distinct policy.
             type: multiplechoice
             choices: [canary, all]
             required: false
+          - *eviction_drain
           - &verify_staging
             variable: verify_staging
             question_name: Stage a threshold
@@ -554,3 +555,5 @@ workflow_job_templates:
           workflow_job_template: *workflow
           natural_key: {type: workflow_job_template_node, identifier: verify, workflow_job_template: *workflow}
           unified_job_template: *verify
+          # A pressure drill refuses a node that runs pods.
+          extra_data: {eviction_drain: when_needed}

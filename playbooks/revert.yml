@@ -5,4 +5,4 @@
   vars:
     _eviction_playbook: revert
     taints_state: absent
-    taints_list: []
+    taints_list:

@@ -1,5 +1,5 @@
 ---
-# The account `drainer`: playbook drain. `driller` gets the same, as verify drains a node before it drills there.
+# The account `drainer`: playbook drain. `driller` gets the same, for verify with eviction_drain.
 apiVersion: v1
 kind: List
 items:

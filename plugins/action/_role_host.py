@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from ..plugin_utils._k8s.task import Task
+from ..plugin_utils._policy.host import asks_of_kubelet
 from ..plugin_utils._roles import jobs
 from ..plugin_utils._roles.action import RoleAction, combined, nothing_asked, verdict
+from ..plugin_utils._roles.earlier_policy import narrow_to_nodes
+from ..plugin_utils._rollout import policy_records
 from ..plugin_utils._rollout.checks import check_host
 from ..plugin_utils._rollout.drilling import drill_results
 from ..plugin_utils._rollout.engine import drive
@@ -28,8 +32,7 @@ class ActionModule(RoleAction):
         work = task.params["work"]
         features = self.features(task, "maintenance" if work in ("begin", "end") else work)
         if work == "kubelet":
-            job = jobs.job_of(self.host, "kubelet")
-            result = features.call("kubelet_eviction", job["kubelet"], job) if job["kubelet"] else nothing_asked(work)
+            result = self._change_kubelet(features)
             return {
                 **result,
                 **({"unreachable": True, "failed": False} if result.get("code") == "host_unreachable" else {}),
@@ -44,6 +47,19 @@ class ActionModule(RoleAction):
         if work == "verify":  # A drill that fails is a result, and fails no task.
             return {"drills": drill_results(run["jobs"][self.host.name], outcome)}
         return {**combined(features.results), **verdict(outcome)}
+
+    def _change_kubelet(self, features: Features) -> Mapping[str, Any]:
+        task, host, job = features.task, self.host.name, jobs.job_of(self.host, "kubelet")
+        if job["by"] == "policy" and task.cluster:
+            narrow_to_nodes(task, {host: job})
+        elif not asks_of_kubelet(job["kubelet"] or {}):
+            job["kubelet"] = None
+        if job["kubelet"] is None:
+            return nothing_asked("kubelet")
+        result = features.call("kubelet_eviction", job["kubelet"], job)
+        if job["settings"] is not None and task.cluster and not (task.check_mode or result.get("failed")):
+            policy_records.settle_node(task, host, result["node_name"], job["settings"])
+        return result
 
     def _maintain(self, features: Features, half: str, turn: Turn) -> dict[str, Any]:
         if features.task.check_mode:

@@ -255,6 +255,11 @@ owned_before:
   returned: when the files change or the kubelet restarts
   type: dict
   version_added: 0.2.0
+claims_before:
+  description: For each of those settings, whether a policy or a task had asked for it, where that is on record.
+  returned: when the files change or the kubelet restarts
+  type: dict
+  version_added: 0.3.0
 owned_after:
   description: What this collection has set on the node once the change is made, in the same form.
   returned: when the files change or the kubelet restarts

@@ -69,7 +69,7 @@ def restored(lab, *names):
 
 
 def reset(lab, *names):
-    annotations = dict.fromkeys(["headroom.eviction/taints", "headroom.eviction/cordon"])
+    annotations = dict.fromkeys(["headroom.eviction/taints", "headroom.eviction/cordon", "headroom.eviction/policy"])
     metadata = {"annotations": annotations, "labels": {"example.com/accelerator": None}}
     patch = {"metadata": metadata, "spec": {"taints": None, "unschedulable": None}}
     lab.kubectl("patch", "node", *names, "--type=merge", "-p", json.dumps(patch))

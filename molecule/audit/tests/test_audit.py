@@ -49,7 +49,7 @@ def test_sources_drift_and_a_pending_restart_are_found_and_nothing_is_touched(la
     worker = lab.workers[0]
     fingerprint = f"systemctl show -p MainPID kubelet; md5sum {CONFIG}"
     # Strings only, as a survey sends them.
-    variables = {"kubelet_max_pod_grace_period": "77 s", "audit_fail_on": "Error", "audit_report_dir": str(tmp_path)}
+    variables = {"kubelet_max_pod_grace_period": "77 s", "audit_report_dir": str(tmp_path)}
     with unapplied_edit(lab, worker):
         before = lab.shell(worker, fingerprint)
         run = play.playbook(AUDIT, variables, env={"ANSIBLE_SHOW_CUSTOM_STATS": "true"})
@@ -78,6 +78,7 @@ def test_a_read_only_token_audits_without_the_hosts(lab, play, namespace, tmp_pa
     rules = [{"apiGroups": [""], "resources": ["nodes", "nodes/proxy"], "verbs": ["get"]}]
     variables = {
         "audit_read_hosts": "false",
+        "audit_fail_on": "Unreadable",
         "audit_report_dir": str(tmp_path),
         "ansible_python_interpreter": "/absent",
     }
@@ -131,7 +132,7 @@ def test_drift_is_what_configure_would_change(lab, play, tmp_path):
         assert lab.configz(worker)["kubeReserved"] == {"memory": "3Gi"}
         for exclusive, drift in ((False, []), (True, ["kubeReserved[memory]"])):
             files = {"audit_report_dir": str(tmp_path), "audit_compare_to": str(tmp_path) if exclusive else ""}
-            assert play.playbook(AUDIT, {**kept, "kubelet_exclusive": exclusive, **files}).ok
+            assert play.playbook(AUDIT, {**kept, "kubelet_exclusive": exclusive, "audit_fail_on": "never", **files}).ok
             assert [item["setting"] for item in nodes_in(tmp_path)[worker]["drift"]] == drift
             # During a trial, configure refuses whatever would be a change.
             checked = play.playbook(

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support import drills, workloads
 
 POLICY = {
     "kubelet": {"hard": {"memory.available": "260Mi"}, "kube_reserved": "eks"},
@@ -38,8 +39,7 @@ def run(kubelet, lab, play, tmp_path):
         return play.playbook(f"headroom.eviction.{name}", {**reports, **given}, ["-i", tmp_path / inventory, *options])
 
     yield playbook
-    lab.kubectl("uncordon", kubelet.name)
-    play.module("node_taint", {"nodes": [kubelet.name], "state": "absent"})
+    workloads.reset(lab, kubelet.name)
 
 
 def test_every_playbook_reads_the_document_and_finds_the_node(run, kubelet, lab, tmp_path):
@@ -58,7 +58,13 @@ def test_every_playbook_reads_the_document_and_finds_the_node(run, kubelet, lab,
     must("check")
     (verdict,) = report("check")["verdicts"]
 
-    assert "kubelet_soft has no effect on alias" in must("configure", kubelet_soft="memory.available<1Gi").output
+    refused = run("configure", kubelet_soft="memory.available<1Gi")
+    assert (refused.ok, "kubelet_soft has no effect on alias" in refused.output, kubelet.files()) == (
+        False,
+        True,
+        files,
+    )
+    must("configure")
     running = kubelet.configz()
     assert running["evictionHard"]["memory.available"] == "260Mi"
     assert running["kubeReserved"]["memory"] == f"{255 + 11 * running['maxPods']}Mi"
@@ -76,6 +82,54 @@ def test_every_playbook_reads_the_document_and_finds_the_node(run, kubelet, lab,
     must("revert")
     assert kubelet.files() == files
     assert "pool" not in [taint["key"] for taint in node()["spec"].get("taints", [])]
+
+
+def test_what_a_policy_drops_is_drift_and_goes_back_and_what_a_task_set_stays(run, kubelet, lab, play):
+    def taints():
+        return [taint["key"] for taint in lab.get("nodes", kubelet.name)["spec"].get("taints", [])]
+
+    def audit(policy, **given):
+        return run("audit", eviction_policy=policy, **given).output
+
+    assert play.module("kubelet_eviction", {"max_pod_grace_period": 30}, host=kubelet.name)["changed"]
+    assert play.module("node_taint", {"nodes": [kubelet.name], "taints": ["own:PreferNoSchedule"]})["changed"]
+    files, before = kubelet.files(), kubelet.configz()
+    assert run("configure", eviction_policy={**POLICY, "kubelet": {**POLICY["kubelet"], "max_pod_grace_period": 60}}).ok
+    assert (kubelet.configz()["evictionMaxPodGracePeriod"], taints()) == (60, ["own", "pool"])
+
+    for output in (audit({}), audit({}, audit_read_hosts=False, eviction_node_name=kubelet.name)):
+        assert all(each in output for each in ("audit_failed", "[memory.available] is 260Mi", "taints[pool:")), output
+    assert run("configure", eviction_policy={}).ok
+    assert (kubelet.files(), kubelet.configz(), taints()) == (files, before, ["own"])
+    assert "headroom.eviction/policy" not in lab.get("nodes", kubelet.name)["metadata"]["annotations"]
+    assert "error drift" not in audit({})
+
+
+def test_verify_risks_no_pod_of_a_busy_pool_and_drains_only_its_emptiest_node(kubelet, lab, play, namespace):
+    def pods():
+        return {pod["metadata"]["uid"]: pod["spec"]["nodeName"] for pod in lab.items("pods", namespace)}
+
+    emptiest, fuller = workers = lab.workers[:2]
+    variables = {"eviction_hosts": workers, "verify_kinds": "memory"}
+    kubelet.must_set(hard={"memory.available": "260Mi"})
+    lab.start(lab.pod(namespace, "bare", fuller))
+    term = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": workers}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}
+    with workloads.restored(lab, fuller):
+        lab.kubectl("cordon", fuller)
+        lab.apply(workloads.workload(lab, namespace, "web", affinity=affinity))
+        workloads.await_ready(lab, namespace, 2)
+    before, started = pods(), lab.shell(fuller, "systemctl show -p MainPID kubelet")
+
+    run = play.playbook("headroom.eviction.verify", variables)
+    assert (run.ok, drills.results_of(run)["memory"]["code"], pods()) == (False, "workload_at_risk", before), run.output
+
+    run = play.playbook("headroom.eviction.verify", {**variables, "eviction_drain": "when_needed"})
+    result = drills.results_of(run)["memory"]
+    assert (run.ok, result["node"], result["passed"]) == (True, emptiest, True), run.output
+    assert (list(pods().values()), len(pods().keys() & before.keys())) == ([fuller, fuller], 1)
+    assert not lab.get("nodes", emptiest)["spec"].get("unschedulable")
+    assert lab.shell(fuller, "systemctl show -p MainPID kubelet") == started
 
 
 def test_check_refuses_what_configure_refuses(run, kubelet):

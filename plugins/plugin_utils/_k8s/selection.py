@@ -10,7 +10,7 @@ from .._values.errors import EvictionError
 from .._values.listing import some
 from . import paths
 from .api import Api, Object
-from .model import cordons
+from .model import cordons, policy_record
 from .model.ownership import TAINTS
 from .model.selectors import label_query
 from .parallel import THREADS, run_all
@@ -65,7 +65,7 @@ def _essentials(node: Object) -> Object:
     metadata, status = node["metadata"], node.get("status", {})
     metadata.pop("managedFields", None)
     annotations = metadata.get("annotations") or {}
-    ours = (TAINTS.annotation, cordons.RECORD.annotation)
+    ours = (TAINTS.annotation, cordons.RECORD.annotation, policy_record.RECORD.annotation)
     needed = [key for key in annotations if key in ours or key.endswith("/node-args")]
     metadata["annotations"] = {key: annotations[key] for key in needed}
     kept = {key: status[key] for key in ("allocatable", "capacity", "conditions", "nodeInfo") if key in status}

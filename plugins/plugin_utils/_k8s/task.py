@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from .._values.claims import TASK, Writer
 from .._values.errors import EvictionError, Finding
 from .access import Cluster
 from .api import Api
@@ -30,6 +31,7 @@ class Task:
     prefix: str = ""
     #: The codes of the warnings that the user has accepted.
     accepted: Collection[str] = ()
+    writer: Writer = TASK
 
     def advise(self, finding: Finding, subject: str = "") -> None:
         """Warn of a finding, with the code by which it can be accepted."""

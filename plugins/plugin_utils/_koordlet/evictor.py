@@ -55,7 +55,7 @@ def koordlet_of(daemonset: Mapping[str, Any], version: object = None) -> Koordle
 
 def configure(task: Task) -> dict[str, Any]:
     """Carry out a koordlet_evictor task."""
-    params, options = task.params, EvictorOptions.parse(task.params)
+    params, options = task.params, EvictorOptions.parse(task.params, task.writer)
     timeout = lenient.seconds(params["timeout"], "timeout")
     allow = lenient.codes(params["allow"], "allow", GUARDS)
     task.limit(timeout)
@@ -72,6 +72,7 @@ def configure(task: Task) -> dict[str, Any]:
     if (
         koordlet_of(after).mode == "api"
         and params["state"] == "present"
+        and (options.settings or not task.writer.is_policy)
         and (restarts or MODE_FLAG in options.settings)
     ):
         findings += enforce(permission_findings(task.api, after), allow, task.prefix)
@@ -135,7 +136,7 @@ def with_flags(daemonset: Object, options: EvictorOptions) -> Object:
 def _findings(daemonset: Object, options: EvictorOptions, restarts: bool) -> list[Finding]:
     koordlet = koordlet_of(daemonset, options.version)
     found = koordlet.findings()
-    if restarts and not (options.prune and not options.settings):
+    if restarts and options.settings:
         found += helm_findings(daemonset, "DaemonSet", _HELM_REMEDY)
         if koordlet.release is None:
             image = koordlet.container.get("image")

@@ -40,7 +40,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
 
 def configure(task: Task, flags: EvictorOptions | None = None) -> dict[str, Any]:
     """Carry out a koordlet_threshold task. `flags` are those that a check takes koordlet to have by then."""
-    params, options = task.params, ThresholdOptions.parse(task.params)
+    params, options = task.params, ThresholdOptions.parse(task.params, task.writer)
     allow = lenient.codes(params["allow"], "allow", GUARDS)
     task.limit(lenient.seconds(params["timeout"], "timeout"))
     path = paths.resource("v1", "configmaps", params["name"], namespace=params["namespace"])
@@ -120,7 +120,7 @@ class _Change:
     def _unused(self, new: Strategies, labels: Mapping[str, Mapping[str, str]]) -> list[Finding]:
         """Why the thresholds reach no node. That is said on every run, and not only on the one that sets them."""
         strategy, params = self._options.strategy, self._task.params
-        if self._options.absent:
+        if self._options.absent or (self._options.writer.is_policy and not self._options.settings):
             return []
         found = []
         if self._koordlet is None:

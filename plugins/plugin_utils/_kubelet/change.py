@@ -10,7 +10,7 @@ from ...module_utils._node.kubelet_facts import LOCATION_OPTIONS
 from .._k8s.task import Task
 from .._node_action import Step
 from .._values.errors import EvictionError, Finding, enforce
-from . import results, way_back
+from . import managed_files, results, way_back
 from .change_options import ChangeOptions
 from .guards import Assessment, assess
 from .model.fields import OPTIONS, Kind
@@ -44,7 +44,7 @@ _CHECKPOINT_GUARDS = ("cpu_manager_checkpoint", "memory_manager_checkpoint")
 
 def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
     """Converge the node. Whenever it may have moved on, as during a wait for a slot, look at it afresh."""
-    options = ChangeOptions.read(task.params)
+    options = ChangeOptions.read(task.params, task.writer)
     if options.assume_drained and not task.check_mode:
         raise EvictionError("invalid_option", "assume_drained is for check mode. A real change goes by the real pods.")
     with ExitStack() as held:
@@ -91,7 +91,7 @@ class _Change:
             return self._follow(way_back.route(seen, options, self._step), options)
         if options.state == "no_trial":
             return results.unchanged(seen)
-        planned = plan(seen, options.wanted, options.exclusive, options.write_to)
+        planned = plan(seen, options.wanted, options.exclusive, options.write_to, options.writer)
         return self._during_trial(seen, planned) if trial else self._follow(Route(seen, planned), options)
 
     def _follow(self, route: Route, options: ChangeOptions) -> dict[str, Any] | None:
@@ -115,6 +115,7 @@ class _Change:
                 self._warn(seen, finding.message)
         result.update(changed=True, allowed=[guard.as_dict() for guard in lifted])
         result["owned_before"] = None if route.settles else results.owned(seen.sources)
+        result["claims_before"] = managed_files.claims_in(seen.sources)
         result["owned_after"] = results.owned(planned.after)
         if not self._task.check_mode:
             # Imported here, as Ansible compiles what it imports on every run and most runs change nothing.
@@ -153,6 +154,8 @@ class _Change:
         """A trial ends by putting files back, which would also wipe out any change made meanwhile."""
         options, trial = self._options, seen.facts.trial or {}
         self._warn_of(seen, planned)
+        if planned.only_claims:  # The next run records them.
+            planned = replace(planned, after=seen.sources, writes={})
         if planned.changed:
             raise EvictionError(
                 "trial_in_progress",

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._values import lenient
+from .._values.claims import TASK, Writer
 from .managed_files import Settings
 from .model.guards import GUARDS
 from .model.wanted import Wanted
@@ -29,9 +30,10 @@ class ChangeOptions:
     assume_drained: bool = False
     #: The reservations that `sized` has yet to add to `wanted`.
     formulas: Mapping[str, str] = field(default_factory=dict)
+    writer: Writer = TASK
 
     @classmethod
-    def read(cls, params: Mapping[str, Any]) -> ChangeOptions:
+    def read(cls, params: Mapping[str, Any], writer: Writer = TASK) -> ChangeOptions:
         state = params["state"]
         wanted = Wanted.of_options(params)
         trial = (
@@ -58,6 +60,7 @@ class ChangeOptions:
             lease_namespace=params["lease_namespace"],
             assume_drained=params["assume_drained"],
             formulas=wanted.formulas if state == "present" else {},
+            writer=writer,
         )
 
     def sized(self, size: Mapping[str, Any]) -> ChangeOptions:

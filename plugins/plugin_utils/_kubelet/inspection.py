@@ -10,6 +10,7 @@ from .._k8s.api import ApiError
 from .._k8s.task import Task
 from .._node_action import Step
 from .._values import lenient
+from .._values.claims import TASK, Writer
 from .._values.errors import Finding
 from . import managed_files, results, way_back
 from .drift import drift_of
@@ -37,20 +38,26 @@ def run(task: Task, step: Step, inventory_name: str) -> dict[str, Any]:
     policy = task.params["policy"]
     wanted = Wanted.of_policy(policy, "policy")
     seen = observe(task, step, inventory_name, lenient.seconds(task.params["timeout"], "timeout"))
-    result = describe(seen, wanted.for_size(seen.size), task.params["exclusive"], task.params["write_to"], step)
+    how = task.params["exclusive"], task.params["write_to"]
+    result = describe(seen, wanted.for_size(seen.size), *how, step, task.writer)
     if seen.api and not result["next_restart"]["pods_checked"]:
         task.warn(f"{seen.name}: these credentials may not list pods, so nothing shows whether they survive a restart.")
     return result
 
 
 def describe(
-    seen: Observed, wanted: Settings, exclusive: bool = False, write_to: str = "auto", step: Step | None = None
+    seen: Observed,
+    wanted: Settings,
+    exclusive: bool = False,
+    write_to: str = "auto",
+    step: Step | None = None,
+    writer: Writer = TASK,
 ) -> dict[str, Any]:
     """The module's result for a node that has been observed."""
     running, settings = seen.running, results.settable(seen.running)
     pending = results.changes(settings, results.settable(seen.on_disk))
     rows = headroom_of(settings, supply_on(seen.machine, settings, seen.signals)) if running.starts else {}
-    drift, drifted = drift_of(seen, wanted, exclusive, write_to)
+    drift, drifted = drift_of(seen, wanted, exclusive, write_to, writer)
     at_restart, next_restart = _next_restart(seen, step)
     return {
         **results.identity(seen),

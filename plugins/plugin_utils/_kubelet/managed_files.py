@@ -2,6 +2,7 @@
 
 A drop-in is its own record. The other methods keep one in `RECORD`, with the owned `settings` and, for a
 file edited in place, its text `before` and `after` and the values that were `replaced`, implicit defaults included.
+Either also has the `claims`, which tell a policy's settings from a task's.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import Any, TypedDict, cast
 
 from ...module_utils._node import outline
 from ...module_utils._node.kubelet_facts import OWN_CONFIG_DIR, OWN_DROP_IN, OWN_FLAG, RECORD, own_unit_file
+from .._values.claims import Claim, Claims, claim_in
 from .._values.errors import EvictionError
 from .._yaml.reader import load_document
 from .model.fields import FIELDS, OPTIONS, render_flag, same_value
@@ -25,6 +27,7 @@ FORMAT = 1
 Settings = dict[str, Any]
 
 _HEADER = f"# headroom.eviction format {FORMAT}. Change it with kubelet_eviction; remove it with state: absent.\n"
+_CLAIMS = "# claims: "
 _SETTABLE = [field.name for field in OPTIONS.values()]
 
 
@@ -35,6 +38,7 @@ class Record(TypedDict, total=False):
     method: str
     path: str
     settings: Settings
+    claims: Claims
     before: str
     after: str
     replaced: Settings
@@ -70,20 +74,30 @@ def remove(present: Sources) -> tuple[Sources, Settings]:
     return Sources(facts, {**files, RECORD: None, own_unit_file(facts.unit): None}), owned
 
 
-def lay_down(bare: Sources, owned: Settings, method: str) -> Sources:
+def claims_in(present: Sources) -> dict[str, Claim]:
+    """The claims of our settings, by their labels. Those that cannot be read count as missing, so nothing is pruned."""
+    texts = [present.text(path) for path in (f"{OWN_CONFIG_DIR}/{OWN_DROP_IN}", own_drop_in(present.facts))]
+    lines = [line.removeprefix(_CLAIMS) for text in texts for line in text.splitlines() if line.startswith(_CLAIMS)]
+    with suppress(ValueError, AttributeError, RecursionError):
+        stored = [read_record(present).get("claims", {}), *map(json.loads, lines)]
+        return {name: claim for each in stored for name, entry in each.items() if (claim := claim_in(entry))}
+    return {}
+
+
+def lay_down(bare: Sources, owned: Settings, method: str, claims: Claims) -> Sources:
     """The node with these settings of ours."""
     facts, files = bare.facts, dict(bare.files)
     if method == "drop_in":
         lines = {"apiVersion": API_VERSION, "kind": KIND, **dict(sorted(owned.items()))}
         body = "".join(f"{key}: {json.dumps(value, sort_keys=True)}\n" for key, value in lines.items())
-        files[own_drop_in(facts)] = (_HEADER + body).encode()
+        files[own_drop_in(facts)] = f"{_HEADER}{_CLAIMS}{json.dumps(claims, sort_keys=True)}\n{body}".encode()
         if not facts.config_dir:
             files[own_unit_file(facts.unit)] = _unit_drop_in(bare).encode()
         return Sources(facts, files)
 
     # Here a mapping replaces the whole of the one in force, so the keys that were not mentioned go with it.
     in_force = bare.review().settings
-    record: Record = {"format": FORMAT, "method": method, "settings": owned}
+    record: Record = {"format": FORMAT, "method": method, "settings": owned, "claims": claims}
     if method == "kubelet_arg":
         path = str(bare.layout.flags_file(facts))
         whole = overlay({name: in_force[name] for name in owned}, owned)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .._values.claims import TASK, Writer, unclaimed
 from .._values.errors import EvictionError, Finding
 from . import managed_files
 from .managed_files import Settings
 from .model.fields import differences
 from .model.review import Review
-from .model.values import entries, label, lookup, unmet
+from .model.values import by_label, entries, from_labels, label, lookup, unmet
 from .observation import Observed
 from .sources import Sources
 
@@ -23,24 +24,31 @@ class Plan:
     restart: bool
     warnings: list[Finding]
     wanted: Settings = field(default_factory=dict)
+    #: The files are written only to record that settings of an earlier release are the policy's.
+    only_claims: bool = False
 
     @property
     def changed(self) -> bool:
         return self.restart or bool(self.writes)
 
 
-def plan(seen: Observed, wanted: Settings, exclusive: bool, write_to: str) -> Plan:
+def plan(seen: Observed, wanted: Settings, exclusive: bool, write_to: str, writer: Writer = TASK) -> Plan:
     """`exclusive` with nothing wanted removes all that is ours."""
     bare, owned = managed_files.remove(seen.sources)
-    target = wanted if exclusive else managed_files.overlay(owned, wanted)
-    kept = {entry[:2] for entry in entries(target)}
-    releases = any(entry[:2] not in kept for entry in entries(owned)) or (exclusive and not target)
+    held, asked, claimed = by_label(owned), by_label(wanted), managed_files.claims_in(seen.sources)
+    differing = {label(name, key) for name, key, _value in unmet(wanted, owned)}
+    staying = {name: value for name, value in held.items() if name in asked or not exclusive}
+    values, claims = writer.reconcile(staying, claimed, asked, lambda name: name not in differing)
+    target = from_labels(values)
+    releases = any(name not in asked and values.get(name) != held[name] for name in held) or (exclusive and not target)
+    moves = bool(releases or unmet(wanted, seen.on_disk.settings) or managed_files.hides_exec_start(seen.sources))
+    only_claims = not moves and writer.is_policy and any(claims.get(name) != claimed.get(name) for name in held)
 
     after = seen.sources
-    if releases or unmet(wanted, seen.on_disk.settings) or managed_files.hides_exec_start(seen.sources):
-        after = (
-            managed_files.lay_down(bare, target, seen.sources.layout.method(seen.facts, write_to)) if target else bare
-        )
+    if (moves or only_claims) and target:
+        after = managed_files.lay_down(bare, target, seen.sources.layout.method(seen.facts, write_to), claims)
+    elif moves:
+        after = bare
     review = after.review(seen.capacity)
     _refuse_shadowed(after, review, wanted)
     writes = {path: content for path, content in after.files.items() if content != seen.sources.files.get(path)}
@@ -49,10 +57,11 @@ def plan(seen: Observed, wanted: Settings, exclusive: bool, write_to: str) -> Pl
 
     differs = bool(differences(review.settings, seen.running.settings))
     is_down = seen.facts.started_at is None or not seen.on_disk.starts
-    restart = (
-        (differs or is_down) if writes else bool(wanted) and (is_down or bool(unmet(wanted, seen.running.settings)))
-    )
-    return Plan(after, review, writes, restart, list(_impermanent(after, review, wanted)), wanted)
+    is_stale = bool(wanted) and (is_down or bool(unmet(wanted, seen.running.settings)))
+    restart = (differs or is_down) if writes and moves else is_stale
+    warnings = list(_impermanent(after, review, wanted))
+    warnings += unclaimed(values.keys() - claims.keys(), "kubelet_exclusive=true") if writer.is_policy else []
+    return Plan(after, review, writes, restart, warnings, wanted, only_claims and not restart)
 
 
 def _refuse_shadowed(after: Sources, review: Review, wanted: Settings) -> None:

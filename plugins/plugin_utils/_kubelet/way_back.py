@@ -66,7 +66,7 @@ def route(seen: Observed, options: ChangeOptions, step: Step) -> Route:
     if options.state == "no_trial":
         final = Plan(before.sources, before.on_disk, {}, False, [])
     else:
-        final = plan(before, options.wanted, options.exclusive, options.write_to)
+        final = plan(before, options.wanted, options.exclusive, options.write_to, options.writer)
     unsurveyed = left.keys() - actual.keys()
     writes = {path: data for path, data in final.after.files.items() if data != actual.get(path) or path in unsurveyed}
     settings, running = final.review.settings, seen.running.settings

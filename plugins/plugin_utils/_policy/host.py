@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from .._kubelet.model.fields import OPTIONS
 from .._kubelet.model.options import is_unset
-from .._values import lenient
+from .._values import claims, lenient
+from .._values.claims import TASK, Writer
 from . import kubespray
 from .model.koordlet import SETTINGS as KOORDLET_SETTINGS
 from .variables import HostVariables
@@ -103,16 +104,33 @@ def kubelet_settings(host: HostVariables) -> dict[str, Any]:
     return {option: value for option, value in kubelet_options(host).items() if option in OPTIONS}
 
 
+def writer_of(host: HostVariables) -> Writer:
+    """The roles' own variables are those of a task, which leaves alone what it does not name."""
+    return TASK if policy_of(host) is None else claims.POLICY
+
+
 def wanted_kubelet(host: HostVariables, reverting: bool = False) -> dict[str, Any] | None:
-    """The options of kubelet_eviction, or None if they ask for nothing."""
+    """The options of kubelet_eviction. None if they ask for nothing, which those of a policy never do."""
     options = kubelet_options(host, reverting)
+    return options if asks_of_kubelet(options) or policy_of(host) else None
+
+
+def asks_of_kubelet(options: Mapping[str, Any]) -> bool:
     # An empty list is a setting: it switches enforcement off, or clears reserved_memory.
     settings = [value for option, value in options.items() if option in OPTIONS and not _unset(value, {})]
-    return options if settings or _removes(options, "kubelet") else None
+    return bool(settings) or _removes(options, "kubelet")
+
+
+def asks_of_taints(options: Mapping[str, Any]) -> bool:
+    return bool(options.get("taints")) or _removes(options, "taints")
+
+
+def asks_of_koordlet(options: Mapping[str, Any]) -> bool:
+    return bool(options.keys() & KOORDLET_SETTINGS) or _removes(options, "koordlet")
 
 
 def wanted_taints(host: HostVariables, reverting: bool = False) -> HostTaints | None:
-    """The host's taints, or None if it asks for nothing."""
+    """The host's taints, or None if it has no policy and asks for nothing."""
     # These belong to the policy that a revert sets aside.
     unused = ("exclusive", "max_evictions", "wait", "timeout") if reverting else ()
     policy = None if reverting else policy_of(host)
@@ -121,7 +139,9 @@ def wanted_taints(host: HostVariables, reverting: bool = False) -> HostTaints | 
         return None
     listed = list(map(str, policy.taints)) if policy else options.pop("list", None)
     if _unset(listed, [], "[]"):
-        listed = None
+        # Only a list that is left out removes all of ours, as in the module. An empty one may have been computed.
+        is_empty = not is_unset(listed) and (options.get("state") == "absent") != bool(policy)
+        listed = [] if is_empty else None
     for switch in options.keys() & {"exclusive", "wait"}:
         options[switch] = _switch(options, switch, "taints")
     if listed is None and not _removes(options, "taints"):
@@ -130,12 +150,12 @@ def wanted_taints(host: HostVariables, reverting: bool = False) -> HostTaints | 
 
 
 def wanted_koordlet(host: HostVariables, reverting: bool = False) -> dict[str, Any] | None:
-    """The variables of role koordlet, or None if they ask for nothing. A revert removes them only when told to."""
+    """The variables of role koordlet, or None as for the taints. A revert removes them only when told to."""
     policy = None if reverting else policy_of(host)
     options = host.options("koordlet", but=KOORDLET_SETTINGS if policy or reverting else ())
     options.update(policy.koordlet if policy else {})
     given = {option: value for option, value in options.items() if not _unset(value, [], {})}
-    return given if given.keys() & KOORDLET_SETTINGS or _removes(given, "koordlet") else None
+    return given if asks_of_koordlet(given) or policy else None
 
 
 def drain_options(host: HostVariables, only: Collection[str] | None = None) -> dict[str, Any]:
@@ -153,11 +173,11 @@ def _unset(value: object, *empty: object) -> bool:
     return is_unset(value) or (value.strip() if isinstance(value, str) else value) in empty
 
 
-def _switch(options: dict[str, Any], option: str, role: str) -> bool:
+def _switch(options: Mapping[str, Any], option: str, role: str) -> bool:
     value = options.get(option)
     return not lenient.is_blank(value) and lenient.boolean(value, f"{role}_{option}")
 
 
-def _removes(options: dict[str, Any], role: str) -> bool:
+def _removes(options: Mapping[str, Any], role: str) -> bool:
     """A state that is misspelt counts too, so that the module gets to refuse it."""
     return options.get("state", "present") != "present" or _switch(options, "exclusive", role)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, TypedDict
 
 from .._k8s.model.taints import parse_taints
-from .._policy.host import kubelet_options, kubelet_settings, node_name, policy_of, wanted_taints
+from .._policy.host import kubelet_options, kubelet_settings, node_name, policy_of, wanted_taints, writer_of
 from .._policy.kubespray import disagreements
 from .._policy.names import role_defaults
 from .._policy.variables import HostVariables
@@ -91,6 +91,7 @@ def _subject(host: HostVariables) -> Subject:
         subject.wanting(wanted),
         exclusive=options["exclusive"],
         compared_on_host=True,
+        writer=writer_of(host),
         taints=taints,
         findings=list(disagreements(host, wanted.settings)),
     )

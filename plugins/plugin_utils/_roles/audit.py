@@ -10,13 +10,15 @@ from typing import Any
 from .._action import perform
 from .._cut_off import cut_off_after
 from .._kubelet import inspection
-from .._policy.host import kubelet_access, node_name
+from .._policy.host import kubelet_access, node_name, writer_of
 from .._policy.variables import HostVariables
 from .._report.build import ReportOptions, make_report, read_timeout
 from .._report.hosts import accepted_by, earlier_audit, fail_on, is_read, policy_options, subjects_of
+from .._report.koordlet import with_koordlet
 from .._report.model.findings import UNREADABLE, fails
 from .._rollout.features import Features
 from .._rollout.model.run import UNREACHABLE
+from .._values.claims import TASK
 from .._values.errors import EvictionError
 from .._values.listing import some
 from .reporting import Reporting
@@ -42,10 +44,12 @@ def read(features: Features, host: HostVariables) -> dict[str, Any]:
         raise EvictionError("timeout", "The time for reading hosts was used up. Raise audit_timeout or --forks.")
     given = kubelet_access(host)
     options: dict[str, Any] = {name: given[name] for name in ("service", "config_file", "config_dir") if name in given}
+    writer = TASK
     with suppress(EvictionError):  # The report says what is wrong with the policy.
         options.update(policy_options(host))
+        writer = writer_of(host)
     options = {**features.defaults("kubelet_eviction_info"), **options, "node_name": node_name(host, "audit")}
-    task = replace(features.task, params={})
+    task = replace(features.task, params={}, writer=writer)
     with cut_off_after(seconds):
         return perform(task, options, inspection.ARGUMENT_SPEC, lambda: inspection.run(task, features.step, host.name))
 
@@ -62,6 +66,9 @@ def report(out: Reporting) -> dict[str, Any]:
         seconds=max(left, whole * API_SHARE),
         earlier=earlier_audit(host),
     )
+    if options.koordlet_namespace:
+        out.task.limit(options.seconds * API_SHARE)
+        subjects = with_koordlet(out.task, subjects, out.hosts)
     made = make_report(out.task, options, subjects)
     result, summary, infos = out.publish(made), made["summary"], {each.host: each.info for each in subjects}
     for name in {each.name for each in out.hosts} - infos.keys():

@@ -11,6 +11,8 @@ from typing import Any
 
 from ...module_utils._node.kubelet_facts import LOCATION_OPTIONS
 from .._drills import variables as drill_variables
+from .._drills.kinds.registry import KINDS
+from .._drills.model.workload import AT_RISK
 from .._drills.staging import may_stage
 from .._k8s.model.taints import NO_EXECUTE, parse_taints
 from .._k8s.selection import existing_nodes
@@ -21,12 +23,13 @@ from .._policy import host as policy
 from .._policy.names import role_defaults
 from .._policy.variables import HostVariables
 from .._report.hosts import accepted_by
+from .._rollout.checks import evicting_taints
 from .._rollout.model import soak
 from .._rollout.model.node_record import digest
 from .._rollout.model.run import CORDON_OWNER, GUARDS, Drills, Job, RolloutOptions, Run, failure_of, needs_node
 from .._values import lenient
 from .._values.errors import EvictionError
-from . import heartbeat
+from . import earlier_policy, heartbeat, verify_scope
 from .patterns import is_slice
 
 #: How long the API may take to say which Nodes exist.
@@ -36,6 +39,8 @@ EVIDENCE_SECONDS, LEAST_EVIDENCE_SECONDS = 360, 30
 _KOORDLET_RULE = (
     "koordlet's settings are for the whole cluster. For thresholds that differ, use koordlet_node_strategies."
 )
+#: The runs that apply a policy.
+_APPLYING = ("configure", "kubelet", "taints", "koordlet")
 #: The role whose variable may name a host's Node.
 _NAMED_BY = {"configure": "taints", "revert": "taints", "maintenance": "drain", "cleanup": "verify"}
 
@@ -63,25 +68,44 @@ def add_jobs(run: Run, task: Task, hosts: Sequence[HostVariables]) -> None:
     """A host whose variables cannot be read is refused. `visit` gets those that have to be logged in to."""
     for host in hosts:
         try:
-            job = job_of(host, run["playbook"])
+            run["jobs"][host.name] = job_of(host, run["playbook"])
         except EvictionError as error:
             run["outcomes"][host.name] = outcome = failure_of(error.as_result())
             with suppress(EvictionError):
                 outcome["is_skipped"] = "refused" in _skipped(host, run["playbook"])
-            continue
-        if needs_node(job) or job["koordlet"]:
-            run["jobs"][host.name] = job
-        else:
-            run["outcomes"][host.name] = {"state": "unchanged", "note": "nothing is asked of it"}
-    if asking := {name: job["koordlet"] for name, job in run["jobs"].items() if job["koordlet"]}:
+    parts = {name: job["koordlet"] or {} for name, job in run["jobs"].items()}
+    if asking := {name: part for name, part in parts.items() if policy.asks_of_koordlet(part)}:
         agreed(asking, "koordlet", _KOORDLET_RULE)
+    evicting = (
+        _narrow(run, task, hosts[0].raw("groups")["all"])
+        if any(job["by"] == "policy" for job in run["jobs"].values())
+        else []
+    )
+    if run["playbook"] == "verify":
+        verify_scope.keep_canaries(task.api, run)
+    for name, job in list(run["jobs"].items()):
+        if not needs_node(job) and job["koordlet"] is None:
+            del run["jobs"][name]
+            run["outcomes"][name] = {"state": "unchanged", "note": "nothing is asked of it"}
     unnamed = {name: job for name, job in run["jobs"].items() if job["find_node"]}
     nodes: Mapping[str, object] = unnamed
     with suppress(EvictionError), within(Deadline(LOOKUP_SECONDS)):  # The plan says what is wrong with the cluster.
         nodes = existing_nodes(task.api, list(unnamed)) if unnamed else {}
     for name, job in unnamed.items():
         job["find_node"] = name not in nodes
-    run["visit"] = [name for name, job in run["jobs"].items() if job["find_node"] or job["kubelet"] is not None]
+    run["visit"] = [
+        name for name, job in run["jobs"].items() if job["find_node"] or job["kubelet"] is not None or name in evicting
+    ]
+
+
+def _narrow(run: Run, task: Task, inventory: Sequence[str]) -> set[str]:
+    """Keep what earlier policies have left to do. Return the hosts on which that brings back a taint that evicts."""
+    jobs, evicting = run["jobs"], set()
+    earlier_policy.narrow_to_koordlet(task.api if task.cluster else None, jobs, inventory)
+    for name, node in earlier_policy.narrow_to_nodes(task, jobs).items():
+        with suppress(EvictionError):  # The plan refuses the host.
+            evicting |= {name} if evicting_taints(jobs[name], node) else set()
+    return evicting
 
 
 def job_of(host: HostVariables, playbook: str) -> Job:
@@ -96,6 +120,8 @@ def job_of(host: HostVariables, playbook: str) -> Job:
         node=node or host.name,
         find_node=False,
         policy=playbook,
+        by=policy.writer_of(host).by if playbook in _APPLYING else "task",
+        settings=None,
         options=_options(host, playbook),
         locate={name: access[name] for name in LOCATION_OPTIONS if name in access},
         kubelet=kubelet,
@@ -114,18 +140,41 @@ def job_of(host: HostVariables, playbook: str) -> Job:
         job["drain"] = {**policy.drain_options(host, policy.WHOLE_DRAIN), "cordon_owner": owner}
         job["policy"] = digest([playbook, owner])
     elif playbook in ("verify", "cleanup"):
-        drills: Drills = {
-            "kinds": drill_variables.kinds(host),
-            "staging": drill_variables.staging(host),
-            "check": drill_variables.check_options(host),
-            "restart": drill_variables.restart_options(host),
-        }
+        drills = _drills(host, job["options"]["drain"])
+        job["drain"] = {**policy.drain_options(host, policy.WHOLE_DRAIN), "cordon_owner": CORDON_OWNER}
         job.update({"drills": drills, "policy": digest([playbook, drills["kinds"], drills["check"]])})
     elif playbook != "kubelet":
         job["drain"] = kubelet and {**policy.drain_options(host, policy.WHOLE_DRAIN), "cordon_owner": CORDON_OWNER}
         job["policy"] = _policy_key(job)
-    job["find_node"] = not (node or kubelet) and needs_node(job)
+    if kubelet and (reverting or job["by"] == "policy"):
+        job["settings"] = _lasting_settings(kubelet)
+    job["find_node"] = not (node or policy.asks_of_kubelet(kubelet or {})) and needs_node(job)
     return job
+
+
+def _drills(host: HostVariables, drain: str) -> Drills:
+    kinds, check = drill_variables.kinds(host), drill_variables.check_options(host)
+    is_needed = any(KINDS[kind].exclusive for kind in kinds) and AT_RISK not in check["allow"]
+    wanted: object = host.name
+    with suppress(EvictionError):  # A policy that cannot be read is like no other.
+        taints = policy.wanted_taints(host)
+        wanted = [asdict(Wanted.of_options(policy.kubelet_settings(host))), taints and taints.taints]
+    return Drills(
+        kinds=kinds,
+        staging=drill_variables.staging(host),
+        scope=drill_variables.scope(host),
+        policy=digest([wanted]),
+        drains=drain == "always" or (drain == "when_needed" and is_needed),
+        check=check,
+        restart=drill_variables.restart_options(host),
+    )
+
+
+def _lasting_settings(kubelet: Mapping[str, Any]) -> list[str] | None:
+    """None where the run only begins or ends a trial."""
+    if kubelet.get("state") == "no_trial" or not lenient.is_blank(kubelet.get("revert_after")):
+        return None
+    return [] if kubelet.get("state") == "absent" else Wanted.of_options(kubelet).labels
 
 
 def needs_task(job: Job, check_mode: bool) -> bool:

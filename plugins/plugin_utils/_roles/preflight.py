@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from .._policy.host import POLICY_VARIABLES, has_policy, overruled, policy_of
-from .._policy.model.spelling import KUBESPRAY, nearest, rewording_of, slip_of
+from .._policy.model.spelling import KUBESPRAY, is_stray, nearest, rewording_of, slip_of
 from .._policy.names import RUN_VARIABLES, role_variables
 from .._policy.variables import HostVariables
 from .._values import lenient
@@ -24,7 +24,7 @@ ROLES = {
     "audit": ("audit", "kubelet", "taints"),
     "explain": ("explain", "kubelet"),
     "recommend": ("recommend", "kubelet"),
-    "verify": ("verify", "kubelet"),
+    "verify": ("verify", "kubelet", "drain"),
     "cleanup": ("verify", "kubelet"),
     "check": ("check", "kubelet", "taints", "koordlet"),
 }
@@ -63,8 +63,8 @@ def check_run(
             raise _no_policy(hosts)
         warn(f"No host here has a policy. The group {elsewhere} has one, but no host in this inventory or slice.")
     _check_spelling(playbook, own, hosts, warn)
-    if playbook in ("configure", "audit"):
-        _check_documents(hosts, playbook, warn)
+    if playbook in ("configure", "audit", "check"):
+        _check_documents(own, hosts, playbook, (lambda _text: None) if playbook == "check" else warn)
     _check_placement(own, hosts, warn)
     if playbook == "drain":
         _require_named_hosts(own, hosts)
@@ -90,14 +90,19 @@ def _may_have_policy(host: HostVariables) -> bool:
     return True
 
 
-def _check_documents(hosts: Sequence[HostVariables], playbook: str, warn: Callable[[str], None]) -> None:
+def _check_documents(
+    own: HostVariables, hosts: Sequence[HostVariables], playbook: str, warn: Callable[[str], None]
+) -> None:
     holders: dict[str, list[str]] = {}
     for host in hosts:
         with suppress(EvictionError):
             for name in overruled(host, ("audit_policy",) if playbook == "audit" else ()) if policy_of(host) else ():
                 holders.setdefault(name, []).append(host.name)
     for name, names in holders.items():
-        warn(f"{name} has no effect on {some(names, 3)}, as eviction_policy alone says what is set there.")
+        message = f"{name} has no effect on {some(names, 3)}, as eviction_policy alone says what is set there."
+        if name in own.variables:
+            raise EvictionError("variable_overruled", f"{message} Put the setting into the policy.")
+        warn(message)
 
 
 def _policy_elsewhere(own: HostVariables, groups: Mapping[str, Mapping[str, Any]]) -> str | None:
@@ -130,12 +135,14 @@ def _check_spelling(
     for name, host in sorted(holders.items()):
         slip = slip_of(name, ours)
         meant = slip or rewording_of(name, ours, roles)
-        if not meant or name in host.foreign:
+        is_given = name in own.variables and not lenient.is_blank(host.raw(name))
+        if not (meant or (is_given and is_stray(name, ours, roles))) or name in host.foreign:
             continue
         if any(name in str(host.raw(each)) for each in ours):  # one of ours is built from it
             continue
-        for_this_run = name in own.variables and not lenient.is_blank(host.raw(name))
-        if for_this_run or (slip and name not in KUBESPRAY):
+        if not meant:
+            mistakes.append(f"{name} is no variable of playbook {playbook}, and would have no effect.")
+        elif is_given or (slip and name not in KUBESPRAY):
             mistakes.append(f"{name} is no variable of this collection: did you mean {meant}?")
         elif name not in KUBESPRAY:
             warn(f"{name} is set, but this collection reads only {meant}. To quiet this, list it in eviction_foreign.")

@@ -12,9 +12,10 @@ from .._k8s.model.taints import parse_taints
 from .._kubelet.observation import identify
 from .._taints.model import evicting
 from .._values import lenient
+from .._values.claims import UNCLAIMED, Writer
 from .._values.duration import format_duration
-from .._values.errors import EvictionError
-from .drilling import run_drills
+from .._values.errors import EvictionError, Finding
+from .drilling import drains_first, run_drills
 from .features import Features, must
 from .model.room import Step
 from .model.run import HostOutcome, Job, KubeletCheck, Options, failure_of
@@ -31,6 +32,9 @@ def check_host(features: Features, job: Job) -> HostOutcome:
             outcome["node"] = result["node_name"]
             if result["changed"]:
                 outcome.update({"state": "pending", "todo": [kubelet_part(job)], "kubelet": kubelet_facts(result)})
+            elif not features.task.check_mode:  # No later call will warn.
+                for each in (each for each in result.get("findings", ()) if each["code"] == UNCLAIMED):
+                    features.advise(job, Finding(**each), outcome["node"])
         elif job["find_node"]:
             outcome["node"] = _find_node(features, job)
         if job["playbook"] == "verify" and features.task.check_mode:
@@ -69,21 +73,28 @@ def kubelet_part(job: Job) -> str:
     return f"kubelet, on trial for {format_duration(lenient.seconds(trial, 'kubelet_revert_after'))}"
 
 
-def evicting_taints(job: Job, node: Object) -> taints.Plan | None:
-    """The plan for the Node's taints, if it adds one that removes pods."""
+def taint_plan(job: Job, node: Object) -> taints.Plan | None:
     if job["taints"] is None:
         return None
     state, listed = job["taints"].get("state", "present"), job["taints"].get("taints")
     wanted = None if listed is None else parse_taints(listed, "taints_list", removing=state == "absent")
-    plan = taints.plan(node, wanted, state=state, exclusive=bool(job["taints"].get("exclusive")))
-    return plan if evicting(plan.added) else None
+    return taints.plan(
+        node, wanted, state=state, exclusive=bool(job["taints"].get("exclusive")), writer=Writer(job["by"])
+    )
+
+
+def evicting_taints(job: Job, node: Object) -> taints.Plan | None:
+    """The plan for the Node's taints, if it adds one that removes pods."""
+    plan = taint_plan(job, node)
+    return plan if plan and evicting(plan.added) else None
 
 
 def step_of(features: Features, job: Job, node: Object, kubelet: KubeletCheck | None) -> tuple[Step, Options]:
     """What the turn does to the node's pods, and the dry run of its drain if it has one. A refused drain raises."""
     name, is_own_drain = node["metadata"]["name"], job["playbook"] == "drain"
     drain: Options = {}
-    if job["drain"] is not None and (job["playbook"] in ("drain", "maintenance") or (kubelet and kubelet["drain"])):
+    is_asked = job["playbook"] in ("drain", "maintenance") or (kubelet and kubelet["drain"])
+    if job["drain"] is not None and (is_asked or drains_first(features, job, name)):
         drain = must(features.call("pod_evict", {**job["drain"], "nodes": [name]}, job, check=True))
     options = job["drain"] or {}
     step = Step(

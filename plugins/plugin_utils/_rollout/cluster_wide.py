@@ -6,7 +6,9 @@ import json
 from collections.abc import Mapping, Sequence
 
 from .._koordlet.model.evictor import EvictorOptions
-from .._policy.model.koordlet import calls
+from .._policy.koordlet import Installed
+from .._values.claims import Writer
+from .._values.errors import EvictionError
 from .features import Features
 from .model.room import Step
 from .model.run import Options, Outcomes, Run, failure_of
@@ -23,7 +25,9 @@ def check(features: Features, run: Run, outcomes: Outcomes, steps: Mapping[str, 
         if run["jobs"][host]["taints"] is not None and host in steps and not steps[host].tainting
     ]
     _set_taints(features, run, outcomes, calm, check=True)
-    _set_koordlet(features, run, outcomes, [host for host in passing if run["jobs"][host]["koordlet"]], check=True)
+    parts = {host: run["jobs"][host]["koordlet"] for host in passing}
+    setting = [host for host, part in parts.items() if part is not None and not part.get("leaves")]
+    _set_koordlet(features, run, outcomes, setting, check=True)
 
 
 def apply(features: Features, run: Run, outcomes: Outcomes) -> None:
@@ -43,13 +47,14 @@ def apply(features: Features, run: Run, outcomes: Outcomes) -> None:
 
 def _set_taints(features: Features, run: Run, outcomes: Outcomes, hosts: Sequence[str], check: bool) -> bool:
     """One call serves all hosts that share their options. Return whether all calls succeeded."""
-    groups: dict[str, list[str]] = {}
+    groups: dict[tuple[str, str], list[str]] = {}
     for host in hosts:
+        job = run["jobs"][host]
         groups.setdefault(
-            json.dumps({**(run["jobs"][host]["taints"] or {}), "taints": None}, sort_keys=True), []
+            (json.dumps({**(job["taints"] or {}), "taints": None}, sort_keys=True), job["by"]), []
         ).append(host)
     succeeded = True
-    for shared, group in groups.items():
+    for (shared, _by), group in groups.items():
         per_node = {outcomes[host]["node"]: (run["jobs"][host]["taints"] or {}).get("taints") for host in group}
         result = features.call("node_taint", {**json.loads(shared), "per_node": per_node}, run["jobs"][group[0]], check)
         if check and "guards" in result and group[1:]:  # Find out whose taints are refused.
@@ -69,15 +74,24 @@ def _set_koordlet(features: Features, run: Run, outcomes: Outcomes, hosts: Seque
     if not hosts:
         return
     job, changed = run["jobs"][hosts[0]], False
+    wanted, writer = job["koordlet"] or {}, Writer(job["by"])
     assumed: Options = {}
-    for module, options in calls(job["koordlet"] or {}):
+    try:
+        installed = Installed.read(features.task.api, wanted)
+        calls = installed.calls(wanted, writer)
+    except EvictionError as error:
+        _blame(outcomes, hosts, error.as_result())
+        return
+    for module, options in calls:
         result = features.call(module, options, job, check, **(assumed if module == "koordlet_threshold" else {}))
         changed |= bool(result["changed"])
         if result.get("failed"):
             _blame(outcomes, hosts, {**result, "changed": changed and not check})
             return
         if check and module == "koordlet_evictor":
-            assumed["flags"] = EvictorOptions.parse(options)
+            assumed["flags"] = EvictorOptions.parse(options, writer)
+    for finding in installed.unclaimed(wanted, writer) if check and writer.is_policy else ():
+        features.advise(job, finding)
     _note(outcomes, "koordlet", hosts if changed else (), check)
 
 

@@ -7,18 +7,33 @@ from typing import Any, cast
 
 from .._drills.losses import WorkloadWatch
 from .._drills.model.results import DrillResult, kept, story
+from .._drills.model.workload import AT_RISK, not_drained
 from .._drills.staging import NodeDrills
+from .._k8s import nodes
 from .._k8s.model.pod_losses import Loss
 from .features import Features, must
 from .model.run import UNREACHABLE, Drills, HostOutcome, Job
+
+
+def drains_first(features: Features, job: Job, node: str) -> bool:
+    if not (job["playbook"] == "verify" and job["drills"] and job["drills"]["drains"]):
+        return False
+    return job["options"]["drain"] == "always" or bool(not_drained(nodes.pods_on(features.task.api, node)))
 
 
 def run_drills(features: Features, job: Job, node: str) -> HostOutcome:
     """A drill that fails is a result like any other. One that costs a real pod or the kubelet is a casualty."""
     asked, results = cast(Drills, job["drills"]), []
 
+    is_preview = features.task.check_mode and drains_first(features, job, node)
+
     def call(module: str, options: dict[str, Any]) -> dict[str, Any]:
-        return features.call(module, options, job)
+        if not is_preview:
+            return features.call(module, options, job)
+        # The pods that the guards would name will have gone.
+        drained = {"allow": [AT_RISK]} if module == "eviction_check" else {"assume_drained": True}
+        result = features.call(module, {**options, **drained}, job, warns=False)
+        return {**result, "findings": [each for each in result.get("findings", ()) if each["code"] != AT_RISK]}
 
     def watch() -> Callable[[], list[Loss]]:
         return WorkloadWatch(features.task.api, node).losses
@@ -26,6 +41,9 @@ def run_drills(features: Features, job: Job, node: str) -> HostOutcome:
     options = {**asked["check"], "node": node}, {**asked["restart"], "node_name": node}
     drills = NodeDrills(call, watch, *options, asked["staging"], features.task.check_mode)
     outcome = HostOutcome(state="unchanged")
+    if is_preview:
+        must(features.call("pod_evict", {**(job["drain"] or {}), "nodes": [node]}, job))
+        features.show(f"{node} would be drained first.")
     for kind in asked["kinds"]:
         results.append(result := drills.run(kind))
         features.show("\n  ".join(story(result)))

@@ -9,7 +9,7 @@ from functools import partial
 from .._k8s import paths
 from .._k8s.parallel import attempt_all, run_all
 from .._values.errors import EvictionError
-from . import cluster_wide, soak
+from . import cluster_wide, policy_records, soak
 from .features import Features
 from .holding import Holding
 from .model import node_record, rollback
@@ -114,6 +114,8 @@ def finish(features: Features, run: Run, plan: Plan, outcomes: Outcomes) -> Outc
     if not check_mode:
         with suppress(EvictionError):  # What stays behind is taken up by the next run.
             _tidy(features, run, plan, outcomes, halted)
+    if not (check_mode or plan["failure"]):
+        policy_records.settle(features.task, run, outcomes)
     return {host: concluded(outcome, check_mode, halted) for host, outcome in outcomes.items()}
 
 

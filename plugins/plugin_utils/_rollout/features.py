@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
@@ -16,7 +16,8 @@ from .._koordlet import evictor, threshold
 from .._kubelet import change, inspection
 from .._node_action import Step
 from .._taints import node_taints
-from .._values.errors import EvictionError
+from .._values.claims import Writer
+from .._values.errors import EvictionError, Finding
 from .model.run import Job, Options, Result
 
 
@@ -42,6 +43,7 @@ class Features:
         job: Job,
         check: bool = False,
         warns: bool | None = None,
+        writer: Writer | None = None,
         **more: Any,
     ) -> Options:
         """Return what the module would, a failure included. By default only a call that counts warns."""
@@ -51,6 +53,7 @@ class Features:
         warn = self.task.warn if (counts if warns is None else warns) else lambda _warning: None
         task = Task({}, check or self.task.check_mode, self.task.environ, warn)
         task.prefix, task.accepted = prefix, job["options"]["accept"]
+        task.writer = writer or Writer(job["by"])
         try:
             result = perform(task, {**self.defaults(module), **options}, spec, lambda: work(task, **more))
         except AnsibleConnectionFailure as error:
@@ -58,6 +61,9 @@ class Features:
         if counts or result.get("failed"):
             self.results.append(result)
         return result
+
+    def advise(self, job: Job, finding: Finding, subject: str = "") -> None:
+        replace(self.task, accepted=job["options"]["accept"]).advise(finding, subject)
 
     def _feature(self, module: str) -> tuple[Mapping[str, Any], str, Callable[..., Options]]:
         host = self.step, self.host

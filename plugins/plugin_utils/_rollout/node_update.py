@@ -11,9 +11,10 @@ from .._k8s.model import cordons
 from .._k8s.waiting import Deadline
 from .._kubelet.model.fields import OPTIONS
 from .._policy.model.document import OPTION_OF
+from .._values.claims import Writer
 from .._values.errors import EvictionError
 from .._values.listing import some
-from . import checks, displacing, drilling, evidence, soak
+from . import checks, displacing, drilling, evidence, policy_records, soak
 from .features import Features, must
 from .holding import Holding
 from .model import node_record
@@ -41,10 +42,13 @@ class NodeUpdate:
         self._is_canary = self._kubelet_answered = self._has_cordoned = False
         self._step = Step(self._node)
         self._work: Work | None = None
+        self._writer = Writer(self._job["by"])
 
     def run(self) -> HostOutcome:
         if self._playbook in ("verify", "cleanup"):
-            return self._attempt(self._hold, self._drill, self._holding.release)
+            return self._attempt(
+                self._hold, self._change, self._drill, self._reopen, self._await_workloads, self._holding.release
+            )
         return self._attempt(self._hold, self._change, self._reopen, self._await_workloads, self._soak)
 
     def begin(self) -> HostOutcome:
@@ -86,7 +90,7 @@ class NodeUpdate:
         self, module: str, options: Options, may_pass: Callable[[Options], bool] = lambda _failed: False
     ) -> Options:
         deadline = Deadline(SETTLE_SECONDS)
-        while (result := self._features.call(module, options, self._job)).get("failed"):
+        while (result := self._features.call(module, options, self._job, writer=self._writer)).get("failed"):
             if deadline.expired or not may_pass(result):
                 break
             deadline.sleep(SETTLE_PAUSE)
@@ -111,6 +115,8 @@ class NodeUpdate:
         self._note_change(check)
         self._drain()
         if job["kubelet"] is not None and check["changed"]:
+            if job["settings"] and self._turn["has_cluster"]:
+                policy_records.announce(self._task.api, self._features.host, self._node)
             self._restart(job["kubelet"], checks.kubelet_part(job))
         if job["taints"] is not None and self._step.tainting:
             self._call("node_taint", {**job["taints"], "nodes": [self._node]}, lambda failed: failed["code"] == "pdb")
@@ -173,6 +179,7 @@ class NodeUpdate:
         self._outcome["done"].append(part)
 
     def _undo(self, change: Change) -> None:
+        self._writer = Writer(restored=change["claims"])
         for state, listed in (("absent", change["taints_added"]), ("present", change["taints_removed"])):
             if listed:
                 self._call("node_taint", {"nodes": [self._node], "taints": listed, "state": state})
@@ -188,7 +195,7 @@ class NodeUpdate:
             now = {OPTION_OF[name]: value for name, value in info["owned"].items()}
             target = undone(change["before"], change["after"], now)
             options |= {**target, "state": "present" if target else "absent", "exclusive": True}
-        self._job = {**self._job, "taints": None}
+        self._job = {**self._job, "taints": None, "by": "task"}
         self._prepare(checks.check_kubelet(self._features, self._job, options))
         self._drain()
         try:
@@ -253,7 +260,7 @@ class NodeUpdate:
             if self._playbook == "drain" and details.get("unscheduled") and self._has_cordoned:
                 self._call("pod_evict", {"nodes": [self._node], "state": "uncordoned"})
                 outcome["note"] = "The node was uncordoned, so that they can return."
-            elif self._playbook in ("configure", "revert"):
+            elif self._playbook in ("configure", "revert", "verify"):
                 self._reopen()
         with suppress(EvictionError):  # The next run takes up what the record then says.
             self._leave(

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 
 from .._k8s.api import Object
-from .._k8s.model import cordons
+from .._k8s.model import cordons, policy_record, taints
 from .._k8s.model.nodes import is_control_plane
 from .._k8s.parallel import attempt_all, run_all
 from .._k8s.selection import existing_nodes
+from .._policy.host import asks_of_taints
 from .._taints.options import optional_count
 from .._values import lenient
-from .._values.errors import EvictionError
+from .._values.errors import EvictionError, Finding
 from .._values.listing import count, some
 from . import checks, cluster_wide, holding, room
 from .drilling import run_drills
@@ -96,8 +97,8 @@ class _Planner:
 
         def relies(job: Job) -> bool:
             options = job["options"]
-            asked = options["zone_label"], options["soak"], options["drain"] != "never", job["taints"], job["koordlet"]
-            return any(asked) or job["kubelet"] is None
+            asked = options["zone_label"], options["soak"], options["drain"] != "never", job["koordlet"]
+            return any(asked) or asks_of_taints(job["taints"] or {}) or job["kubelet"] is None
 
         hosts = self._passing()
         if not hosts or not (any(relies(self._jobs[host]) for host in hosts) or self._task.cluster):
@@ -129,6 +130,7 @@ class _Planner:
         counted = attempt_all(self._check_node, self._nodes, give_up_after=None)
         for host, error in counted.failed.items():
             self._refuse(host, error)
+        self._warn_of_unclaimed_taints(counted.done)
         total = sum(counted.done.values())
         for host in (host for host, number in counted.done.items() if number):
             job, part = self._jobs[host], "drain" if self._run["playbook"] == "drain" else "taints"
@@ -148,6 +150,9 @@ class _Planner:
                 outcome.update(run_drills(self._features, job, outcome["node"]))
             else:
                 self._give_turn(host, "drills")
+        if job["settings"] is not None:
+            record = policy_record.of(host, outcome["node"], job["settings"]) if job["by"] == "policy" else {}
+            outcome.update({"policy_record": record} if record != policy_record.read(node) else {})
         step, drain = checks.step_of(self._features, job, node, outcome.get("kubelet"))
         self._steps[host] = step
         if self._task.check_mode and (evicted := [each["pod"] for each in drain.get("evicted", ())]):
@@ -159,6 +164,15 @@ class _Planner:
             self._give_turn(host, "taints that evict")
             return int(result["forecast"]["summary"]["disrupted"])
         return len(drain["evicted"]) if job["playbook"] == "drain" else 0
+
+    def _warn_of_unclaimed_taints(self, hosts: Iterable[str]) -> None:
+        found: dict[Finding, list[str]] = {}
+        for host in (host for host in hosts if self._jobs[host]["by"] == "policy"):
+            planned = checks.taint_plan(self._jobs[host], self._nodes[host])
+            for finding in taints.unclaimed_in(planned) if planned else ():
+                found.setdefault(finding, []).append(host)
+        for finding, names in found.items():
+            self._features.advise(self._jobs[names[0]], finding, some(names))
 
     def _find_leftovers(self) -> None:
         names = {self.outcomes[host]["node"]: host for host in self._nodes}
@@ -185,7 +199,9 @@ class _Planner:
                 outcome.update({"change": change, "done": ["an earlier run's change"]})
                 self._earlier.append(host)
             is_cut_short = node_record.unfinished(record) and (is_own or (is_free and job["kubelet"] is not None))
-            is_cordoned = job["kubelet"] is not None and cordons.claimant(self._nodes[host]) == CORDON_OWNER
+            is_cordoned = (job["kubelet"] is not None or run["playbook"] == "cleanup") and cordons.claimant(
+                self._nodes[host]
+            ) == CORDON_OWNER
             has_work = "work" in record and record["work"]["policy"] == job["policy"]
             if (is_rollout and is_cut_short) or (is_free and (is_cordoned or has_work)):
                 self._unfinished.add(host)

@@ -20,6 +20,7 @@ from .._k8s.selection import SELECTION, named_nodes, select_nodes
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline
 from .._values import lenient
+from .._values.claims import Writer
 from .._values.errors import EvictionError, Finding, enforce
 from .._values.listing import DEFAULT_LIMIT, Caps, count, some
 from . import model
@@ -56,11 +57,14 @@ class TaintOptions:
     wait: bool
     deadline: Deadline
     allow: list[str]
+    writer: Writer
 
     def plan(self, node: Object) -> Plan:
         """Plan one node, as last read."""
         wanted = self.wanted[node["metadata"]["name"]]
-        return taints.plan(node, wanted, state=self.state, exclusive=self.exclusive, now=timestamp())
+        return taints.plan(
+            node, wanted, state=self.state, exclusive=self.exclusive, now=timestamp(), writer=self.writer
+        )
 
     def awaited(self, node: str) -> list[taints.Stored]:
         """Return the NoExecute taints whose victims to wait for, be they new or not."""
@@ -127,7 +131,7 @@ def _read_options(task: Task) -> TaintOptions:
     else:
         raise EvictionError("invalid_option", "per_node names no node.")
     return TaintOptions(
-        nodes, wanted, params["state"], params["exclusive"], max_evictions, params["wait"], deadline, allow
+        nodes, wanted, params["state"], params["exclusive"], max_evictions, params["wait"], deadline, allow, task.writer
     )
 
 

@@ -36,7 +36,7 @@ def wanted_taints(task: Task, given: object, option: str, effects: Sequence[str]
             raise EvictionError("invalid_option", f"{option} is required, unless state is absent or exclusive is set.")
         return None
     wanted = parse_taints(given, option, removing=removing, effects=effects)
-    if not (wanted or exclusive):
+    if not (wanted or exclusive or task.writer.is_policy):
         outcome = (
             "removed. To remove all of this collection's taints, leave it out or give null" if removing else "added"
         )

@@ -25,7 +25,7 @@ argument_specs:
       audit_fail_on:
         description: The mildest finding that fails the play, one of V(never), V(unreadable), V(error) and V(warning).
         type: str
-        default: unreadable
+        default: error
       audit_report_dir:
         description: A directory on the controller for C(audit.json), C(audit.xml) and C(audit.html). Empty for none.
         type: str

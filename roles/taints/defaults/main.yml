@@ -1,5 +1,5 @@
 ---
-taints_list: []
+taints_list:
 taints_node_name: "{{ inventory_hostname }}"
 taints_state: present
 taints_exclusive: false

@@ -9,13 +9,12 @@ argument_specs:
       taints_list:
         description: This host's taints, as a list or as text with one C(key=value:Effect) per line or comma.
         type: raw
-        default: []
       taints_node_name:
         description: The name of this host's Node. If it is the host's own name, a Node that role C(kubelet) found counts.
         type: str
         default: "{{ inventory_hostname }}"
       taints_state:
-        description: V(absent) removes the listed taints or, if O(taints_list) is empty, all that this collection set.
+        description: V(absent) removes the listed taints or, if O(taints_list) is left out, all that this collection set.
         type: str
         choices: [present, absent]
         default: present

@@ -3,6 +3,7 @@ verify_kinds: [api, memory]
 verify_node_name: "{{ inventory_hostname }}"
 verify_expect: evicted
 verify_staging: auto
+verify_scope: canary
 verify_control_plane: false
 verify_image: ""
 verify_namespace: ""

@@ -24,12 +24,20 @@ argument_specs:
         default: evicted
       verify_staging:
         description:
-          - V(auto) stages a threshold if none is within reach. Otherwise it only shortens a transition period of
-            more than a minute, so that the pressure taint goes soon.
-          - V(always) stages one in any case. V(never) leaves the kubelet alone, and needs no connection to the host.
+          - V(auto) stages a threshold if the node's own works but is out of reach. Otherwise it only shortens a
+            transition period of more than a minute, so that the pressure taint goes soon.
+          - V(always) stages one even on a node that has none.
+          - V(never) leaves the kubelet alone, and needs no connection to the host.
         type: str
         choices: [auto, always, never]
         default: auto
+      verify_scope:
+        description:
+          - Which hosts the playbook drills. V(canary) takes the emptiest node of each distinct policy.
+          - The role drills every host of its play.
+        type: str
+        choices: [canary, all]
+        default: canary
       verify_control_plane:
         description: Also drill control plane nodes.
         type: bool

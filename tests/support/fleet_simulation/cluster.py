@@ -13,6 +13,8 @@ GIB = 2**30
 GRACE_SECONDS = 40
 ZONE = "topology.kubernetes.io/zone"
 CORDON_FIELDS = {"manager": "headroom-eviction-cordon", "fieldsV1": {"f:spec": {"f:unschedulable": {}}}}
+DAEMON_SET = "/apis/apps/v1/namespaces/koordinator-system/daemonsets/koordlet"
+CONFIG_MAP = "/api/v1/namespaces/koordinator-system/configmaps/slo-controller-config"
 NOT_FOUND = 404, {"kind": "Status", "reason": "NotFound", "details": {"name": "x"}}
 
 
@@ -60,6 +62,20 @@ class Cluster:
             self._bound_at[pod["metadata"]["name"]] -= 3600
         self.settle()
         self.workloads[name].becomes_ready = becomes_ready
+
+    def add_koordlet(self):
+        """Its two objects, as installed. No pod comes of them."""
+        pod = {"spec": {"containers": [{"name": "koordlet", "image": "koordlet:v1.8.0", "args": ["-v=4"]}]}}
+        spec = {
+            "selector": {"matchLabels": {"app": "koordlet"}},
+            "template": pod,
+            "updateStrategy": {"type": "OnDelete"},
+        }
+        self.objects[DAEMON_SET] = {
+            "metadata": {"name": "koordlet", "namespace": "koordinator-system", "resourceVersion": "1"},
+            "spec": spec,
+        }
+        self.objects[CONFIG_MAP] = {"metadata": {"name": "config", "resourceVersion": "1"}}
 
     def of(self, workload):
         return [pod for pod in self.pods.values() if pod["metadata"]["labels"]["app"] == workload]
@@ -120,6 +136,7 @@ class Cluster:
         if any(re.search(pattern, f"{method} {path}") for pattern in self.forbidden):
             return 403, {"kind": "Status", "reason": "Forbidden", "message": f"cannot {method} {path}"}
         if path in self.objects:
+            self.objects[path] = body if method == "PUT" else self.objects[path]
             return 200, self.objects[path]
         if found := re.fullmatch(r"/api/v1/nodes/([^/]+)(/proxy/.*)?", path):
             return self._node(method, found[1], found[2], query, body)

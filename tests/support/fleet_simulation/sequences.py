@@ -113,7 +113,15 @@ class Sequence:
                 ("drain", {"drain_state": "uncordoned"}),
                 ("maintenance", {}),
                 ("maintenance", {}),
-                ("verify", {"verify_kinds": "api"}),
+                (
+                    "verify",
+                    {
+                        "verify_kinds": "memory",
+                        "verify_staging": "never",
+                        "verify_scope": choose(["canary", "all"]),
+                        **drain,
+                    },
+                ),
             ]
         )
         variables = {**variables, "drain_timeout": 60, "kubelet_queue_timeout": 200}

@@ -209,7 +209,8 @@ class SimulatedRun:
         return {name: done[name] for name in names}
 
     def _work(self):
-        hosts = [host(name, **{"maintenance_owner": "maintenance", **own}) for name, own in self.variables.items()]
+        shared = {"maintenance_owner": "maintenance", "groups": {"all": list(self.variables)}}
+        hosts = [host(name, **{**shared, **own}) for name, own in self.variables.items()]
         run = jobs.new_run(self.playbook, hosts[0], list(self.variables))
         size = hosts[0].get("eviction_batch_size", "")
         run.update(holder=self.holder, launch=self.launch, batch_size=str(size))

@@ -81,6 +81,7 @@ def test_drift_passes_only_the_audit_before_the_change():
     assert "audit_fail_on" not in questions(WORKFLOW), "a workflow's answers override a node's variables"
     assert "extra_vars" not in JOBS["audit"]
     assert nodes[-1]["all_parents_must_converge"] is True
+    assert nodes[-1]["extra_data"] == {"eviction_drain": "when_needed"}
 
 
 def jobs_that_may(verb, resource):

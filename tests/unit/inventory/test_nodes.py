@@ -248,7 +248,7 @@ def test_an_audit_needs_only_the_files_kubeconfig_and_finds_where_the_policy_has
     }
     options = ("headroom.eviction.audit", "-e", "audit_report_dir=reports")
     done = ansible("ansible-playbook", files, *options, env={"ANSIBLE_SSH_EXECUTABLE": "/bin/false"})
-    assert done.ok, done.out
+    assert (done.ok, "failed: stale (audit_failed: drift.)" in done.out) == (False, True), done.out
     assert f"Summary of audit on {server.url}" in done.out
     nodes = json.loads((tmp_path / "reports/audit.json").read_text())["nodes"]
     assert {each["name"]: (each["read_from"], [row["running"] for row in each["drift"]]) for each in nodes} == {

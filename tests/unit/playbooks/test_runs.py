@@ -191,10 +191,13 @@ def test_verify_goes_past_a_failed_drill_and_halts_at_a_lost_pod(run, fleet):
     fleet.hosts.answers |= {("a", "real"): failed, ("c", "real"): lost}
     fleet.cluster.forbidden.append("PATCH")  # as for the account of the drills
     hosts = {**TWO, "c": {}, "d": {}}
-    done = run("verify", {"verify_kinds": "api"}, **hosts)
+    done = run("verify", {"verify_kinds": "api", "verify_scope": "all"}, **hosts)
     assert (done.failed, [call["host"] for call in fleet.hosts.calls]) == (["a", "c"], ["a", "b", "c"]), done.output
     assert "not reached: d (the run stopped first)" in done.output
-    assert ("rollout_halted" in run("verify", {"verify_kinds": "api"}, **hosts).output, len(fleet.hosts.calls)) == (
+    assert (
+        "rollout_halted" in run("verify", {"verify_kinds": "api", "verify_scope": "all"}, **hosts).output,
+        len(fleet.hosts.calls),
+    ) == (
         True,
         3,
     )
@@ -209,14 +212,7 @@ def test_a_turn_that_a_condition_skips_fails_the_run_and_is_not_made_up_for(run,
 
 
 def test_koordlets_thresholds_are_checked_with_the_gates_of_the_same_policy(run, fleet):
-    pod = {"spec": {"containers": [{"name": "koordlet", "image": "koordlet:v1.8.0", "args": []}]}}
-    fleet.cluster.objects |= {
-        "/apis/apps/v1/namespaces/koordinator-system/daemonsets/koordlet": {
-            "metadata": {"name": "koordlet"},
-            "spec": {"template": pod},
-        },
-        "/api/v1/namespaces/koordinator-system/configmaps/slo-controller-config": {"metadata": {"name": "config"}},
-    }
+    fleet.cluster.add_koordlet()
     thresholds = {"thresholds": {"enable": True, "memoryEvictThresholdPercent": 80, "memoryEvictLowerPercent": 75}}
     policies = [{"koordlet": {**thresholds, **gates}} for gates in ({}, {"feature_gates": {"BEMemoryEvict": True}})]
     runs = [run("configure", {"eviction_policy": policy}, "--check", a={}) for policy in policies]
@@ -227,6 +223,32 @@ def test_koordlets_thresholds_are_checked_with_the_gates_of_the_same_policy(run,
 
 def test_a_check_of_drills_that_need_only_the_api_gives_no_host_a_task_and_still_blames_the_right_one(run, fleet):
     fleet.hosts.answers["b", "check"] = {"failed": True, "code": "workload_at_risk", "msg": "shop/web would go."}
-    done = run("verify", {"verify_kinds": "taint"}, "--check", **TWO, c={})
+    done = run("verify", {"verify_kinds": "taint", "verify_scope": "all"}, "--check", **TWO, c={})
     assert (done.failed, "[c]" in done.output) == (["b"], False), done.output
     assert sorted(call["host"] for call in fleet.hosts.calls) == ["a", "b", "c"]
+
+
+def test_the_audit_is_red_by_default_while_a_dropped_koordlet_part_is_in_force(run, fleet):
+    fleet.cluster.add_koordlet()
+    assert run("configure", {"eviction_policy": {"koordlet": {"intervals": {"cpu_evict_interval": 7}}}}, a={}).ok
+    emptied = {"eviction_policy": {}, "audit_read_hosts": False}
+    done = run("audit", emptied, **TWO)
+    assert "koordlet[cpu_evict_interval] is 7, but 1 is wanted" in done.output, done.output
+    assert "failed: a (audit_failed: node_unreadable, drift.)" in done.output
+    assert "1 changed, 1 unchanged" in run("configure", emptied, **TWO).output
+    assert "drift" not in run("audit", emptied, **TWO).output
+
+
+@pytest.mark.parametrize(
+    ("playbook", "given", "code"),
+    [
+        ("configure", "kubelet_hard=memory.available<1Gi", "variable_overruled"),
+        ("audit", "taints_list=pool:NoSchedule", "variable_overruled"),
+        ("check", "koordlet_mode=api", "variable_overruled"),
+        ("explain", "explain_victim=x", "unknown_variable"),
+        ("configure", "taints_everything=x", "unknown_variable"),
+    ],
+)
+def test_a_variable_that_is_given_for_the_run_and_can_have_no_effect_is_an_error(run, fleet, playbook, given, code):
+    done = run(playbook, {"eviction_policy": {"taints": "own:NoSchedule"}}, "-e", given, a={})
+    assert (done.ok, code in done.output, fleet.cluster.taints()) == (False, True, {}), done.output

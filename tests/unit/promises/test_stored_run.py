@@ -4,8 +4,9 @@ from support.fleet_simulation.world import World
 
 POLICY = {"kubelet_hard": "memory.available<150Mi"}
 STORED = (
-    '{"format":1,"run":{"change":{"after":{"hard":{"memory.available":"150Mi"}},"before":{},"known":[],"on_top_of'
-    '":[],"on_trial":false,"passed":false,"policy":"981e7117c41c","soak":30.0,"taints_added":[],"taints_removed":'
+    '{"format":1,"run":{"change":{"after":{"hard":{"memory.available":"150Mi"}},"before":{},"claims":{},'
+    '"known":[],"on_top_of":[],"on_trial":false,"passed":false,"policy":"981e7117c41c","soak":30.0,'
+    '"taints_added":[],"taints_removed":'
     '[]},"hold":{"batch":"1798726462.856764/0","control_plane":false,"holder":"30dd15d2b2c9","in_flight":true,"la'
     'unch":"30dd15d2b2c9","playbook":"configure","policy":"981e7117c41c","removes_pods":false,"renewed":179872647'
     '0.143835,"zone":""}}}'

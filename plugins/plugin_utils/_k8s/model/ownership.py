@@ -6,10 +6,11 @@ It is an annotation of the object itself, so one write changes the settings and 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypeVar
 
+from ..._values.claims import Claim, Writer, claim_in
 from ..._values.errors import EvictionError, Finding
 
 T = TypeVar("T")
@@ -50,6 +51,9 @@ class Record:
         """Return the record's text, or None if it has no entries and is to go. `style` is for `json.dumps`."""
         return json.dumps({self.format_key: FORMAT, self.entries_key: entries}, **style) if entries else None
 
+    def write(self, metadata: dict[str, Any], entries: object) -> None:
+        annotate(metadata, self.annotation, self.dump(entries, separators=(",", ":")))
+
 
 SETTINGS = Record(
     ANNOTATION,
@@ -67,7 +71,7 @@ TAINTS = Record(
 )
 
 
-class Entry(TypedDict):
+class Entry(Claim):
     """A setting's value before the collection changed it, and after. None stands for one that is not there."""
 
     was: Any
@@ -94,7 +98,8 @@ class Ledger:
         """Return the values to write, and update the record to match.
 
         Owned keys that are not wanted get their old value back if `release` says so,
-        unless someone else has changed them since: then they are that person's.
+        unless someone else has changed them since: then they are that person's. Once such a change has been
+        overwritten, the old value is still the first one.
         """
         writes = {}
         for key in [key for key in self.entries if key not in wanted and release(key)]:
@@ -106,9 +111,34 @@ class Ledger:
                 continue
             writes[key] = value
             earlier = self.entries.pop(key, None)
-            was = earlier["was"] if earlier and earlier["set"] == stored(key) else stored(key)
+            was = earlier["was"] if earlier else stored(key)
             if was != value:
                 self.entries[key] = {"was": was, "set": value}
+        self.save()
+        return writes
+
+    def plan_for(
+        self,
+        writer: Writer,
+        stored: Callable[[str], Any],
+        wanted: Mapping[str, Any],
+        release: Callable[[str], bool],
+        kept: Collection[str] = (),
+    ) -> dict[str, Any]:
+        """The same, for settings that a policy can hold. It does not take back the `kept` keys."""
+        earlier = {
+            key: each for key, each in self.entries.items() if key in wanted or not (key in kept or release(key))
+        }
+        held = {key: entry["set"] for key, entry in earlier.items()}
+        asked = {key: value for key, value in wanted.items() if writer.is_policy or stored(key) != value}
+        values, claims = writer.reconcile(held, {key: claim_in(each) for key, each in earlier.items()}, asked)
+        returning = {key: values[key] for key in held if key in values and stored(key) == held[key] != values[key]}
+        writes = self.plan(
+            stored, returning | dict(wanted), lambda key: release(key) or key in held.keys() - values.keys()
+        )
+        for key, claim in claims.items():
+            if entry := self.entries.get(key) or ("task_value" in claim and {**earlier[key], "set": values[key]}):
+                self.entries[key] = {"was": entry["was"], "set": entry["set"], **claim}
         self.save()
         return writes
 
@@ -120,7 +150,7 @@ class Ledger:
 
 
 def _entries(stored: Any) -> dict[str, Entry]:
-    return {key: {"was": entry["was"], "set": entry["set"]} for key, entry in stored.items()}
+    return {key: {"was": entry["was"], "set": entry["set"], **claim_in(entry)} for key, entry in stored.items()}
 
 
 def annotate(metadata: dict[str, Any], key: str, value: str | None) -> None:

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._values import lenient
+from ..._values.claims import TASK, Claim, Writer, claim_in, unclaimed
+from ..._values.errors import Finding
 from .ownership import TAINTS
 
 NO_EXECUTE = "NoExecute"
@@ -129,11 +131,13 @@ def plan(
     state: str = "present",
     exclusive: bool = False,
     now: str | None = None,
+    writer: Writer = TASK,
 ) -> Plan:
     """Work out an object's new taints. ``now`` becomes the timeAdded of a new NoExecute taint.
 
     A taint that is already there stays as it is, and stays its owner's. Pruning one of ours brings
-    back the value it replaced. ``state="absent"`` with ``wanted=None`` prunes all of ours.
+    back the value it replaced. ``state="absent"`` with ``wanted=None`` prunes all of ours, and a policy
+    prunes what an earlier one set.
     """
     before: list[Stored] = list(target.get("spec", {}).get("taints") or ())
     recorded = ownership(target)
@@ -141,7 +145,7 @@ def plan(
     # A taint that someone has since removed or given another value is no longer ours.
     ours = {_slot(entry): entry for entry in recorded if _same(entry, current.get(_slot(entry)))}
 
-    def prune(slot: tuple[str, str]) -> None:
+    def prune(slot: str) -> None:
         replaced = ours.pop(slot, {}).get("replaced")
         if replaced:
             current[slot] = replaced
@@ -159,18 +163,38 @@ def plan(
     listed = {_slot(taint.as_dict()): taint for taint in wanted or ()}
     for slot in [slot for slot in ours if exclusive and slot not in listed]:
         prune(slot)
-    for slot, taint in listed.items():
-        if slot in current and taint.matches(current[slot]):
-            continue
-        replaced = ours[slot].get("replaced") if slot in ours else current.get(slot)
-        ours[slot] = taint.as_dict() | ({"replaced": replaced} if replaced else {})
-        current[slot] = taint.as_dict() | ({"timeAdded": now} if now and taint.effect == NO_EXECUTE else {})
+    met = {slot for slot, taint in listed.items() if slot in current and taint.matches(current[slot])}
+    asked = {
+        slot: taint.value for slot, taint in listed.items() if slot not in met or (writer.is_policy and slot in ours)
+    }
+    held = {slot: entry.get("value") or "" for slot, entry in ours.items()}
+    values, claims = writer.reconcile(held, claims_of(list(ours.values())), asked)
+    for slot in held.keys() - values.keys():
+        prune(slot)
+    for slot, value in values.items():
+        key, _colon, effect = slot.partition(":")
+        taint, replaced = Taint(key, value, effect), ours[slot].get("replaced") if slot in ours else current.get(slot)
+        ours[slot] = {**taint.as_dict(), **({"replaced": replaced} if replaced else {}), **claims.get(slot, {})}
+        if slot not in current or not taint.matches(current[slot]):
+            current[slot] = taint.as_dict() | ({"timeAdded": now} if now and effect == NO_EXECUTE else {})
     return Plan(before, list(current.values()), recorded, list(ours.values()))
 
 
 def ownership(target: Mapping[str, Any]) -> list[Stored]:
     """Return the taints that this collection recorded on an object."""
     return TAINTS.read(target["metadata"], _owned) or []
+
+
+def claims_of(owned: Sequence[Stored]) -> dict[str, Claim]:
+    """Return the claim of each recorded taint that has one, by key and effect."""
+    return {_slot(entry): claim for entry in owned if (claim := claim_in(entry))}
+
+
+def unclaimed_in(planned: Plan) -> list[Finding]:
+    """Warn of the taints that a policy's plan leaves, as nothing tells who asked for them."""
+    return unclaimed(
+        (format_taint(each) for each in planned.owned_after if not claim_in(each)), "taints_exclusive=true"
+    )
 
 
 def _owned(entries: Any) -> list[Stored]:
@@ -183,8 +207,8 @@ def _is_taint(entry: object) -> bool:
     return isinstance(entry, dict) and isinstance(entry.get("key"), str) and entry.get("effect") in EFFECTS
 
 
-def _slot(taint: Mapping[str, Any]) -> tuple[str, str]:
-    return taint["key"], taint["effect"]
+def _slot(taint: Mapping[str, Any]) -> str:
+    return f"{taint['key']}:{taint['effect']}"
 
 
 def _same(entry: Stored, stored: Stored | None) -> bool:

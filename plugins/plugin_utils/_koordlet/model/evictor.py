@@ -8,6 +8,7 @@ from typing import Any
 
 from ..._k8s.model.ownership import Ledger
 from ..._values import lenient, releases
+from ..._values.claims import TASK, Writer
 from ..._values.container_flags import CommandLine, find_container
 from ..._values.errors import EvictionError, Finding
 from ..._values.releases import Release
@@ -53,9 +54,10 @@ class EvictorOptions:
     settings: Mapping[str, bool | int]
     prune: bool
     version: object = None
+    writer: Writer = TASK
 
     @classmethod
-    def parse(cls, params: Mapping[str, Any]) -> EvictorOptions:
+    def parse(cls, params: Mapping[str, Any], writer: Writer = TASK) -> EvictorOptions:
         settings: dict[str, bool | int] = {}
         if not lenient.is_blank(params.get("mode")):
             settings[MODE_FLAG] = lenient.choice(params["mode"], "mode", ("api", "kill")) == "api"
@@ -68,7 +70,7 @@ class EvictorOptions:
             if not lenient.is_blank(params.get(option)):
                 settings[flag] = lenient.whole_seconds(params[option], option)
         absent = params.get("state") == "absent"
-        return cls({} if absent else settings, absent or bool(params.get("exclusive")), params.get("version"))
+        return cls({} if absent else settings, absent or bool(params.get("exclusive")), params.get("version"), writer)
 
 
 class Koordlet:
@@ -93,8 +95,12 @@ class Koordlet:
         """Edit the container. What is already in effect, if only by default, is not spelled out."""
         differing = {key: value for key, value in options.settings.items() if self._effective(key) != value}
         releases.require("koordlet", self.release, {key: _since(key) for key in differing}, "would not start")
-        wanted = {key: value if key in GATES else str(value).lower() for key, value in differing.items()}
-        writes = ledger.plan(self._stored, wanted, lambda key: options.prune and key not in options.settings)
+        wanted: dict[str, Any] = {
+            key: value if key in GATES else str(value).lower() for key, value in differing.items()
+        }
+        # What is in effect is wanted as it is written, so that a policy keeps it.
+        wanted = {**{key: self._stored(key) for key in options.settings if key in ledger.entries}, **wanted}
+        writes = ledger.plan_for(options.writer, self._stored, wanted, lambda _key: options.prune)
         for key, value in writes.items():
             if key not in GATES:
                 self._line.set(key, value)

@@ -21,6 +21,24 @@ def label(name: str, key: str | None) -> str:
     return name if key is None else f"{name}[{key}]"
 
 
+def by_label(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {label(name, key): value for name, key, value in entries(settings)}
+
+
+def from_labels(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The reverse of `by_label`."""
+    settings: dict[str, Any] = {}
+    for text, value in values.items():
+        name, key = unlabel(text)
+        settings[name] = value if key is None else {**settings.get(name, {}), key: value}
+    return settings
+
+
+def unlabel(text: str) -> tuple[str, str | None]:
+    name, bracket, key = text.removesuffix("]").partition("[")
+    return name, key if bracket else None
+
+
 def lookup(settings: Mapping[str, Any], name: str, key: str | None) -> Any:
     return settings.get(name) if key is None else (settings.get(name) or {}).get(key)
 

@@ -11,6 +11,7 @@ from . import defaults, version
 from .fields import FIELDS, OPTIONS, RESERVATIONS
 from .options import options_of_policy, settings_from_options
 from .reservation import FORMULAS, size_reservation
+from .values import by_label
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Wanted:
     def of_policy(cls, policy: object, name: str) -> Wanted:
         """Read a mapping that holds only those options."""
         return cls.of_options(options_of_policy(policy, name))
+
+    @property
+    def labels(self) -> list[str]:
+        """The name of each single setting. A formula stands for its whole field."""
+        return sorted([*by_label(self.settings), *self.formulas])
 
     def for_size(self, capacity: Mapping[str, Any]) -> dict[str, Any]:
         """The fields for one node. A formula takes its size, and its maxPods as ``pods``, from its capacity."""

@@ -11,9 +11,13 @@ FLAGS = ("mode", "feature_gates", "intervals")
 SETTINGS = (*FLAGS, "thresholds", "node_strategies")
 _INTERVALS = ("memory_evict_interval", "cpu_evict_interval", "memory_evict_cool_time", "cpu_evict_cool_time")
 
+Call = tuple[str, dict[str, Any]]
 
-def calls(wanted: Mapping[str, Any]) -> list[tuple[str, dict[str, Any]]]:
-    """Each module with its options.
+
+def calls(
+    wanted: Mapping[str, Any], had_flags: bool = False, had_strategies: Collection[str | None] = ()
+) -> list[Call]:
+    """Each module with its options. A policy also makes an empty call for what an earlier one had, to take that back.
 
     The flags go in first and come out last, so that thresholds never meet a mode that they were not meant for.
     """
@@ -32,7 +36,13 @@ def calls(wanted: Mapping[str, Any]) -> list[tuple[str, dict[str, Any]]]:
             raise lenient.invalid("koordlet_node_strategies", entry, "has no name; give each strategy one")
         strategies.append({"strategy": strategy.pop("name"), **strategy})
     thresholds = [("koordlet_threshold", {**shared, **strategy}) for strategy in strategies]
-    return [flags, *thresholds] if wanted.keys() & FLAGS else thresholds
+    dropped = set(had_strategies) - {strategy.get("strategy") for strategy in strategies}
+    # The cluster's strategy goes after those that build on it.
+    endings = [
+        ("koordlet_threshold", {**shared, "strategy": name})
+        for name in sorted(dropped, key=lambda name: (not name, name))
+    ]
+    return [*endings, *([flags] if had_flags or wanted.keys() & FLAGS else []), *thresholds]
 
 
 def _only(values: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:

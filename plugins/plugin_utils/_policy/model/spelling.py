@@ -12,6 +12,8 @@ from collections.abc import Collection, Iterable
 #: The variables of kubespray that lie within a slip of ours.
 KUBESPRAY = frozenset({"drain_pod_selector"})
 
+_SHARED_PREFIXES = ("kubelet_", "drain_", "audit_log_", "audit_policy_", "audit_webhook_")
+
 #: From this length on, a name may be two slips away.
 _LONG = 14
 
@@ -32,6 +34,12 @@ def rewording_of(name: str, ours: Collection[str], roles: Collection[str]) -> st
         return None
     guesses = (f"{prefix}_{rest.removeprefix('eviction_')}", f"eviction_{rest}", f"{name.lower()}_to")
     return next((guess for guess in guesses if guess in ours), None)
+
+
+def is_stray(name: str, ours: Collection[str], roles: Collection[str]) -> bool:
+    """Whether a name is unknown, yet starts as those of these roles do. kubespray has many of the shared kinds."""
+    prefix, separator, _rest = name.lower().partition("_")
+    return bool(separator) and name not in ours and prefix in roles and not name.startswith(_SHARED_PREFIXES)
 
 
 def nearest(names: Iterable[str], ours: Collection[str]) -> tuple[str, str] | None:

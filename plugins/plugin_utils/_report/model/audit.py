@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict
 
-from ..._k8s.model import taints
+from ..._k8s.model import policy_record, taints
 from ..._k8s.model.nodes import Node
 from ..._kubelet.model.advice import with_measurements
-from ..._kubelet.model.drift import Drift, drift_finding, drift_from
+from ..._kubelet.model.drift import Drift, drift_finding, drift_from, dropped_from
 from ..._kubelet.model.fields import OPTIONS
 from ..._kubelet.model.firing_order import Step, firing_order, order_findings
 from ..._kubelet.model.guards import breaches
@@ -21,6 +21,7 @@ from ..._kubelet.model.supply import supply_on
 from ..._kubelet.model.version import minor_of
 from ..._kubelet.model.wanted import Wanted
 from ..._policy.model.document import Policy
+from ..._values.claims import TASK, Writer
 from ..._values.errors import Finding
 from .conditions import NodeState, state_findings, state_of
 from .findings import AT_RESTART, POLICY_INVALID, Rated, rated
@@ -53,6 +54,9 @@ class Subject:
     findings: Sequence[Finding] = ()
     #: The formula of each reservation that is wanted in the node's own size.
     formulas: Mapping[str, str] = field(default_factory=dict)
+    writer: Writer = TASK
+    #: None if koordlet was not compared.
+    koordlet_drift: Sequence[Drift] | None = None
 
     def wanting(self, wanted: Wanted) -> Subject:
         return replace(self, wanted=wanted.settings, formulas=wanted.formulas)
@@ -102,12 +106,13 @@ def node_entry(
     from_host = "sources" in facts
     invalid = any(finding.code == POLICY_INVALID for finding in subject.findings)
     has_settings = bool(subject.wanted or subject.formulas)
+    asks = subject.exclusive, subject.taints, invalid, facts.get("drift")
     entry: NodeEntry = {
         "name": subject.name,
         "host": subject.host,
         "version": facts.get("version"),
         "read_from": [source for source, read in (("host", from_host), ("api", node is not None)) if read],
-        "has_policy": bool(has_settings or subject.exclusive or subject.taints or invalid or facts.get("drift")),
+        "has_policy": has_settings or any(asks) or subject.koordlet_drift is not None,
         "policy": None if invalid else subject.policy,
         "pending_restart": facts.get("pending_restart"),
         "survives_restart": None,
@@ -136,6 +141,9 @@ def node_entry(
             wanted = Wanted(subject.wanted, subject.formulas).for_size(facts["capacity"] or {})
             entry["drift"] = list(drift_from(verdict.settings, wanted))
             findings = [finding for finding in findings if finding.code not in ("drift", "policy_refused")]
+            if node and subject.writer.is_policy:
+                listed = Wanted(subject.wanted, subject.formulas).labels
+                entry["drift"] += dropped_from(verdict.settings, policy_record.read(node).get("kubelet", ()), listed)
         if subject.exclusive and not as_asked:
             text = "Only the host tells which settings are this collection's, so any that the policy has dropped"
             findings.append(Finding("drift_unknown", f"{text} are not seen."))
@@ -152,7 +160,11 @@ def node_entry(
             findings += order_findings(entry["firing_order"], koordlet)
     if node:
         findings[:0] = state_findings(node, settings, seen)
-        entry["drift"] += _taint_drift(node, subject.taints) if subject.taints else ()
+    if node and (policy := subject.taints):
+        plan = taints.plan(node, policy.listed, state=policy.state, exclusive=policy.exclusive, writer=subject.writer)
+        entry["drift"] += _taint_drift(plan)
+        findings += taints.unclaimed_in(plan) if subject.writer.is_policy else ()
+    entry["drift"] += subject.koordlet_drift or ()
     findings += map(drift_finding, entry["drift"])
     if facts.get("trial_seconds_left"):
         text = f"Some of the values are those of a trial, which ends in {facts['trial_seconds_left']:.0f} s."
@@ -187,9 +199,8 @@ def _restart_findings(next_restart: Mapping[str, Any], node: Node | None) -> Ite
         yield Finding("stops_after_upgrade", f"On the next minor release of Kubernetes: {each['message']}")
 
 
-def _taint_drift(node: Node, policy: TaintPolicy) -> Iterator[Drift]:
+def _taint_drift(plan: taints.Plan) -> Iterator[Drift]:
     """What node_taint would add, replace and remove."""
-    plan = taints.plan(node, policy.listed, state=policy.state, exclusive=policy.exclusive)
     new, old = ({(each["key"], each["effect"]): each for each in side} for side in (plan.added, plan.removed))
     for slot in {**new, **old}:
         wanted, running = (taints.format_taint(side[slot]) if slot in side else None for side in (new, old))

@@ -44,7 +44,7 @@ WARNINGS = (
     *("nodeslo_missing", "nodeslo_stale", "koordlet_rule", "webhook_rule", "helm_managed", "unparsable_config"),
     # The policy, and who else configures the node.
     *("kubespray_disagrees", "variable_overruled", "node_managed", "max_pods_assumed", "strategy_not_found"),
-    *("default_changes", "signal_changes"),
+    *("default_changes", "signal_changes", "origin_unknown"),
     # Drills.
     *("signal_unprotected", "transition_not_shortened", "namespace_terminating", "events_unreadable"),
 )

@@ -24,12 +24,14 @@ def change_of(
         on_trial=not lenient.is_blank((job["kubelet"] or {}).get("revert_after")),
         taints_added=list(map(name, plan.added)),
         taints_removed=sorted(set(map(name, plan.removed)) & set(map(name, plan.owned_before))),
+        claims={**check.get("claims_before", {}), **taints.claims_of(plan.owned_before)},
         soak=0,
         known=sorted({each.key for each in present}),
         passed=False,
     )
     if earlier:
         change["on_top_of"] = sorted({earlier["policy"], *earlier["on_top_of"]} - {job["policy"]})
+        change["claims"] = {**change["claims"], **earlier["claims"]}
         change["taints_added"] += earlier["taints_added"]
         change["taints_removed"] += earlier["taints_removed"]
         if earlier["after"] is not None:

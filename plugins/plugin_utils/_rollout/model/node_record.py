@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 
 from ..._k8s.model.nodes import Node
 from ..._k8s.model.ownership import Record
+from ..._values.claims import Claims
 from ..._values.listing import some
 
 RECORD = Record("headroom.eviction/run", "format", "run", "unreadable_record", "remove it, and check the node by hand")
@@ -56,6 +57,8 @@ class Change(TypedDict):
     on_trial: bool
     taints_added: list[str]
     taints_removed: list[str]
+    #: Who had set the values that a rollback brings back.
+    claims: Claims
     soak: float
     known: list[str]
     passed: bool

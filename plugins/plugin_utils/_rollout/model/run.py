@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
+from ..._k8s.model.policy_record import PolicyRecord
+from ..._values.claims import Author
 from .node_record import Change
 
 Options = dict[str, Any]
@@ -42,6 +44,11 @@ class RolloutOptions(TypedDict):
 class Drills(TypedDict):
     kinds: list[str]
     staging: str
+    scope: str
+    #: Equal for the hosts whose eviction settings are meant to be.
+    policy: str
+    #: Whether the node is drained first if it runs pods that a drain would move.
+    drains: bool
     check: Options
     restart: Options
 
@@ -55,6 +62,9 @@ class Job(TypedDict):
     find_node: bool
     #: Equal for the hosts on which the run does the same.
     policy: str
+    by: Author
+    #: The kubelet settings that the Node's record is to name afterwards. None leaves that record alone.
+    settings: list[str] | None
     options: RolloutOptions
     locate: Options
     kubelet: Options | None
@@ -94,6 +104,8 @@ class HostOutcome(TypedDict, total=False):
     change: Change
     kubelet: KubeletCheck
     drills: list[Any]
+    #: What the Node's record of its policy has yet to become.
+    policy_record: PolicyRecord
 
 
 Outcomes = dict[str, HostOutcome]

@@ -49,7 +49,9 @@ def _our_taints(samples: Sequence[Sample]) -> list[str]:
 
     def ours(sample: Sample) -> set[str]:
         stored = (sample.node.get("spec") or {}).get("taints") or ()
-        return {*map(format_taint, ownership(sample.node))} & {*map(format_taint, stored)}
+        return {format_taint(each) for each in ownership(sample.node) if each.get("by") != "task"} & {
+            *map(format_taint, stored)
+        }
 
     return sorted(set.intersection(*map(ours, samples)))
 

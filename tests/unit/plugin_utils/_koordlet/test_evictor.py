@@ -126,13 +126,13 @@ def test_absent_leaves_a_flag_that_someone_else_changed_since():
     assert item == daemonset(args="--cpu-evict-interval-seconds=9")
 
 
-def test_absent_restores_the_value_that_someone_else_set_in_between():
+def test_absent_after_a_repair_restores_the_original_and_not_the_edit_that_was_repaired():
     item = daemonset()
     apply(item, cpu_evict_interval=5)
     item["containers"][0]["args"] = ["--cpu-evict-interval-seconds=9"]
     apply(item, cpu_evict_interval=5)
     apply(item, state="absent")
-    assert item == daemonset(args="--cpu-evict-interval-seconds=9")
+    assert item == daemonset()
 
 
 @pytest.mark.parametrize("record", ["", "[]", '{"format": 2, "settings": {}}', '{"format": 1, "settings": {"a": 1}}'])

@@ -19,13 +19,13 @@ def settings(variables):
 def test_the_document_alone_says_what_is_set_and_the_roles_say_how():
     web = host(eviction_policy={"kubelet": {"hard": HARD}}, kubelet_timeout=30, **PIECES)
     assert settings(web) == {"hard": HARD, "timeout": 30}
-    assert (policy.wanted_taints(web), policy.wanted_koordlet(web)) == (None, None)
+    assert (policy.wanted_taints(web).taints, policy.wanted_koordlet(web)) == ([], {})
     assert policy.overruled(web) == list(PIECES)
 
 
 def test_each_role_takes_its_part():
     web = host(eviction_policy="taints: [a=b:NoSchedule]\nkoordlet: {mode: api}", eviction_node_name="node-1")
-    assert policy.wanted_kubelet(web) is None
+    assert not policy.asks_of_kubelet(policy.wanted_kubelet(web))
     assert policy.wanted_taints(web) == policy.HostTaints(["a=b:NoSchedule"], {})
     assert policy.wanted_koordlet(web) == {"mode": "api"}
 

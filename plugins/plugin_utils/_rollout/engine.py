@@ -16,7 +16,7 @@ from .model import node_record, rollback
 from .model.node_record import Halt, NodeRecord
 from .model.run import HostOutcome, Outcomes, Plan, Run, failure_of, halts, is_halted, is_shared, outcome_in
 from .model.soak import SoakFinding
-from .model.summary import concluded
+from .model.summary import blamed_once, concluded
 from .node_update import NodeUpdate
 from .planning import make_plan
 from .records import Records
@@ -116,7 +116,7 @@ def finish(features: Features, run: Run, plan: Plan, outcomes: Outcomes) -> Outc
             _tidy(features, run, plan, outcomes, halted)
     if not (check_mode or plan["failure"]):
         policy_records.settle(features.task, run, outcomes)
-    return {host: concluded(outcome, check_mode, halted) for host, outcome in outcomes.items()}
+    return {host: concluded(outcome, check_mode, halted) for host, outcome in blamed_once(outcomes).items()}
 
 
 def _tidy(features: Features, run: Run, plan: Plan, outcomes: Outcomes, halted: bool) -> None:

@@ -25,18 +25,21 @@ def test_a_lost_pod_halts_the_rollout_under_any_strategy_and_takes_it_back(run, 
     fleet.hosts.settings["a"] = {"evictionMaxPodGracePeriod": 9}
     env = {**fleet.env, "ANSIBLE_STRATEGY": "free", "ANSIBLE_ANY_ERRORS_FATAL": "true"}
     hosts = dict.fromkeys(fleet.cluster.nodes)
-    done = run(
-        "configure", {**GRACE, "taints_list": "never:NoSchedule"}, "-e", "eviction_batch_size=2", env=env, **hosts
-    )
-    order = changed(fleet)
-    assert [order[0], sorted(order[1:3]), sorted(order[3:5]), order[5:]] == ["b", ["c", "d"], ["c", "d"], ["b"]], (
-        done.output
-    )
+    options = "-e", "eviction_batch_size=2", "--forks=1"
+    done = run("configure", {**GRACE, "taints_list": "never:NoSchedule"}, *options, env=env, **hosts)
+    assert changed(fleet) == list("bcdcdb"), done.output
     assert ([name for name, own in fleet.hosts.settings.items() if own], fleet.cluster.taints()) == (["a"], {})
     assert (done.ok, done.failed, done.unreachable) == (False, ["d"], [])
     assert "0 changed, 0 unchanged, 0 refused, 3 not reached, 1 failed, 2 taken back." in done.output
     assert "failed: d (pods_lost: shop/web is gone. It was taken back.)" in done.output
     assert "stays in force" not in done.output
+
+
+def test_a_host_that_its_batchs_casualty_stops_is_not_blamed(run, fleet):
+    lost = {"failed": True, "changed": True, "rolled_back": False, "code": "pods_lost", "msg": "shop/web is gone."}
+    fleet.hosts.answers["b", "real"] = lost
+    done = run("configure", GRACE, "-e", "eviction_batch_size=2", "--forks=1", **TWO, c={})
+    assert (done.failed, "not reached: c (the run stopped first)" in done.output) == (["b"], True), done.output
 
 
 def test_a_refused_and_two_unreachable_hosts_keep_all_from_changing_and_end_the_playbook(run, fleet):

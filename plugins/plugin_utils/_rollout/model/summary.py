@@ -27,6 +27,15 @@ def concluded(outcome: HostOutcome, check_mode: bool, halted: bool) -> HostOutco
     return {**outcome, "state": "not reached", "note": f"the run {'would stop' if check_mode else 'stopped'} first"}
 
 
+def blamed_once(outcomes: Outcomes) -> Outcomes:
+    """A host whose turn came just after another of its batch had halted the run is not to blame."""
+    stopped = {host for host, each in outcomes.items() if each.get("is_halted") and each["state"] == "refused"}
+    if not any("code" in each for host, each in outcomes.items() if host not in stopped):
+        return outcomes  # The casualty is another slice's, and this one must not pass.
+    note = "the run stopped first"
+    return outcomes | {host: {"state": "not reached", "node": outcomes[host]["node"], "note": note} for host in stopped}
+
+
 def description(outcome: HostOutcome) -> str:
     """A host's failure or its changes, and the state that it is in now."""
     done, note = ", ".join(outcome.get("done", ())), outcome.get("note", "")

@@ -255,6 +255,12 @@ owned_before:
   returned: when the files change or the kubelet restarts
   type: dict
   version_added: 0.2.0
+unready_workloads:
+  description: The workloads, as namespace and name, of which the restart makes a pod unready for a period of its probe.
+  returned: when the files change or the kubelet restarts
+  type: list
+  elements: str
+  version_added: 0.3.0
 claims_before:
   description: For each of those settings, whether a policy or a task had asked for it, where that is on record.
   returned: when the files change or the kubelet restarts

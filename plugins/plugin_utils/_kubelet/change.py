@@ -115,6 +115,7 @@ class _Change:
                 self._warn(seen, finding.message)
         result.update(changed=True, allowed=[guard.as_dict() for guard in lifted])
         result["owned_before"] = None if route.settles else results.owned(seen.sources)
+        result["unready_workloads"] = list(assessment.unready_workloads)
         result["claims_before"] = managed_files.claims_in(seen.sources)
         result["owned_after"] = results.owned(planned.after)
         if not self._task.check_mode:

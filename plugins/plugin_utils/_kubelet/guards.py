@@ -26,6 +26,7 @@ from .sources import Sources
 class Assessment:
     guards: list[Finding]
     stale_checkpoints: list[str]
+    unready_workloads: Sequence[str] = ()
 
     @property
     def doomed(self) -> dict[str, set[str]]:
@@ -72,7 +73,7 @@ def assess(seen: Observed, plan: Plan, step: Step, *, drained: bool = False, aga
         guards.append(Finding("kubelet_stopped", f"Someone has stopped {seen.facts.unit}. {remedy}"))
     if not seen.api:
         guards += rules.without_cluster_access(old.allocatable, new.allocatable)
-    return Assessment(list(dict.fromkeys(guards)), stale)
+    return Assessment(list(dict.fromkeys(guards)), stale, _unready_workloads(seen, state.pods))
 
 
 def running_pod_guards(seen: Observed, pods: Sequence[Pod], step: Step | None) -> list[rules.Guard]:
@@ -84,6 +85,12 @@ def running_pod_guards(seen: Observed, pods: Sequence[Pod], step: Step | None) -
 
     found = RunningPods(seen.api).guards(seen.node, pods, resets_probes(seen), step, seen.facts.time or None)
     return [each for each in found if seen.reachable or each.code == "startup_probe_fails"]
+
+
+def _unready_workloads(seen: Observed, pods: Sequence[Pod]) -> list[str]:
+    from .model.probes import unready_workloads
+
+    return unready_workloads(pods) if resets_probes(seen) else []
 
 
 def resets_probes(seen: Observed) -> bool:

@@ -62,6 +62,7 @@ def kubelet_facts(result: Options) -> KubeletCheck:
         "drain": bool(result.get("drain")),
         "control_plane": result["control_plane"],
         "allocatable": result["allocatable"],
+        "unready_workloads": result.get("unready_workloads", []),
     }
 
 

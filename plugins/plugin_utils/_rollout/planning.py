@@ -243,7 +243,9 @@ class _Planner:
             step, job = self._steps.get(host, Step("")), self._jobs[host]
             removes = step.removes_pods or (moves_pods and step.when_needed) or job["playbook"] == "verify"
             traits = self._is_control_plane(host), self._zone(host), job["policy"], step.drains, removes
-            pending.append(order.Pending(host, *traits, unfinished=host in self._unfinished))
+            kubelet = self.outcomes[host].get("kubelet")
+            unready = frozenset(kubelet["unready_workloads"] if kubelet else ())
+            pending.append(order.Pending(host, *traits, host in self._unfinished, unready))
         found = order.batches(pending, self._run["batch_size"], map(self._zone, self._jobs))
         names = [each.host for each in pending]
         return [Batch(kind="workers", zone="", hosts=names, drains=names)] if self._run["together"] and names else found

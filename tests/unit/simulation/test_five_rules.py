@@ -150,6 +150,13 @@ class TestOneNodeFirst:
         assert sorted(code for run in runs for code in run.wait().codes.values()) == ["rollout_halted", "soak_failed"]
         assert len({call["host"] for call in world.hosts.changes}) == 1
 
+    def test_restarts_that_make_pods_of_one_workload_unready_are_in_different_batches(self, world, cluster):
+        for name, unready in zip("cdef", (["shop/web"], ["shop/web", "shop/db"], ["shop/db"], [])):
+            cluster.add_node(name)
+            world.hosts.answers[name, "check"] = {"unready_workloads": unready}
+        run = world.run("configure", eviction_batch_size="100%", **GRACE)
+        assert ["".join(batch["hosts"]) for batch in run.plan["batches"]] == ["a", "bcef", "d"]
+
     def test_slices_take_one_zone_at_a_time(self, world, cluster):
         for name in "cdef":
             cluster.add_node(name, zone=str(name < "e"))

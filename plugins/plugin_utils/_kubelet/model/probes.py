@@ -143,6 +143,14 @@ def losing_readiness(pods: Iterable[Pod]) -> list[Pod]:
     return [pod for pod in pods if facts.is_ready(pod) and any(each.drops_readiness for each in passed(pod))]
 
 
+def unready_workloads(pods: Iterable[Pod]) -> list[str]:
+    """Name the workloads of the pods that lose their readiness. Those that serve their own node only are left out."""
+    losing = [pod for pod in losing_readiness(pods) if not (facts.daemon_set(pod) or facts.is_mirror(pod))]
+    return sorted(
+        {f"{pod['metadata']['namespace']}/{(facts.controller(pod) or pod['metadata'])['name']}" for pod in losing}
+    )
+
+
 def budget_guards(losing: Sequence[Pod], budgets: Iterable[Budget] | None) -> Iterator[Guard]:
     """Refuse if the pods that lose their readiness together overdraw a budget. None stands for unknown budgets."""
     cause = "A restarted kubelet holds a pod unready until its startup probe has passed and its successThreshold is met"

@@ -22,6 +22,8 @@ class Pending:
     drain: bool = False
     removes_pods: bool = False
     unfinished: bool = False
+    #: The workloads of which its restart makes a pod unready for a while.
+    unready: frozenset[str] = frozenset()
 
 
 def batches(pending: Sequence[Pending], batch_size: object, zones: Iterable[str] = ()) -> list[Batch]:
@@ -41,10 +43,7 @@ def batches(pending: Sequence[Pending], batch_size: object, zones: Iterable[str]
             here = [each for each in members if each.zone == zone]
             alone = [each for each in here if each.control_plane or (each.removes_pods and not is_given)]
             rest = [each for each in here if each not in alone]
-            groups += [
-                *([each] for each in alone),
-                *(rest[start : start + size] for start in range(0, len(rest), size)),
-            ]
+            groups += [*([each] for each in alone), *_packed(rest, size)]
         return [_batch(kind, group) for group in groups]
 
     unfinished = [each for each in by_zone if each.unfinished]
@@ -55,6 +54,18 @@ def batches(pending: Sequence[Pending], batch_size: object, zones: Iterable[str]
         *split("workers", [each for each in workers if each is not first[each.policy] and not each.unfinished]),
         *split("control plane", [each for each in by_zone if each.control_plane and not each.unfinished]),
     ]
+
+
+def _packed(members: Sequence[Pending], size: int) -> list[list[Pending]]:
+    """Each node is judged alone against a budget, so two that would make pods of one workload unready stay apart."""
+    groups: list[list[Pending]] = []
+    for each in members:
+        fitting = (g for g in groups if len(g) < size and not any(each.unready & other.unready for other in g))
+        if (group := next(fitting, None)) is None:
+            groups.append([each])
+        else:
+            group.append(each)
+    return groups
 
 
 def hosts_a_batch(batch_size: object, hosts: int) -> int:

@@ -80,6 +80,7 @@ class KubeletCheck(TypedDict):
     drain: bool
     control_plane: bool
     allocatable: dict[str, int]
+    unready_workloads: list[str]
 
 
 class HostOutcome(TypedDict, total=False):

@@ -176,3 +176,16 @@ def budget(allowed, **status):
 def test_readiness_that_will_drop_counts_against_the_budget(judge, given, budgets, words):
     found = judge(probed("a", **given), probed("b", **given), poddisruptionbudgets=budgets)
     assert words in found["readiness_over_budget"] if words else found == {}
+
+
+def test_the_workloads_that_turn_unready_are_named_but_for_daemon_sets():
+    def owned(kind, name, **given):
+        owner = {"apiVersion": "apps/v1", "kind": kind, "name": name, "controller": True}
+        return probed(f"{name}-1", {"ownerReferences": [owner]}, **given)
+
+    pods = [
+        owned("ReplicaSet", "web", startup=HTTP),
+        owned("ReplicaSet", "quick", readiness=HTTP),
+        owned("DaemonSet", "agent", startup=HTTP),
+    ]
+    assert [name.partition("/")[2] for name in probes.unready_workloads(pods)] == ["web"]

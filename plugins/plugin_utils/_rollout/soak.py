@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from .._k8s import paths
-from .._k8s.api import Api
+from .._k8s.api import Api, Object
 from .._k8s.pod_lister import PodLister
 from .._k8s.selection import existing_nodes
 from .._k8s.waiting import Deadline, poll, within
@@ -32,10 +32,15 @@ def look(api: Api, names: Sequence[str]) -> dict[str, list[SoakFinding]]:
     found = {name: list(soak.of_node(name, nodes.get(name))) for name in names}
     for pod in PodLister(api).pods(found):
         found[pod["spec"]["nodeName"]] += soak.of_pod(pod)
-    for reason in soak.EVENT_REASONS:
-        for event in api.items(paths.resource("v1", "events"), {"fieldSelector": f"source=kubelet,reason={reason}"}):
-            if (node := event["source"].get("host")) in found:
-                found[node] += soak.of_event(event)
+
+    def events(reason: str) -> list[Object]:
+        listed = api.items(paths.resource("v1", "events"), {"fieldSelector": f"source=kubelet,reason={reason}"})
+        return [event for event in listed if event["source"].get("host") in found]
+
+    kills = events("SystemOOM")
+    starts = events("Starting") if kills else []
+    for event in (*events("Evicted"), *(each for each in kills if not soak.is_replayed(each, starts))):
+        found[event["source"]["host"]] += soak.of_event(event)
     return {name: list({each.key: each for each in own}.values()) for name, own in found.items()}
 
 

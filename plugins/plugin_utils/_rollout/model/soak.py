@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,13 +11,14 @@ from ..._k8s.model.nodes import Node, condition, has_condition
 from ..._k8s.model.pod_losses import at_own_storage_limit, limits_memory
 from ..._kubelet.model.signals import CONDITIONS
 from ..._values import lenient
+from ..._values.timestamps import epoch_seconds
 from .node_record import digest
 
 KINDS = ("pressure", "eviction", "oom_kill", "not_ready")
 #: These last, whereas the others have happened once.
 STATES = ("pressure", "not_ready")
-#: The kubelet's events that tell of a loss which may have left no pod behind.
-EVENT_REASONS = ("Evicted", "SystemOOM")
+#: How long a starting kubelet may take to read the kernel's log.
+_REPLAY_SECONDS = 10
 #: The kubelet measures, judges its thresholds and reports its conditions every 10 s each.
 FIRST_EFFECT, LONGEST = 30.0, 120.0
 #: The settings that only shape an eviction which something else has begun.
@@ -69,7 +70,15 @@ def of_pod(pod: facts.Pod) -> Iterator[SoakFinding]:
             yield SoakFinding("oom_kill", identity, f"container {name} of {facts.name(pod)} was OOM-killed")
 
 
+def is_replayed(kill: Mapping[str, Any], starts: Iterable[Mapping[str, Any]]) -> bool:
+    """A starting kubelet reports each OOM kill that the kernel's log still holds, as if it had just happened."""
+    own = (each for each in starts if each["source"]["host"] == kill["source"]["host"])
+    ages = (epoch_seconds(kill["lastTimestamp"]) - epoch_seconds(each["lastTimestamp"]) for each in own)
+    return any(0 <= age <= _REPLAY_SECONDS for age in ages)
+
+
 def of_event(event: Mapping[str, Any]) -> Iterator[SoakFinding]:
+    """Read an event Evicted or SystemOOM. These tell of a loss that may have left no pod behind."""
     about = event["involvedObject"]
     if event["reason"] == "SystemOOM":
         identity = f"{event['metadata']['uid']} {event.get('count')}"

@@ -12,9 +12,9 @@ def killed(name, container=None, **spec):
     return pod(name, status=OOM, containers=[container or {"name": "main"}], **spec)
 
 
-def event(reason, message, host="n", uid="p"):
+def event(reason, message, host="n", uid="p", second=0):
     about = {"uid": uid, "namespace": "ns", "name": uid}
-    said = {"reason": reason, "message": message, "count": 1}
+    said = {"reason": reason, "message": message, "count": 1, "lastTimestamp": f"2026-01-01T00:00:{second:02}Z"}
     return {"metadata": {"name": "e", "uid": "e"}, "involvedObject": about, "source": {"host": host}, **said}
 
 
@@ -50,6 +50,9 @@ def look(server, api):
         ({"pods": [killed("p", LIMITED)]}, []),
         ({"pods": [killed("p", resources=LIMITED["resources"])]}, []),
         ({"events": [event("SystemOOM", "System OOM encountered")]}, ["oom_kill"]),
+        ({"events": [event("Starting", "Starting kubelet."), event("SystemOOM", "replayed", second=1)]}, []),
+        ({"events": [event("Starting", "Starting kubelet."), event("SystemOOM", "new", second=20)]}, ["oom_kill"]),
+        ({"events": [event("Starting", "Starting kubelet.", "another"), event("SystemOOM", "new")]}, ["oom_kill"]),
     ],
 )
 def test_each_kind_is_found_once(look, state, kinds):

@@ -127,6 +127,7 @@ class Node:
         try:
             yield self
         finally:
+            self.lab.kubectl("annotate", "node", self.name, "headroom.eviction/policy-")
             if self.state() != before:
                 self.shell(
                     f"systemctl stop 'headroom-eviction-undo-*'; rm -rf {WATCHED}; tar -xf /root/before-test.tar -C /; "

@@ -114,7 +114,8 @@ def test_cleanup_finds_what_killed_drills_left(lab, play, node):
     lab.kubectl("taint", "node", node, "example.com/theirs:NoSchedule")
     try:
         left = {each.partition("/")[0] for each in drills.leftovers(lab, node)}
-        assert left >= {"namespaces", "priorityclasses", "lock", drills.MARK}
+        assert left >= {"namespaces", "priorityclasses", "lock"}
+        assert drills.MARK in drills.leftovers(lab, node)
         assert lab.configz(node)["evictionSoft"]
         assert drills.check(play, node, "taint")["code"] == "drill_in_progress"
         assert play.module("eviction_cleanup", {"nodes": node}, check=True)["staged_nodes"] == [node]

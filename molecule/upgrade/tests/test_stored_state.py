@@ -55,6 +55,26 @@ def test_settings_are_read_kept_and_removed(kubelet, sample):
     assert (kubelet.files(), kubelet.configz()) == original
 
 
+@each_of({name: sample for name, sample in FINAL.items() if name.startswith("0.2.0")})
+def test_a_policy_adopts_what_it_names_with_no_restart_and_leaves_the_rest(kubelet, play, sample):
+    def configure(**settings):
+        given = {"eviction_hosts": kubelet.name, "eviction_policy": {"kubelet": settings}, "eviction_soak": 0}
+        run = play.playbook(
+            "headroom.eviction.configure", {**given, "kubelet_write_to": options.get("write_to", "auto")}
+        )
+        assert (run.ok, "origin_unknown" in run.output) == (True, True), run.output
+
+    _files, original = inherit(kubelet, sample)
+    pid, (options,) = kubelet.pid(), sample["tasks"]
+    configure(hard=options["hard"])
+    assert (kubelet.pid(), kubelet.info()["pending_restart"]) == (pid, False)
+    configure()
+    assert (kubelet.hard(), kubelet.configz()["systemReserved"]) == (
+        original["evictionHard"],
+        options["system_reserved"],
+    )
+
+
 @each_of(TRIALS)
 def test_a_running_trial_is_read_kept_and_removed(kubelet, sample):
     original = inherit(kubelet, sample)
@@ -119,7 +139,7 @@ def test_ownership_records_are_read_kept_and_undone(lab, play, namespace, sample
 def test_reports_keep_every_key_and_its_type(lab, play, tmp_path, sample):
     name = sample["playbook"]
     where = {"eviction_hosts": lab.workers[1], f"{name}_report_dir": str(tmp_path)}
-    run = play.playbook(f"headroom.eviction.{name}", {**sample["variables"], **where})
+    run = play.playbook(f"headroom.eviction.{name}", {**sample["variables"], **where, "audit_fail_on": "never"})
     assert run.ok, run.output
 
     report = json.loads((tmp_path / f"{name}.json").read_text())

@@ -92,14 +92,9 @@ def _image_gc(pool: Pool, earliest: float) -> Iterator[Value]:
 
 
 def enforcement(samples: Sequence[Sample]) -> Iterator[Value]:
-    """Nodes that differ in it keep what they have: the memory threshold holds with or without.
-
-    The kubelet's default is not stated where the nodes have it, as a platform may have no such setting.
-    """
-    enforced = samples[0].intended["enforceNodeAllocatable"]
-    alike = _shared(samples, "enforceNodeAllocatable") and all(each.settings["cgroupsPerQOS"] for each in samples)
-    if alike and enforced != ["pods"]:
-        others = [entry for entry in enforced if entry not in ("none", "pods")]
+    """Nodes that differ in it keep what they have: the memory threshold holds with or without."""
+    if _shared(samples, "enforceNodeAllocatable") and all(each.settings["cgroupsPerQOS"] for each in samples):
+        others = [entry for entry in samples[0].intended["enforceNodeAllocatable"] if entry not in ("none", "pods")]
         reason = "Holds the pods to allocatable, so that they cannot take what is reserved."
         yield unmeasured("enforce_node_allocatable", None, ["pods", *others], reason)
     if any(each.machine["cgroup_version"] == 2 and each.intended["kernelMemcgNotification"] for each in samples):

@@ -87,8 +87,7 @@ def test_without_a_policy_the_taints_that_we_set_on_every_node_stay():
     assert sized(*samples)["policy"]["taints"] == ["pool:NoSchedule"]
 
 
-def test_enforcement_is_stated_only_to_correct_the_nodes_and_then_stays(tmp_path):
-    assert "enforce_node_allocatable" not in rerun(tmp_path)[1]["kubelet"]
+def test_enforcement_is_corrected_and_then_stays(tmp_path):
     corrected = rerun(tmp_path, config={"enforceNodeAllocatable": ["none"]})[1]
     assert corrected["kubelet"]["enforce_node_allocatable"] == ["pods"]
     assert rerun(tmp_path)[1] == corrected

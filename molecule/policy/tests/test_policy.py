@@ -84,12 +84,13 @@ def test_every_playbook_reads_the_document_and_finds_the_node(run, kubelet, lab,
     assert "pool" not in [taint["key"] for taint in node()["spec"].get("taints", [])]
 
 
-def test_what_a_policy_drops_is_drift_and_goes_back_and_what_a_task_set_stays(run, kubelet, lab, play):
+def test_what_a_policy_drops_is_drift_and_goes_back_and_what_a_task_set_stays(run, kubelet, lab, play, tmp_path):
     def taints():
         return [taint["key"] for taint in lab.get("nodes", kubelet.name)["spec"].get("taints", [])]
 
-    def audit(policy, **given):
-        return run("audit", eviction_policy=policy, **given).output
+    def drift(**given):
+        run("audit", eviction_policy={}, **given)
+        return {each["setting"] for each in json.loads((tmp_path / "audit.json").read_text())["nodes"][0]["drift"]}
 
     assert play.module("kubelet_eviction", {"max_pod_grace_period": 30}, host=kubelet.name)["changed"]
     assert play.module("node_taint", {"nodes": [kubelet.name], "taints": ["own:PreferNoSchedule"]})["changed"]
@@ -97,12 +98,13 @@ def test_what_a_policy_drops_is_drift_and_goes_back_and_what_a_task_set_stays(ru
     assert run("configure", eviction_policy={**POLICY, "kubelet": {**POLICY["kubelet"], "max_pod_grace_period": 60}}).ok
     assert (kubelet.configz()["evictionMaxPodGracePeriod"], taints()) == (60, ["own", "pool"])
 
-    for output in (audit({}), audit({}, audit_read_hosts=False, eviction_node_name=kubelet.name)):
-        assert all(each in output for each in ("audit_failed", "[memory.available] is 260Mi", "taints[pool:")), output
+    dropped = {"evictionHard[memory.available]", "evictionMaxPodGracePeriod", "taints[pool:PreferNoSchedule]"}
+    assert drift() > dropped
+    assert drift(audit_read_hosts=False, eviction_node_name=kubelet.name) > dropped
     assert run("configure", eviction_policy={}).ok
     assert (kubelet.files(), kubelet.configz(), taints()) == (files, before, ["own"])
     assert "headroom.eviction/policy" not in lab.get("nodes", kubelet.name)["metadata"]["annotations"]
-    assert "error drift" not in audit({})
+    assert drift() == set()
 
 
 def test_verify_risks_no_pod_of_a_busy_pool_and_drains_only_its_emptiest_node(kubelet, lab, play, namespace):

@@ -45,7 +45,8 @@ def drift_finding(item: Drift) -> Finding:
     """Say what differs, and what configuring would do about it where that is not plain."""
     start, wanted = f"{item['setting']} is {shown(item['running'])}", shown(item["wanted"])
     if item.get("cause") == "unlisted":
-        return Finding("drift", f"{start} from an earlier run. The policy lacks it, so it would be {wanted}.")
+        fate = "removed" if item["wanted"] is None else wanted
+        return Finding("drift", f"{start} from an earlier run. The policy lacks it, so it would be {fate}.")
     if item.get("cause") == "dropped":
         return Finding("drift", f"{start} from an earlier policy. This one lacks it, so it would go back.")
     if item.get("cause") == "trial":

@@ -112,3 +112,12 @@ def test_a_failed_write_leaves_no_service_behind(kubelet):
         kubelet.shell("umount /etc/headroom-eviction; systemctl daemon-reload")
     assert not kubelet.shell(f"systemctl list-units --all --no-legend '{UNDO}*'")
     assert kubelet.must_set(max_pod_grace_period=45)["changed"]
+
+
+def test_nothing_changes_if_the_undo_service_cannot_be_executed(kubelet):
+    kubelet.write(f"/etc/systemd/system/{UNDO}.service.d/50-test.conf", "[Service]\nExecStart=\nExecStart=/no/python\n")
+    try:
+        assert UNDO in kubelet.refuse("command_failed", max_pod_grace_period=45)
+    finally:
+        kubelet.shell(f"rm -r /etc/systemd/system/{UNDO}.service.d")
+    assert not kubelet.shell(f"systemctl list-units --all --no-legend '{UNDO}*'")

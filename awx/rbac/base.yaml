@@ -39,7 +39,14 @@ items:
       # Where a pod with a local or zonal volume can run.
       - apiGroups: [""]
         resources: [persistentvolumes]
-        verbs: [list]
+        verbs: [get, list]
+      # Whether a restarted kubelet could mount a pod's volumes again.
+      - apiGroups: [""]
+        resources: [serviceaccounts, persistentvolumeclaims]
+        verbs: [get]
+      - apiGroups: [storage.k8s.io]
+        resources: [csinodes]
+        verbs: [get]
       # Whether the cluster autoscaler would make room.
       - apiGroups: [""]
         resources: [configmaps]

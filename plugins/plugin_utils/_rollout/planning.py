@@ -151,7 +151,8 @@ class _Planner:
             else:
                 self._give_turn(host, "drills")
         if job["settings"] is not None:
-            record = policy_record.of(host, outcome["node"], job["settings"]) if job["by"] == "policy" else {}
+            has_taints = job["by"] == "policy" and bool((job["taints"] or {}).get("taints"))
+            record = policy_record.of(host, outcome["node"], job["settings"], has_taints)
             outcome.update({"policy_record": record} if record != policy_record.read(node) else {})
         step, drain = checks.step_of(self._features, job, node, outcome.get("kubelet"))
         self._steps[host] = step

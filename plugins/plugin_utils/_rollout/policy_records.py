@@ -20,7 +20,7 @@ from .model.run import Outcomes, Run
 def announce(api: Api, host: str, node: str) -> None:
     """Before a kubelet's first policy, so that the host is looked at again even if this run never ends."""
     if "kubelet" not in policy_record.read(nodes.get_node(api, node)):
-        _write(api, node, {**policy_record.of(host, node, []), "kubelet": []})
+        _write(api, node, {"host": host, "kubelet": []})
 
 
 def settle(task: Task, run: Run, outcomes: Outcomes) -> None:

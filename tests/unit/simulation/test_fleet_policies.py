@@ -88,6 +88,12 @@ def test_a_host_is_logged_in_to_only_while_its_policy_has_or_has_had_a_kubelet_p
     assert logins(KOORDLET, ["a", "alias", "localhost"]) == set()
 
 
+def test_a_node_of_another_name_is_found_again_when_its_policy_is_emptied(world):
+    configure(world, {"taints": "pool:NoSchedule"}, {"alias": {"eviction_node_name": "b"}})
+    configure(world, {}, ["alias"])
+    assert (world.cluster.taints(), world.cluster.nodes["b"]["metadata"]["annotations"]) == ({}, {})
+
+
 def test_a_host_without_a_policy_is_left_alone(world):
     configure(world, {"taints": "pool:NoSchedule", **KOORDLET})
     before = in_force(world.cluster)

@@ -21,10 +21,10 @@ def read(node: Node) -> PolicyRecord:
     return RECORD.read(node["metadata"], _parse) or PolicyRecord()
 
 
-def of(host: str, node: str, settings: list[str]) -> PolicyRecord:
+def of(host: str, node: str, settings: list[str], has_taints: bool = False) -> PolicyRecord:
     """The record holds only what cannot be known otherwise, so most Nodes without kubelet settings need none."""
     record = PolicyRecord(kubelet=settings) if settings else PolicyRecord()
-    return record if host == node else {**record, "host": host}
+    return {**record, "host": host} if host != node and (settings or has_taints) else record
 
 
 def patch(record: PolicyRecord) -> dict[str, Any]:

@@ -23,13 +23,14 @@ from .._policy import host as policy
 from .._policy.names import role_defaults
 from .._policy.variables import HostVariables
 from .._report.hosts import accepted_by
+from .._rollout import verify_scope
 from .._rollout.checks import evicting_taints
 from .._rollout.model import soak
 from .._rollout.model.node_record import digest
 from .._rollout.model.run import CORDON_OWNER, GUARDS, Drills, Job, RolloutOptions, Run, failure_of, needs_node
 from .._values import lenient
 from .._values.errors import EvictionError
-from . import earlier_policy, heartbeat, verify_scope
+from . import earlier_policy, heartbeat
 from .patterns import is_slice
 
 #: How long the API may take to say which Nodes exist.
@@ -82,7 +83,7 @@ def add_jobs(run: Run, task: Task, hosts: Sequence[HostVariables]) -> None:
         else []
     )
     if run["playbook"] == "verify":
-        verify_scope.keep_canaries(task.api, run)
+        _spare_known(run, task)
     for name, job in list(run["jobs"].items()):
         if not needs_node(job) and job["koordlet"] is None:
             del run["jobs"][name]
@@ -96,6 +97,18 @@ def add_jobs(run: Run, task: Task, hosts: Sequence[HostVariables]) -> None:
     run["visit"] = [
         name for name, job in run["jobs"].items() if job["find_node"] or job["kubelet"] is not None or name in evicting
     ]
+
+
+def _spare_known(run: Run, task: Task) -> None:
+    """Most hosts then need no task. The plan chooses again once the others have said which Node they are."""
+    names = {
+        host: job["node"] for host, job in run["jobs"].items() if job["drills"] and job["drills"]["scope"] != "all"
+    }
+    found = existing_nodes(task.api, list(names.values())) if len(names) > 1 else {}
+    nodes = {host: found[name] for host, name in names.items() if name in found}
+    for host, outcome in verify_scope.spared(task.api, run["jobs"], nodes).items() if nodes else ():
+        del run["jobs"][host]
+        run["outcomes"][host] = outcome
 
 
 def _narrow(run: Run, task: Task, inventory: Sequence[str]) -> set[str]:

@@ -16,7 +16,7 @@ from .._taints.options import optional_count
 from .._values import lenient
 from .._values.errors import EvictionError, Finding
 from .._values.listing import count, some
-from . import checks, cluster_wide, holding, room
+from . import checks, cluster_wide, holding, room, verify_scope
 from .drilling import run_drills
 from .features import Features, must
 from .model import node_record, order
@@ -127,6 +127,13 @@ class _Planner:
         """Check each drain and each taint that evicts with the host's own options, and then their sum."""
         if self._run["playbook"] == "cleanup":
             self._find_leftovers()
+        for host, outcome in (
+            verify_scope.spared(self._task.api, self._jobs, self._nodes).items()
+            if self._run["playbook"] == "verify"
+            else ()
+        ):
+            self.outcomes[host] = outcome
+            del self._nodes[host]
         counted = attempt_all(self._check_node, self._nodes, give_up_after=None)
         for host, error in counted.failed.items():
             self._refuse(host, error)

@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout import checks
 from support.fleet_simulation.cluster import GRACE_SECONDS
 from support.fleet_simulation.world import World
 
@@ -26,6 +27,13 @@ def test_the_emptiest_node_of_each_policy_is_drilled_however_the_policy_is_writt
     policies = ("hard: {memory.available: 1Gi}", "evictionHard: memory.available<1Gi", *["hard: pid.available<5%"] * 2)
     hosts = {name: {"eviction_policy": f"kubelet:\n  {policy}"} for name, policy in zip("abcd", policies)}
     assert (world.run("verify", hosts, verify_kinds="api").ok, sorted(drilled(world))) == (True, ["b", "c"])
+
+
+def test_hosts_that_have_to_be_asked_for_their_node_are_chosen_among_too(world, monkeypatch):
+    world.cluster.add_node("cp", **{"node-role.kubernetes.io/control-plane": ""})
+    monkeypatch.setattr(checks, "identify", lambda _task, _step, host, _seconds: host.removeprefix("ssh-"))
+    assert world.run("verify", ["ssh-cp", "ssh-a", "b", "ssh-c", "d"], verify_kinds="api").ok
+    assert drilled(world) == ["cp", "c"]  # The module leaves the control plane out.
 
 
 def test_all_is_every_node(world):

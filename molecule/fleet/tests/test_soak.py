@@ -14,6 +14,7 @@ def test_a_threshold_that_bites_is_taken_back_and_goes_no_further(workers, lab, 
     canary, spared = workers[:2]
     canary.must_set(max_pod_grace_period=7)
     before, untouched = (canary.files(), canary.configz()), spared.state()
+    eventually(lambda: lab.pods_memory(canary.name) < 100 * 2**20, what="an earlier hog has left the figures")
     available = min(lab.stats(node.name)["node"]["memory"]["availableBytes"] for node in (canary, spared))
     policy = {"soft": {"memory.available": available - 200 * 2**20}, "soft_grace_period": "90s"}
     variables = {

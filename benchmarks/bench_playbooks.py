@@ -15,9 +15,9 @@ from support.lab import Lab
 SIZES = (50, 500)
 #: The arguments of each playbook, and its limit. {turn} makes each run of configure write every Node.
 RUNS = {
-    "configure": (["-e", "taints_list=pool={turn}:NoSchedule"], 1.0),
+    "configure": (["-e", "eviction_policy='taints: pool={turn}:NoSchedule'"], 1.0),
     "audit": (["-e", "audit_read_hosts=false audit_fail_on=never"], 1.0),
-    "verify": (["--check", "-e", "verify_kinds=api"], 3.0),
+    "verify": (["--check", "-e", "verify_kinds=api verify_scope=all"], 3.0),
 }
 UNCHANGED_TARGET = 2.5
 

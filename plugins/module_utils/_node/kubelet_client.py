@@ -8,6 +8,7 @@ import json
 import os
 import re
 import ssl
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any
@@ -47,7 +48,7 @@ def _file(config: Mapping[str, str], key: str, folder: str) -> Iterator[str]:
     if key in config:
         yield os.path.join(folder, config[key])
         return
-    with open(os.memfd_create(key), "wb", buffering=0) as file:
+    with tempfile.TemporaryFile(buffering=0, dir="/dev/shm") as file:
         file.write(base64.b64decode(config[f"{key}-data"]))
         yield f"/proc/self/fd/{file.fileno()}"
 

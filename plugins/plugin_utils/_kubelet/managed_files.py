@@ -64,7 +64,7 @@ def remove(present: Sources) -> tuple[Sources, Settings]:
         files[record["path"]] = take_back(editor, record["path"], edit, text, implied_by(record)).encode()
     elif record.get("method") == "kubelet_arg" and files.get(record["path"]) is not None:
         owned, files[record["path"]] = record["settings"], None
-    for path in dict.fromkeys((f"{OWN_CONFIG_DIR}/{OWN_DROP_IN}", own_drop_in(facts))):
+    for path in _own_drop_ins(present):
         if files.get(path) is not None:
             version = re.match(r"# headroom\.eviction format (\d+)", present.text(path))
             _check_format(int(version[1]) if version else FORMAT, path)
@@ -76,7 +76,7 @@ def remove(present: Sources) -> tuple[Sources, Settings]:
 
 def claims_in(present: Sources) -> dict[str, Claim]:
     """The claims of our settings, by their labels. Those that cannot be read count as missing, so nothing is pruned."""
-    texts = [present.text(path) for path in (f"{OWN_CONFIG_DIR}/{OWN_DROP_IN}", own_drop_in(present.facts))]
+    texts = [present.text(path) for path in _own_drop_ins(present)]
     lines = [line.removeprefix(_CLAIMS) for text in texts for line in text.splitlines() if line.startswith(_CLAIMS)]
     with suppress(ValueError, AttributeError, RecursionError):
         stored = [read_record(present).get("claims", {}), *map(json.loads, lines)]
@@ -141,6 +141,11 @@ def read_record(present: Sources) -> Record:
     raise EvictionError(
         "damaged_record", f"{RECORD} cannot be read. Delete it to keep the present settings as the node's own."
     )
+
+
+def _own_drop_ins(present: Sources) -> list[str]:
+    """The kubelet may have been given a folder of its own since ours was written."""
+    return list(dict.fromkeys((f"{OWN_CONFIG_DIR}/{OWN_DROP_IN}", own_drop_in(present.facts))))
 
 
 def _is_whole(record: Mapping[str, Any]) -> bool:

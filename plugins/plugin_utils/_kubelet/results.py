@@ -9,7 +9,7 @@ from typing import Any
 from . import managed_files
 from .model.fields import OPTIONS, differences
 from .model.review import Review
-from .model.values import entries, label, lookup, unmet
+from .model.values import by_label, entries, label, lookup, unmet
 from .observation import Observed
 from .plan import Plan
 from .sources import Sources
@@ -81,7 +81,7 @@ def planned(seen: Observed, plan: Plan) -> dict[str, Any]:
 
 def _diff(seen: Observed, plan: Plan, old: Review, new: Review, moved: list[dict[str, Any]]) -> dict[str, str]:
     """Settings and file names. The files' own text stays out, as it can hold credentials."""
-    labelled = {label(name, key): value for name, key, value in entries(settable(old)) if value not in ("", [])}
+    labelled = {setting: value for setting, value in by_label(settable(old)).items() if value not in ("", [])}
     respelt = {**labelled, **{change["setting"]: change["after"] for change in moved}}
 
     def side(values: Mapping[str, Any], review: Review, files: Mapping[str, str]) -> str:

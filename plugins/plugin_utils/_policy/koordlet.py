@@ -57,10 +57,15 @@ class Installed:
         """Those whose policy had a koordlet part when it was last applied."""
         return {host for each in self.objects.values() if each for host in _recorded(each)}
 
-    def is_left_to(self, dropping: Collection[str], inventory: Collection[str]) -> bool:
-        """Whether no other host asks for the settings. One that is neither in the inventory nor a Node has gone."""
-        others = self.hosts - set(dropping)
-        return not (others & set(inventory) or others & existing_nodes(self.api, sorted(others)).keys())
+    def goes_back(self, silent: Collection[str], chosen: Collection[str], inventory: Collection[str]) -> bool:
+        """Whether the last hosts that asked for the settings are among those chosen whose policy is now `silent`.
+
+        A host that is neither in the inventory nor a Node has gone, and asks for nothing.
+        """
+        others = self.hosts - set(silent)
+        if others == self.hosts or set(chosen) - set(silent) or others & set(inventory):
+            return False
+        return not others & existing_nodes(self.api, sorted(others)).keys()
 
     def calls(self, wanted: Mapping[str, Any], writer: Writer) -> list[Call]:
         daemonset, config_map = (_claimed(each) if writer.is_policy else [] for each in self.objects.values())
@@ -88,9 +93,11 @@ class Installed:
             yield {"setting": f"koordlet[{name}]", "wanted": new.get(name), "running": old.get(name)}
 
     def unclaimed(self, wanted: Mapping[str, Any], writer: Writer) -> list[Finding]:
+        if not writer.is_policy:
+            return []
         ledgers = (Ledger(each).entries for each in self.after(wanted, writer).objects.values() if each)
         names = (f"koordlet's {key.lstrip('/')}" for each in ledgers for key in each if not claim_in(each[key]))
-        return unclaimed(names, "koordlet_state=absent, and then as usual") if writer.is_policy else []
+        return unclaimed(names, "koordlet_state=absent, and then as usual")
 
     def record(self, change: Callable[[set[str]], set[str]]) -> None:
         """Change the hosts on record. An object in which no policy holds anything has none."""

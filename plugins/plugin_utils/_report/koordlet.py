@@ -36,8 +36,9 @@ def with_koordlet(task: Task, subjects: Sequence[Subject], hosts: Sequence[HostV
         try:
             installed = Installed.read(task.api, part)
             if names[0] in silent:
-                names = [name for name in names if name in installed.hosts and len(silent) == len(wanted)]
-                names = names if names and installed.is_left_to(silent, hosts[0].raw("groups")["all"]) else []
+                if not installed.goes_back(silent, wanted, hosts[0].raw("groups")["all"]):
+                    continue
+                names = sorted(installed.hosts.intersection(names))
             added = {
                 "koordlet_drift": list(installed.drift(part, writer)),
                 "findings": installed.unclaimed(part, writer),

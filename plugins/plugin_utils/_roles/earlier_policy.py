@@ -43,6 +43,6 @@ def narrow_to_koordlet(api: Api | None, jobs: Mapping[str, Job], inventory: Coll
     silent = [host for host, part in parts.items() if not asks_of_koordlet(part)]
     installed = Installed.read(api, parts[silent[0]]) if api and silent else None
     dropping = installed.hosts.intersection(silent) if installed else set()
-    goes = bool(installed and dropping and len(silent) == len(parts) and installed.is_left_to(dropping, inventory))
+    goes = installed is not None and installed.goes_back(silent, parts, inventory)
     for host in silent:
         jobs[host]["koordlet"] = {**parts[host], "leaves": not goes} if host in dropping else None

@@ -90,7 +90,7 @@ def _set_koordlet(features: Features, run: Run, outcomes: Outcomes, hosts: Seque
             return
         if check and module == "koordlet_evictor":
             assumed["flags"] = EvictorOptions.parse(options, writer)
-    for finding in installed.unclaimed(wanted, writer) if check and writer.is_policy else ():
+    for finding in installed.unclaimed(wanted, writer) if check else ():
         features.advise(job, finding)
     _note(outcomes, "koordlet", hosts if changed else (), check)
 

@@ -127,13 +127,10 @@ class _Planner:
         """Check each drain and each taint that evicts with the host's own options, and then their sum."""
         if self._run["playbook"] == "cleanup":
             self._find_leftovers()
-        for host, outcome in (
-            verify_scope.spared(self._task.api, self._jobs, self._nodes).items()
-            if self._run["playbook"] == "verify"
-            else ()
-        ):
-            self.outcomes[host] = outcome
-            del self._nodes[host]
+        elif self._run["playbook"] == "verify":
+            for host, outcome in verify_scope.spared(self._task.api, self._jobs, self._nodes).items():
+                self.outcomes[host] = outcome
+                del self._nodes[host]
         counted = attempt_all(self._check_node, self._nodes, give_up_after=None)
         for host, error in counted.failed.items():
             self._refuse(host, error)
@@ -207,9 +204,8 @@ class _Planner:
                 outcome.update({"change": change, "done": ["an earlier run's change"]})
                 self._earlier.append(host)
             is_cut_short = node_record.unfinished(record) and (is_own or (is_free and job["kubelet"] is not None))
-            is_cordoned = (job["kubelet"] is not None or run["playbook"] == "cleanup") and cordons.claimant(
-                self._nodes[host]
-            ) == CORDON_OWNER
+            reopens = job["kubelet"] is not None or run["playbook"] == "cleanup"
+            is_cordoned = reopens and cordons.claimant(self._nodes[host]) == CORDON_OWNER
             has_work = "work" in record and record["work"]["policy"] == job["policy"]
             if (is_rollout and is_cut_short) or (is_free and (is_cordoned or has_work)):
                 self._unfinished.add(host)

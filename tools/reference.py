@@ -1,8 +1,12 @@
-"""Writes docs/reference from the plugins' and roles' own documentation. With --check, fails if it is out of date."""
+"""Writes docs/reference from the plugins' and roles' own documentation, and from docs/codes.
+
+With --check, it fails if that is out of date.
+"""
 
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -17,6 +21,7 @@ from support.public_names import ROOT, pages
 
 FOLDER = ROOT / "docs/reference"
 NOTICE = "<!-- Written by `make reference`. Edit the plugin or the role instead. -->"
+CODES_NOTICE = "<!-- Written by `make reference`. Edit docs/codes instead. -->"
 Described = Mapping[str, Any]
 
 
@@ -94,6 +99,21 @@ def role_page(role: Path, entry_points: Described) -> Iterator[str]:
         )
 
 
+def code_index() -> Iterator[str]:
+    """Each file of docs/codes is named for its page of the manual, and writes its links as that page would."""
+    yield "# Index of codes"
+    yield "Every failure, guard, warning and finding has a code. [Failure codes](../codes.md) says how to use them."
+    entries = [
+        (name, entry, ROOT / f"docs/{path.stem}.md")
+        for path in ROOT.glob("docs/codes/*.yml")
+        for name, entry in yaml.safe_load(path.read_text()).items()
+    ]
+    for name, entry, page in sorted(entries, key=lambda each: each[0]):
+        text = f"{entry['meaning']}\n\n**Remedy:** {entry['remedy']} ([More]({page.name}))"
+        yield f"## `{name}`"
+        yield re.sub(r"\]\((?!https?:)", "](../", text)
+
+
 def reference() -> dict[str, str]:
     first, *others = (page["doc"]["options"] for page in pages("module").values())
     shared = {name: option for name, option in first.items() if all(each.get(name) == option for each in others)}
@@ -111,10 +131,12 @@ def reference() -> dict[str, str]:
     blocks["README.md"] = [
         "# Reference",
         "Every name here belongs to the collection `headroom.eviction`. `ansible-doc` shows the same text.",
+        "The [index of codes](codes.md) gives each code's meaning and remedy.",
         "\n".join(("| Name | Kind | Job |", "|---|---|---|", *listing)),
         *table("Options that choose the cluster", shared, "suboptions"),
     ]
-    return {name: "\n\n".join((NOTICE, *page)) + "\n" for name, page in blocks.items()}
+    written = {name: (NOTICE, *page) for name, page in blocks.items()} | {"codes.md": (CODES_NOTICE, *code_index())}
+    return {name: "\n\n".join(page) + "\n" for name, page in written.items()}
 
 
 def main(arguments: list[str]) -> None:

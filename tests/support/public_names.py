@@ -1,6 +1,5 @@
 """The names that a playbook can depend on, read from the documentation and the source as they are now."""
 
-import ast
 import json
 import os
 import re
@@ -64,26 +63,6 @@ def return_values():
         for name, page in pages(kind).items():
             found.update(described(page["return"], "contains", f"{kind} {name}: "))
     return found
-
-
-def _source_nodes():
-    return [node for path in ROOT.glob("plugins/**/*.py") for node in ast.walk(ast.parse(path.read_text()))]
-
-
-def raised_codes():
-    """The codes that the source gives to an error or a finding in so many words."""
-    return {
-        call.args[0].value
-        for call in _source_nodes()
-        if isinstance(call, ast.Call)
-        and getattr(call.func, "id", "") in ("EvictionError", "ApiError", "Finding")
-        and call.args
-        and isinstance(call.args[0], ast.Constant)
-    }
-
-
-def source_strings():
-    return {node.value for node in _source_nodes() if isinstance(node, ast.Constant) and isinstance(node.value, str)}
 
 
 def playbooks():

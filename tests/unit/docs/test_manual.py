@@ -3,17 +3,8 @@
 import re
 from pathlib import Path
 
-from support import public_names
-
 ROOT = Path(__file__).resolve().parents[3]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def test_every_code_that_is_raised_is_explained():
-    raised = public_names.raised_codes()
-    explained = set(re.findall(r"`(\w+)`", "".join(page.read_text() for page in PAGES)))
-    assert "disk_full" in raised
-    assert raised - explained == set()
 
 
 def test_links_between_pages_lead_somewhere_and_the_readme_has_them_all():

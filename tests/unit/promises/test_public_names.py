@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import public_names
+from support import given_codes, public_names
 
 RELEASES = sorted(Path(__file__).with_name("names").glob("*.json"))
 
@@ -73,7 +73,7 @@ def test_return_values_keep_their_names_and_types(released):
 
 
 def test_codes_are_still_given(released):
-    assert set(released["codes"]) - public_names.source_strings() == set()
+    assert set(released["codes"]) - set(given_codes.given()) == set()
 
 
 def test_playbooks_and_make_targets_are_still_there(released):

@@ -45,7 +45,7 @@ def _part(part: dom.AnyPart) -> str:
 
 
 def code(value: object) -> str:
-    return f"`{value if isinstance(value, str) else json.dumps(value)}`"
+    return f"`{value if value and isinstance(value, str) else json.dumps(value)}`"
 
 
 def rows(entries: Described, nested: str, prefix: str = "") -> Iterator[str]:

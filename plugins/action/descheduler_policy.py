@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..plugin_utils import _option_types as option_types
 from ..plugin_utils._action import ApiAction
-from ..plugin_utils._descheduler.policy import configure
+from ..plugin_utils._descheduler.policy import GUARDS, configure
 from ..plugin_utils._k8s.task import Task
 
 ARGUMENT_SPEC: dict[str, Any] = {
     "node_taints": {"type": "raw"},
     "node_affinity": {"type": "raw"},
-    "protections": {"type": "raw"},
-    "default_evictor": {"type": "raw"},
-    "max_evictions_per_node": {"type": "raw"},
-    "max_evictions_per_namespace": {"type": "raw"},
-    "max_evictions_total": {"type": "raw"},
+    "protections": option_types.mapping(),
+    "default_evictor": option_types.mapping(),
+    "max_evictions_per_node": option_types.text(),
+    "max_evictions_per_namespace": option_types.text(),
+    "max_evictions_total": option_types.text(),
     "profile": {"type": "str"},
     "namespace": {"type": "str", "default": "kube-system"},
     "name": {"type": "str"},
@@ -23,8 +24,8 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "exclusive": {"type": "bool", "default": False},
     "wait": {"type": "bool", "default": True},
-    "timeout": {"type": "raw", "default": "5m"},
-    "allow": {"type": "raw"},
+    "timeout": option_types.text(default="5m"),
+    "allow": option_types.some_of(GUARDS),
 }
 
 

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..plugin_utils import _option_types as option_types
 from ..plugin_utils._action import ApiAction
 from ..plugin_utils._forecast.info import forecast
 from ..plugin_utils._k8s.selection import SELECTION
 from ..plugin_utils._k8s.task import Task
+from ..plugin_utils._kubelet.model.options import signal_named
+from ..plugin_utils._kubelet.model.signals import SIGNALS
 
 ARGUMENT_SPEC = {
     **SELECTION,
     "taints": {"type": "raw"},
-    "signal": {"type": "raw"},
-    "kubelet": {"type": "raw"},
+    "signal": option_types.Option(signal_named, type="str", choices=list(SIGNALS)),
+    "kubelet": option_types.mapping(),
     "restart": {"type": "bool", "default": False},
-    "timeout": {"type": "raw"},
-    "limit": {"type": "raw"},
+    "timeout": option_types.text(),
+    "limit": option_types.integer(),
 }
 
 

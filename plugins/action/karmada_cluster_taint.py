@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..plugin_utils import _option_types as option_types
 from ..plugin_utils._action import ApiAction
+from ..plugin_utils._k8s.selection import SELECTORS
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._karmada.resources import HOST_CLUSTER
-from ..plugin_utils._karmada.tainting import converge
+from ..plugin_utils._karmada.tainting import GUARDS, converge
 
 ARGUMENT_SPEC: dict[str, Any] = {
-    "clusters": {"type": "raw"},
-    "label_selectors": {"type": "raw"},
+    "clusters": option_types.names(),
+    "label_selectors": SELECTORS,
     "taints": {"type": "raw"},
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "exclusive": {"type": "bool", "default": False},
-    "max_evictions": {"type": "raw"},
+    "max_evictions": option_types.integer(),
     "wait": {"type": "bool", "default": False},
-    "timeout": {"type": "raw"},
-    "allow": {"type": "raw"},
+    "timeout": option_types.text(),
+    "allow": option_types.some_of(GUARDS),
     "host_cluster": HOST_CLUSTER,
 }
 

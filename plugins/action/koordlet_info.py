@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..plugin_utils import _option_types as option_types
 from ..plugin_utils._action import ApiAction
 from ..plugin_utils._k8s.selection import SELECTION, list_nodes, select_nodes
 from ..plugin_utils._k8s.task import Task
@@ -15,7 +16,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "namespace": {"type": "str", "default": "koordinator-system"},
     "name": {"type": "str", "default": "koordlet"},
     "config_map": {"type": "str", "default": "slo-controller-config"},
-    "timeout": {"type": "raw", "default": "5m"},
+    "timeout": option_types.text(default="5m"),
     "version": {"type": "str"},
 }
 

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..plugin_utils import _option_types as option_types
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._node_action import NodeAction
 from ..plugin_utils._taint_controller import change
 
 ARGUMENT_SPEC: dict[str, Any] = {
-    "enabled": {"type": "raw"},
-    "default_not_ready_toleration_seconds": {"type": "raw"},
-    "default_unreachable_toleration_seconds": {"type": "raw"},
+    "enabled": option_types.boolean(),
+    "default_not_ready_toleration_seconds": option_types.text(),
+    "default_unreachable_toleration_seconds": option_types.text(),
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "exclusive": {"type": "bool", "default": False},
-    "allow": {"type": "raw"},
+    "allow": option_types.some_of(change.GUARDS),
     "manifests_dir": {"type": "str", "default": "/etc/kubernetes/manifests"},
-    "timeout": {"type": "raw", "default": 180},
+    "timeout": option_types.text(default=180),
     "lease_namespace": {"type": "str", "default": "default"},
 }
 

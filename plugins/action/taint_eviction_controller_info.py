@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..plugin_utils import _option_types as option_types
 from ..plugin_utils._action import ApiAction
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._taint_controller.info import observe
 from ..plugin_utils._values import lenient
 
-ARGUMENT_SPEC: dict[str, Any] = {"timeout": {"type": "raw", "default": "5m"}}
+ARGUMENT_SPEC: dict[str, Any] = {"timeout": option_types.text(default="5m")}
 
 
 class ActionModule(ApiAction):

@@ -12,10 +12,12 @@ options:
     description:
       - Names of nodes, as a list or as text with one per line or comma. An unknown name is an error.
       - Give either this or O(label_selectors).
-    type: raw
+    type: list
+    elements: str
   label_selectors:
     description:
       - Label selectors that a node must all match, such as V(pool=batch), or a mapping of labels.
       - Matching no node is an error. For every node, use V(kubernetes.io/hostname).
-    type: raw
+    type: list
+    elements: str
 """

@@ -46,22 +46,22 @@ options:
         whichever the policy and its release use.
       - Spared by default are C(PodsWithLocalStorage), C(DaemonSetPods), C(SystemCriticalPods) and
         C(FailedBarePods). Not spared by default are C(PodsWithPVC), C(PodsWithoutPDB) and C(PodsWithResourceClaims).
-    type: raw
+    type: dict
   default_evictor:
     description:
       - Further arguments of C(DefaultEvictor), out of C(node_fit), C(min_replicas), C(min_pod_age),
         C(label_selector), C(namespace_label_selector), C(no_eviction_policy), and C(priority_threshold)
         (a number or the name of a PriorityClass).
-    type: raw
+    type: dict
   max_evictions_per_node:
     description: The most evictions from one node in a cycle, or V(unlimited). V(0) allows none.
-    type: raw
+    type: str
   max_evictions_per_namespace:
     description: The most evictions from one namespace in a cycle, or V(unlimited).
-    type: raw
+    type: str
   max_evictions_total:
     description: The most evictions in a cycle, or V(unlimited).
-    type: raw
+    type: str
   profile:
     description: The profile to edit. Needed if the policy has several.
     type: str
@@ -93,11 +93,13 @@ options:
     default: true
   timeout:
     description: How long the restart may take, and as long again for undoing it.
-    type: raw
+    type: str
     default: 5m
   allow:
     description: Guards to lift. V(unknown_plugin) accepts a policy for a build with plugins of its own.
-    type: raw
+    type: list
+    elements: str
+    choices: [unknown_plugin]
 notes:
   - The descheduler never evicts for affinity when no other node suits the pod, and overlooks a pod that has only
     a nodeSelector. For those, use M(headroom.eviction.pod_evict) with C(only=misplaced) and C(degradation_allowed).

@@ -45,6 +45,21 @@ options:
       - V(karmada) taints a made-up member cluster that holds only the drill's bindings. It needs no O(node), and the
         cluster options must point at Karmada's API server.
     type: str
+    choices:
+      - taint
+      - api
+      - memory
+      - allocatable
+      - nodefs
+      - imagefs
+      - inodes
+      - pid
+      - storage_limit
+      - ranking
+      - surge
+      - koordlet
+      - descheduler
+      - karmada
     required: true
   node:
     description: The node to drill.
@@ -54,6 +69,7 @@ options:
       - V(evicted), or V(survives) to prove that the same provocation evicts nothing.
       - A hog that has no threshold to pass takes its cap, or half of what is left if that is less.
     type: str
+    choices: [evicted, survives]
     default: evicted
   image:
     description:
@@ -69,36 +85,36 @@ options:
     description:
       - How long to wait for the eviction, or how long the probe has to survive, in seconds or with a unit.
       - The default depends on the kind, and includes a soft threshold's grace period.
-    type: raw
+    type: str
   start_timeout:
     description: How long the probes may take to start, in seconds or with a unit.
-    type: raw
+    type: str
     default: 150
     version_added: 0.2.0
   rate:
     description: For kind V(surge), by how much the hog grows each second, from 1Mi to 4Gi. V(20Mi/s) is understood too.
-    type: raw
+    type: str
     default: 20Mi
     version_added: 0.2.0
   toleration_seconds:
     description: For how long the timed probe of kinds V(taint) and V(karmada) tolerates the taint.
-    type: raw
+    type: str
     default: 5
   max_memory:
     description: The most memory that a drill may take.
-    type: raw
+    type: str
     default: 1Gi
   max_disk:
     description: The most disk space that a drill may take.
-    type: raw
+    type: str
     default: 4Gi
   max_inodes:
     description: The most files that a drill may create.
-    type: raw
+    type: int
     default: 50000
   max_pids:
     description: The most processes that a drill may start.
-    type: raw
+    type: int
     default: 1000
   koordlet:
     description: For kind V(koordlet), where it is installed.
@@ -152,6 +168,7 @@ options:
       - Without it, a pressure drill refuses a node that runs any pod but those of DaemonSets and static pods.
     type: list
     elements: str
+    choices: [workload_at_risk]
     default: []
 notes:
   - Under disk pressure the kubelet deletes unused images before it evicts. The node has to pull them again.

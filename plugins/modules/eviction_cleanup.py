@@ -25,10 +25,11 @@ attributes:
 options:
   nodes:
     description: Clear up only after drills on these nodes, which need not exist any more. By default, on all.
-    type: raw
+    type: list
+    elements: str
   timeout:
     description: How long the objects may take to go, in seconds or with a unit.
-    type: raw
+    type: str
     default: 2m
 seealso:
   - module: headroom.eviction.eviction_check

@@ -28,10 +28,20 @@ options:
     type: raw
   signal:
     description: An eviction signal, such as V(memory.available), for which to rank each node's pods by live usage.
-    type: raw
+    type: str
+    choices:
+      - memory.available
+      - allocatableMemory.available
+      - nodefs.available
+      - nodefs.inodesFree
+      - imagefs.available
+      - imagefs.inodesFree
+      - containerfs.available
+      - containerfs.inodesFree
+      - pid.available
   kubelet:
     description: Settings to lay over the running ones, named as the options of M(headroom.eviction.kubelet_eviction).
-    type: raw
+    type: dict
   restart:
     description:
       - Tell which pods would not survive a restart of the kubelet on its running settings, whoever makes it.
@@ -43,11 +53,11 @@ options:
     description:
       - How long the task may take. Defaults to 300 seconds.
       - A kubelet that has not answered by then is listed in RV(unread).
-    type: raw
+    type: str
     version_added: 0.2.0
   limit:
     description: The most entries that a list may have, or V(0) for all. Defaults to 100. RV(summary) counts everything.
-    type: raw
+    type: int
 """
 
 EXAMPLES = r"""

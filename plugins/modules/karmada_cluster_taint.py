@@ -25,10 +25,12 @@ attributes:
 options:
   clusters:
     description: The names of the member clusters. An unknown one is an error.
-    type: raw
+    type: list
+    elements: str
   label_selectors:
     description: Instead of O(clusters), the clusters that match all of these. Matching none is an error.
-    type: raw
+    type: list
+    elements: str
   taints:
     description:
       - Mappings of C(key), C(value) and C(effect), or text such as V(maintenance=true:NoExecute).
@@ -45,7 +47,7 @@ options:
     default: false
   max_evictions:
     description: Refuse if the change would take more bindings than this off their clusters.
-    type: raw
+    type: int
   wait:
     description:
       - Wait until the forecast bindings no longer list the clusters. Karmada may keep a workload running there
@@ -55,10 +57,12 @@ options:
   timeout:
     description:
       - How long the whole task may take, the wait included, in seconds or with a unit. The default is 5 minutes.
-    type: raw
+    type: str
   allow:
-    description: Guards to lift, out of V(max_evictions), V(no_cluster_left), V(system_taint) and V(controller_off).
-    type: raw
+    description: The guards to lift.
+    type: list
+    elements: str
+    choices: [max_evictions, no_cluster_left, system_taint, controller_off]
 seealso:
   - module: headroom.eviction.node_taint
 """

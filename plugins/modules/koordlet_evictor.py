@@ -27,24 +27,25 @@ options:
       - V(api) evicts pods through the Eviction API, which honours PodDisruptionBudgets. It needs koordlet 1.5.
       - V(kill), koordlet's default, stops containers at once. The pod stays, and budgets are ignored.
     type: str
+    choices: [api, kill]
   feature_gates:
     description:
       - Eviction gates to merge into the existing list, as a mapping or as text such as V(BEMemoryEvict=true).
       - The gates are C(BEMemoryEvict) and C(BECPUEvict), from 1.7 C(MemoryEvict) and C(CPUEvict), and from 1.8
         C(MemoryAllocatableEvict) and C(CPUAllocatableEvict).
-    type: raw
+    type: dict
   memory_evict_interval:
     description: Time between memory checks, in seconds or with a unit. V(0) switches memory eviction off.
-    type: raw
+    type: str
   cpu_evict_interval:
     description: Time between CPU checks. V(0) switches CPU eviction off.
-    type: raw
+    type: str
   memory_evict_cool_time:
     description: Pause after an eviction for memory.
-    type: raw
+    type: str
   cpu_evict_cool_time:
     description: Pause after an eviction for CPU.
-    type: raw
+    type: str
   namespace:
     description: Namespace of the DaemonSet.
     type: str
@@ -71,11 +72,13 @@ options:
     default: true
   timeout:
     description: How long the rollout may take. Undoing a failed one may take as long again.
-    type: raw
+    type: str
     default: 10m
   allow:
-    description: Guards to lift, out of V(eviction_not_permitted) and V(permission_unverified).
-    type: raw
+    description: The guards to lift. Those of this module are V(eviction_not_permitted) and V(permission_unverified).
+    type: list
+    elements: str
+    choices: [eviction_not_permitted, permission_unverified, webhook_rule, already_breached]
 notes:
   - Koordinator's chart has no value for the mode or the intervals, so C(helm upgrade) may undo them.
 seealso:

@@ -25,10 +25,12 @@ attributes:
 options:
   nodes:
     description: Names of the nodes to report. The default is all of them.
-    type: raw
+    type: list
+    elements: str
   label_selectors:
     description: Report the nodes that match all of these.
-    type: raw
+    type: list
+    elements: str
   namespace:
     description: Koordinator's namespace.
     type: str
@@ -43,7 +45,7 @@ options:
     default: slo-controller-config
   timeout:
     description: How long the whole task may take, in seconds or with a unit.
-    type: raw
+    type: str
     default: 5m
     version_added: 0.2.0
   version:

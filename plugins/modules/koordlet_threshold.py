@@ -36,7 +36,7 @@ options:
       - For the choice of victims, C(evictEnabledPriorityThreshold) (1.7) and
         C(allocatableEvictPriorityThreshold) (1.8).
       - For suppression, C(cpuSuppressThresholdPercent), C(cpuSuppressMinPercent) (1.7) and C(cpuSuppressPolicy).
-    type: raw
+    type: dict
   strategy:
     description: The name of a node strategy. Without it, the settings are for the whole cluster.
     type: str
@@ -73,12 +73,14 @@ options:
     default: false
   timeout:
     description: How long the whole task may take, in seconds or with a unit.
-    type: raw
+    type: str
     default: 5m
     version_added: 0.2.0
   allow:
-    description: Guards to lift, out of V(webhook_rule) and V(already_breached).
-    type: raw
+    description: The guards to lift. Those of this module are V(webhook_rule) and V(already_breached).
+    type: list
+    elements: str
+    choices: [eviction_not_permitted, permission_unverified, webhook_rule, already_breached]
 notes:
   - koord-manager copies the result into each node's NodeSLO. M(headroom.eviction.koordlet_info) shows whether it has.
 seealso:

@@ -31,31 +31,33 @@ attributes:
 options:
   hard:
     description: Hard thresholds by signal, each a quantity or a percentage. V(0%) switches one off.
-    type: raw
+    type: dict
   soft:
     description: Soft thresholds by signal. Each needs a grace period.
-    type: raw
+    type: dict
   soft_grace_period:
     description: How long each soft threshold must be breached, by signal; or one time for all that O(soft) names.
     type: raw
   minimum_reclaim:
     description: By signal, how much more than the threshold an eviction must free.
-    type: raw
+    type: dict
   max_pod_grace_period:
     description: The most seconds that a pod gets to stop in a soft eviction. The kubelet's default is none.
-    type: raw
+    type: int
   pressure_transition_period:
     description: How long a pressure condition outlasts the pressure.
-    type: raw
+    type: str
   kernel_memcg_notification:
     description: Whether the kernel tells the kubelet of a crossed memory threshold, ahead of its next poll.
-    type: raw
+    type: bool
   enforce_node_allocatable:
     description:
       - Whose use the kubelet limits. V(pods) holds the pods to allocatable, and V(kube-reserved) and V(system-reserved)
         hold the daemons to their reservation. V(none) stands alone.
       - From kubelet 1.32, V(kube-reserved-compressible) and V(system-reserved-compressible) limit only the CPU.
-    type: raw
+    type: list
+    elements: str
+    choices: [pods, none, system-reserved, kube-reserved, system-reserved-compressible, kube-reserved-compressible]
   kube_reserved:
     description:
       - What is set aside for Kubernetes' daemons, by C(cpu), C(memory), C(ephemeral-storage) and C(pid).
@@ -73,13 +75,14 @@ options:
     type: str
   reserved_memory:
     description: For the static memory manager, the memory reserved by NUMA node, such as V(0:memory=1124Mi).
-    type: raw
+    type: list
+    elements: dict
   image_gc_high_threshold:
     description: The percentage of disk use at which image garbage collection starts.
-    type: raw
+    type: int
   image_gc_low_threshold:
     description: The percentage of disk use at which it stops.
-    type: raw
+    type: int
   state:
     description:
       - V(present) applies the settings.
@@ -99,19 +102,41 @@ options:
       - Makes the change a trial, which the node undoes after this time or at its next boot. If the node sees that
         a restart would do harm by then, it restores its files and leaves the kubelet running.
       - To keep the settings, repeat the task without this option. Other changes are refused during a trial.
-    type: raw
+    type: str
   allow:
     description:
-      - The guards to lift, by code. C(docs/restart-guards.md) explains each.
-      - About the pods, they are V(allocatable_below_requests), V(allocatable_below_usage), V(already_breached),
-        V(device_unavailable), V(extended_resource_shortage), V(host_port_conflict), V(node_affinity_mismatch),
-        V(not_drained), V(os_mismatch), V(pods_lost), V(pods_unchecked), V(readiness_over_budget),
-        V(startup_probe_fails), V(startup_probe_unproven), V(untolerated_taint), V(unverified_shrink) and
-        V(volume_unavailable).
-      - About the node, they are V(cgroup_missing), V(cgroup_usage_above_reservation), V(cgroup_version),
-        V(cpu_manager_checkpoint), V(feature_gate_missing), V(flag_removed), V(kernel_tunables),
-        V(kubelet_stopped), V(memory_manager_checkpoint), V(swap_enabled) and V(unapplied_changes).
-    type: raw
+      - The guards to lift, by code. C(docs/reference/codes.md) explains each.
+    type: list
+    elements: str
+    choices:
+      - allocatable_below_requests
+      - allocatable_below_usage
+      - already_breached
+      - cgroup_missing
+      - cgroup_usage_above_reservation
+      - cgroup_version
+      - cpu_manager_checkpoint
+      - device_unavailable
+      - extended_resource_shortage
+      - feature_gate_missing
+      - flag_removed
+      - host_port_conflict
+      - kernel_tunables
+      - kubelet_stopped
+      - memory_manager_checkpoint
+      - node_affinity_mismatch
+      - not_drained
+      - os_mismatch
+      - pods_lost
+      - pods_unchecked
+      - readiness_over_budget
+      - startup_probe_fails
+      - startup_probe_unproven
+      - swap_enabled
+      - unapplied_changes
+      - untolerated_taint
+      - unverified_shrink
+      - volume_unavailable
   assume_drained:
     description:
       - In check mode, judge the restart as if the node had been drained, with only its DaemonSet and static pods left.
@@ -130,17 +155,17 @@ options:
     description:
       - How long the kubelet may take to come up, then to be verified, and then to take up its pods.
       - The pods get this long to be Ready again, beyond the periods of their probes.
-    type: raw
+    type: str
     default: 90
   max_concurrent_restarts:
     description:
       - The most kubelets of the cluster that restart at once, over all runs. Control planes go one at a time.
       - V(0) takes no Lease, and so sets no limit.
-    type: raw
+    type: int
     default: 5
   queue_timeout:
     description: How long to wait for a turn to restart.
-    type: raw
+    type: str
     default: 600
   lease_namespace:
     description: Where the Leases of O(max_concurrent_restarts) are kept. All runs must use the same.

@@ -24,7 +24,7 @@ attributes:
 options:
   policy:
     description: The wanted settings, as the options of M(headroom.eviction.kubelet_eviction), to report drift from.
-    type: raw
+    type: dict
   exclusive:
     description: Whether what this collection set earlier, and O(policy) does not list, is drift too.
     type: bool
@@ -38,7 +38,7 @@ options:
     version_added: 0.2.0
   timeout:
     description: How long to wait beyond its deadline for another run's change to end.
-    type: raw
+    type: str
     default: 90
 """
 

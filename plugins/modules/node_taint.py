@@ -53,17 +53,19 @@ options:
     default: false
   max_evictions:
     description: Refuse if the new taints would delete more running pods than this, now or later, over all nodes.
-    type: raw
+    type: int
   wait:
     description: Return only when the pods that the listed C(NoExecute) taints evict are gone.
     type: bool
     default: false
   timeout:
     description: How long the task may take, O(wait) included, such as V(90) or V(10m). Defaults to 5 minutes.
-    type: raw
+    type: str
   allow:
-    description: The guards to lift, out of V(pdb), V(max_evictions), V(system_taint) and V(out_of_service).
-    type: raw
+    description: The guards to lift.
+    type: list
+    elements: str
+    choices: [pdb, max_evictions, system_taint, out_of_service]
 seealso:
   - module: headroom.eviction.eviction_forecast_info
   - module: headroom.eviction.pod_evict

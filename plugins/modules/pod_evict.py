@@ -30,10 +30,12 @@ attributes:
 options:
   pod_selectors:
     description: Label selectors that a pod must all match, or a mapping of labels.
-    type: raw
+    type: list
+    elements: str
   namespaces:
     description: Evict only pods of these namespaces.
-    type: raw
+    type: list
+    elements: str
   only:
     description: Which of the pods to evict.
     type: str
@@ -64,16 +66,18 @@ options:
     default: evicted
   max_evictions:
     description: Refuse if more running pods than this would be evicted, over all nodes.
-    type: raw
+    type: int
   grace_period:
     description: The time each pod gets to stop, at least one second. Defaults to the pod's own.
-    type: raw
+    type: str
   timeout:
     description: How long the whole task may take, such as V(90) or V(10m). Defaults to 5 minutes.
-    type: raw
+    type: str
   allow:
-    description: The codes of the guards to lift, out of V(unmanaged_pods), V(emptydir_data) and V(max_evictions).
-    type: raw
+    description: The guards to lift.
+    type: list
+    elements: str
+    choices: [unmanaged_pods, emptydir_data, max_evictions]
 seealso:
   - module: headroom.eviction.node_taint
 """

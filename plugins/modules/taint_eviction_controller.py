@@ -29,13 +29,13 @@ options:
     description:
       - Whether kube-controller-manager deletes the pods that do not tolerate a NoExecute taint.
       - While it is off, pods also stay bound to nodes that are unreachable.
-    type: raw
+    type: bool
   default_not_ready_toleration_seconds:
     description: How long new pods tolerate a node that is not ready, such as V(60) or V(2m). Kubernetes uses 300.
-    type: raw
+    type: str
   default_unreachable_toleration_seconds:
     description: How long new pods tolerate a node that is unreachable. Kubernetes uses 300.
-    type: raw
+    type: str
   state:
     description: V(absent) restores the flags that this module changed, and takes no settings.
     type: str
@@ -51,14 +51,16 @@ options:
       - V(workload_at_risk) switches the controller on although existing taints will then evict pods.
       - V(evictions_unknown) switches it on without the cluster access that is needed to know that.
       - V(not_running) changes a control plane that is already failing.
-    type: raw
+    type: list
+    elements: str
+    choices: [workload_at_risk, evictions_unknown, not_running]
   manifests_dir:
     description: The kubelet's folder of static pods.
     type: str
     default: /etc/kubernetes/manifests
   timeout:
     description: How long the new processes may take to come up. After a rollback the old ones get as long again.
-    type: raw
+    type: str
     default: 180
   lease_namespace:
     description: Where the Leases that limit restarts are kept, as for M(headroom.eviction.kubelet_eviction).

@@ -25,7 +25,7 @@ attributes:
 options:
   timeout:
     description: How long the whole task may take, in seconds or with a unit.
-    type: raw
+    type: str
     default: 5m
     version_added: 0.2.0
 seealso:

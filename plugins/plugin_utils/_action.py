@@ -18,6 +18,7 @@ from ansible.utils.display import Display
 from ._ansible import AnsibleAction, WithoutConnection
 from ._k8s.options import OPTIONS
 from ._k8s.task import Task
+from ._option_types import read_arguments
 from ._values.errors import EvictionError, unexpected
 from ._values.masking import hide_named, mask
 
@@ -107,7 +108,7 @@ def as_failure(error: Exception) -> EvictionError:
 
 def validated(arguments: dict[str, Any], spec: Mapping[str, Any], **constraints: Any) -> dict[str, Any]:
     """The arguments with their defaults and in their types, as an argument spec gives them."""
-    checked = ArgumentSpecValidator(dict(spec), **constraints).validate(arguments)
+    checked = ArgumentSpecValidator(dict(spec), **constraints).validate(read_arguments(arguments, spec))
     if checked.error_messages:
         reasons = [
             f"Unknown option: {error.msg}" if isinstance(error, UnsupportedError) else error.msg

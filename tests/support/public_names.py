@@ -6,12 +6,15 @@ import re
 import subprocess
 import sys
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import yaml
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 ROOT = Path(__file__).resolve().parents[2]
 PREFIX = "headroom.eviction."
+PLUGINS = f"ansible_collections.{PREFIX}plugins"
 
 
 @cache
@@ -55,6 +58,33 @@ def options():
             }
             found.update(described(variables, "options", f"role {role}/{entry}: "))
     return found
+
+
+def action(module):
+    return import_module(f"{PLUGINS}.action.{module}").ActionModule
+
+
+@cache
+def entry_points(role):
+    return yaml.safe_load((ROOT / f"roles/{role}/meta/argument_specs.yml").read_text())["argument_specs"]
+
+
+def takes(name, value):
+    """Whether an option, by its name in `options()`, gets a value past its check of type and choices."""
+    kind, owner, path = re.fullmatch(r"(\w+) (\S+): (.*)", name).groups()
+    if kind == "role":
+        role, entry = owner.split("/")
+        option = entry_points(role)[entry]
+    elif kind == "module":
+        option = {"options": action(owner).argument_spec}
+    else:
+        return kind == "filter"  # Ansible does not check a filter's arguments.
+    for key in path.split("."):
+        option = option["options"][key]
+    spec, given = {"it": {**option, "required": False}}, {"it": value}
+    if kind == "module" and "." not in path:
+        given = import_module(f"{PLUGINS}.plugin_utils._option_types").read_arguments(given, {"it": option})
+    return not ArgumentSpecValidator(spec).validate(given).error_messages
 
 
 def return_values():

@@ -26,6 +26,8 @@ from .model.surprises import ignored, surprises
 #: On a Deployment's template: the policy that its pods were started for.
 CHECKSUM = "headroom.eviction/policy-sha256"
 
+GUARDS = ("unknown_plugin",)
+
 
 def configure(task: Task) -> dict[str, Any]:
     """Carry out a descheduler_policy task."""
@@ -60,7 +62,7 @@ def configure(task: Task) -> dict[str, Any]:
 class _Change:
     def __init__(self, task: Task, found: Installation, options: PolicyOptions) -> None:
         self._task, self._api, self._found, self._options = task, task.api, found, options
-        self._allow = lenient.codes(task.params["allow"], "allow", ("unknown_plugin",))
+        self._allow = lenient.codes(task.params["allow"], "allow", GUARDS)
         self.release = found.release(task.params["version"])
         self.before: Object = {}
         self.after: Object = {}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from .. import _option_types as option_types
 from .._k8s import paths
 from .._k8s.api import ApiError
 from .._k8s.deletions import await_deletions
@@ -18,7 +19,7 @@ from .._k8s.model.selectors import label_query
 from .._k8s.parallel import attempt_all
 from .._k8s.pod_lister import PodLister, violated_budgets
 from .._k8s.removals import foresee_replacements, gather_evidence
-from .._k8s.selection import SELECTION, list_nodes, named_nodes, select_nodes
+from .._k8s.selection import SELECTION, SELECTORS, list_nodes, named_nodes, select_nodes
 from .._k8s.task import Task
 from .._k8s.waiting import poll
 from .._taints.node_taints import incomplete
@@ -32,17 +33,17 @@ from .model import Candidate, Choice
 
 ARGUMENT_SPEC: dict[str, Any] = {
     **SELECTION,
-    "pod_selectors": {"type": "raw"},
-    "namespaces": {"type": "raw"},
+    "pod_selectors": SELECTORS,
+    "namespaces": option_types.names(),
     "only": {"type": "str", "choices": ["all", "misplaced"], "default": "all"},
     "degradation_allowed": {"type": "bool", "default": False},
     "cordon": {"type": "bool"},
     "cordon_owner": {"type": "str"},
     "state": {"type": "str", "choices": ["evicted", "uncordoned"], "default": "evicted"},
-    "max_evictions": {"type": "raw"},
-    "grace_period": {"type": "raw"},
-    "timeout": {"type": "raw"},
-    "allow": {"type": "raw"},
+    "max_evictions": option_types.integer(),
+    "grace_period": option_types.text(),
+    "timeout": option_types.text(),
+    "allow": option_types.some_of(model.GUARDS),
 }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from .. import _option_types as option_types
 from .._k8s import nodes, paths
 from .._k8s.api import Api, Object
 from .._k8s.model import pods
@@ -19,8 +20,8 @@ from . import marks
 from .model import pressure
 
 ARGUMENT_SPEC: dict[str, Any] = {
-    "nodes": {"type": "raw"},
-    "timeout": {"type": "raw", "default": "2m"},
+    "nodes": option_types.names(),
+    "timeout": option_types.text(default="2m"),
 }
 
 #: What drills create, in the order of removal.

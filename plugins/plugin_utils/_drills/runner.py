@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from .. import _option_types as option_types
 from .._k8s import nodes, paths
 from .._k8s.model import pods
 from .._k8s.model.nodes import is_control_plane
@@ -22,25 +23,25 @@ from .model import workload
 from .model.verdicts import Judgement
 
 ARGUMENT_SPEC: dict[str, Any] = {
-    "kind": {"type": "str", "required": True},
+    "kind": option_types.one_of(KINDS, required=True),
     "node": {"type": "str"},
-    "expect": {"type": "str", "default": "evicted"},
+    "expect": option_types.one_of(("evicted", "survives"), default="evicted"),
     "image": {"type": "str"},
     "namespace": {"type": "str"},
-    "timeout": {"type": "raw"},
-    "start_timeout": {"type": "raw", "default": 150},
-    "rate": {"type": "raw", "default": "20Mi"},
-    "toleration_seconds": {"type": "raw", "default": 5},
-    "max_memory": {"type": "raw", "default": "1Gi"},
-    "max_disk": {"type": "raw", "default": "4Gi"},
-    "max_inodes": {"type": "raw", "default": 50000},
-    "max_pids": {"type": "raw", "default": 1000},
+    "timeout": option_types.text(),
+    "start_timeout": option_types.text(default=150),
+    "rate": option_types.text(default="20Mi"),
+    "toleration_seconds": option_types.text(default=5),
+    "max_memory": option_types.text(default="1Gi"),
+    "max_disk": option_types.text(default="4Gi"),
+    "max_inodes": option_types.integer(default=50000),
+    "max_pids": option_types.integer(default=1000),
     "koordlet": koordlet.OPTION,
     "descheduler": descheduler.OPTION,
     "host_cluster": HOST_CLUSTER,
     "skip_control_plane": {"type": "bool", "default": False},
     "propose_staging": {"type": "str", "choices": ["auto", "always"]},
-    "allow": {"type": "list", "elements": "str", "default": []},
+    "allow": option_types.some_of(settings.GUARDS, default=[]),
 }
 
 NOT_RUN = "not_run"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .. import _option_types as option_types
 from .._values import lenient
 from .._values.errors import EvictionError
 from .._values.listing import some
@@ -18,7 +19,14 @@ from .parallel import THREADS, run_all
 #: Up to this many nodes are asked about one by one; for more, one cluster-wide list is cheaper.
 FEW = THREADS
 
-SELECTION = {"nodes": {"type": "raw"}, "label_selectors": {"type": "raw"}}
+
+def _selectors(given: object, option: str) -> list[str]:
+    query = label_query(given, option)
+    return [query] if query else []
+
+
+SELECTORS = option_types.Option(_selectors, type="list", elements="str")
+SELECTION = {"nodes": option_types.names(), "label_selectors": SELECTORS}
 
 
 def select_nodes(api: Api, params: Mapping[str, Any]) -> dict[str, Object]:

@@ -6,6 +6,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
+from .. import _option_types as option_types
 from .._k8s import paths
 from .._k8s.api import Api, ApiError, Object
 from .._k8s.model.ownership import ANNOTATION, Ledger, annotate, annotation, helm_findings
@@ -17,25 +18,25 @@ from .._values.errors import EvictionError, Finding, enforce
 from .model.evictor import MODE_FLAG, EvictorOptions, Koordlet
 
 _HELM_REMEDY = "Its chart has a value only for the gates (koordlet.features), so run this task after each upgrade."
+GUARDS = ("eviction_not_permitted", "permission_unverified", "webhook_rule", "already_breached")
 ARGUMENT_SPEC: dict[str, Any] = {
-    "mode": {"type": "str"},
-    "feature_gates": {"type": "raw"},
-    "memory_evict_interval": {"type": "raw"},
-    "cpu_evict_interval": {"type": "raw"},
-    "memory_evict_cool_time": {"type": "raw"},
-    "cpu_evict_cool_time": {"type": "raw"},
+    "mode": option_types.one_of(("api", "kill")),
+    "feature_gates": option_types.mapping(),
+    "memory_evict_interval": option_types.text(),
+    "cpu_evict_interval": option_types.text(),
+    "memory_evict_cool_time": option_types.text(),
+    "cpu_evict_cool_time": option_types.text(),
     "namespace": {"type": "str", "default": "koordinator-system"},
     "name": {"type": "str", "default": "koordlet"},
     "version": {"type": "str"},
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "exclusive": {"type": "bool", "default": False},
     "wait": {"type": "bool", "default": True},
-    "timeout": {"type": "raw", "default": "10m"},
-    "allow": {"type": "raw"},
+    "timeout": option_types.text(default="10m"),
+    "allow": option_types.some_of(GUARDS),
 }
 
 #: Both modules accept all of these, as the role gives them one list.
-GUARDS = ("eviction_not_permitted", "permission_unverified", "webhook_rule", "already_breached")
 
 
 def nothing_to_restore(task: Task, code: str, what: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from .. import _option_types as option_types
 from .._k8s import paths
 from .._k8s.api import Object
 from .._k8s.model.ownership import helm_findings
@@ -24,7 +25,7 @@ from .model.threshold import ThresholdOptions, planned, strategies_of
 from .model.view import kill_findings, working_gates
 
 ARGUMENT_SPEC: dict[str, Any] = {
-    "settings": {"type": "raw"},
+    "settings": option_types.mapping(),
     "strategy": {"type": "str"},
     "node_selector": {"type": "raw"},
     "namespace": {"type": "str", "default": "koordinator-system"},
@@ -33,8 +34,8 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "version": {"type": "str"},
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "exclusive": {"type": "bool", "default": False},
-    "timeout": {"type": "raw", "default": "5m"},
-    "allow": {"type": "raw"},
+    "timeout": option_types.text(default="5m"),
+    "allow": option_types.some_of(GUARDS),
 }
 
 

@@ -7,32 +7,33 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils._node.kubelet_facts import LOCATION_OPTIONS
+from .. import _option_types as option_types
 from .._k8s.task import Task
 from .._node_action import Step
 from .._values.errors import EvictionError, Finding, enforce
 from . import managed_files, results, way_back
 from .change_options import ChangeOptions
 from .guards import Assessment, assess
-from .model.fields import OPTIONS, Kind
-from .model.guards import shrink_after_trial
+from .model.guards import GUARDS, shrink_after_trial
 from .model.managers import managed
 from .model.values import entries, unmet
 from .observation import Observed, observe
 from .plan import Plan, plan
+from .setting_types import SETTINGS
 from .way_back import SUBJECT, Route
 
 ARGUMENT_SPEC: dict[str, Any] = {
-    **{option: {"type": "str" if field.kind is Kind.STRING else "raw"} for option, field in OPTIONS.items()},
+    **SETTINGS,
     **LOCATION_OPTIONS,
     "state": {"type": "str", "choices": ["present", "absent", "no_trial"], "default": "present"},
     "exclusive": {"type": "bool", "default": False},
-    "revert_after": {"type": "raw"},
-    "allow": {"type": "raw"},
+    "revert_after": option_types.text(),
+    "allow": option_types.some_of(GUARDS),
     "assume_drained": {"type": "bool", "default": False},
     "write_to": {"type": "str", "choices": ["auto", "drop_in", "config_file"], "default": "auto"},
-    "timeout": {"type": "raw", "default": 90},
-    "max_concurrent_restarts": {"type": "raw", "default": 5},
-    "queue_timeout": {"type": "raw", "default": 600},
+    "timeout": option_types.text(default=90),
+    "max_concurrent_restarts": option_types.integer(default=5),
+    "queue_timeout": option_types.text(default=600),
     "lease_namespace": {"type": "str", "default": "default"},
 }
 

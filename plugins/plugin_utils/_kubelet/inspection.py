@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...module_utils._node.kubelet_facts import LOCATION_OPTIONS, own_unit_file
+from .. import _option_types as option_types
 from .._k8s.api import ApiError
 from .._k8s.task import Task
 from .._node_action import Step
@@ -27,10 +28,10 @@ from .plan import unapplied_changes
 
 ARGUMENT_SPEC: dict[str, Any] = {
     **LOCATION_OPTIONS,
-    "policy": {"type": "raw"},
+    "policy": option_types.mapping(),
     "exclusive": {"type": "bool", "default": False},
     "write_to": {"type": "str", "choices": ["auto", "drop_in", "config_file"], "default": "auto"},
-    "timeout": {"type": "raw", "default": 90},
+    "timeout": option_types.text(default=90),
 }
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .. import _option_types as option_types
 from .._k8s import paths
 from .._k8s.api import Object
 from .._k8s.deletions import Departure, await_deletions
@@ -35,10 +36,10 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "per_node": {"type": "dict"},
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "exclusive": {"type": "bool", "default": False},
-    "max_evictions": {"type": "raw"},
+    "max_evictions": option_types.integer(),
     "wait": {"type": "bool", "default": False},
-    "timeout": {"type": "raw"},
-    "allow": {"type": "raw"},
+    "timeout": option_types.text(),
+    "allow": option_types.some_of(model.GUARDS),
 }
 
 EARLY_SECONDS = 2

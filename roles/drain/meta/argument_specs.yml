@@ -30,29 +30,31 @@ argument_specs:
         default: []
       drain_namespaces:
         description: Evict only pods of these namespaces.
-        type: raw
+        type: list
+        elements: str
         default: []
       drain_max_evictions:
         description: Refuse to evict more running pods than this in all, or with a batch size from one node. Blank means no limit.
-        type: raw
+        type: str
         default: ""
       drain_grace_period:
         description: The time each pod gets to stop. Blank means the pod's own.
-        type: raw
+        type: str
         default: ""
       drain_timeout:
         description: How long a node's drain may take, and then its workloads to come back. Blank means 5 and 6 minutes.
-        type: raw
+        type: str
         default: ""
       drain_allow:
         description: The codes of the guards to lift.
-        type: raw
+        type: list
+        elements: str
         default: []
-      eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
+      eviction_node_name: {type: str, description: "The name of the host's Node, for every role."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
-      eviction_batch_size: {type: raw, description: "How many nodes to take at once, as a number or a share. By default one."}
-      eviction_zone_label: {type: raw, description: "The label that gives a Node's failure domain."}
-      eviction_allow: {type: raw, description: "The guards of a run to lift, C(no_room) or C(rollout_halted)."}
-      eviction_skip: {type: raw, description: "Go on without the hosts that are C(unreachable) or C(refused)."}
-      kubelet_max_concurrent_restarts: {type: raw, description: "The cluster's limit on nodes in flight."}
-      kubelet_queue_timeout: {type: raw, description: "How long to wait for a node that another run holds."}
+      eviction_batch_size: {type: str, description: "How many nodes to take at once, as a number or a share. By default one."}
+      eviction_zone_label: {type: str, description: "The label that gives a Node's failure domain."}
+      eviction_allow: {type: list, elements: str, description: "The guards of a run to lift, C(no_room) or C(rollout_halted)."}
+      eviction_skip: {type: list, elements: str, description: "Go on without the hosts that are C(unreachable) or C(refused)."}
+      kubelet_max_concurrent_restarts: {type: str, description: "The cluster's limit on nodes in flight."}
+      kubelet_queue_timeout: {type: str, description: "How long to wait for a node that another run holds."}

@@ -11,6 +11,7 @@ argument_specs:
       koordlet_mode:
         description: V(api) evicts pods within their budgets; V(kill) stops their containers. Blank leaves it.
         type: str
+        choices: [api, kill, ""]
         default: ""
       koordlet_feature_gates:
         description: Eviction gates to merge into koordlet's list, as a mapping or as text such as V(BEMemoryEvict=true).
@@ -23,16 +24,16 @@ argument_specs:
         options:
           memory_evict_interval:
             description: Time between memory checks.
-            type: raw
+            type: str
           cpu_evict_interval:
             description: Time between CPU checks.
-            type: raw
+            type: str
           memory_evict_cool_time:
             description: Pause after an eviction for memory.
-            type: raw
+            type: str
           cpu_evict_cool_time:
             description: Pause after an eviction for CPU.
-            type: raw
+            type: str
       koordlet_thresholds:
         description: The cluster's thresholds, as the C(settings) of M(headroom.eviction.koordlet_threshold).
         type: raw
@@ -72,11 +73,12 @@ argument_specs:
         default: present
       koordlet_timeout:
         description: How long the rollout may take.
-        type: raw
+        type: str
         default: 10m
       koordlet_allow:
         description: The codes of the guards to lift.
-        type: raw
+        type: list
+        elements: str
         default: []
       eviction_policy: {type: raw, description: "The host's policy."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}

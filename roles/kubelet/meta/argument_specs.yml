@@ -24,11 +24,11 @@ argument_specs:
         default: ""
       kubelet_max_pod_grace_period:
         description: The most seconds a pod gets in a soft eviction.
-        type: raw
+        type: str
         default: ""
       kubelet_pressure_transition_period:
         description: How long a pressure condition outlasts the pressure.
-        type: raw
+        type: str
         default: ""
       kubelet_kernel_memcg_notification:
         description: Whether the kernel reports a crossed memory threshold.
@@ -36,7 +36,8 @@ argument_specs:
         default: ""
       kubelet_enforce_node_allocatable:
         description: Which of the pods, Kubernetes' daemons and the system's daemons the kubelet limits to their share.
-        type: raw
+        type: list
+        elements: str
         default: ""
       kubelet_kube_reserved:
         description: The resources that are reserved for Kubernetes' daemons.
@@ -60,19 +61,20 @@ argument_specs:
         default: ""
       kubelet_image_gc_high_threshold:
         description: Disk use at which image garbage collection starts.
-        type: raw
+        type: str
         default: ""
       kubelet_image_gc_low_threshold:
         description: Disk use at which image garbage collection stops.
-        type: raw
+        type: str
         default: ""
       kubelet_revert_after:
         description: Makes the change a trial of this length.
-        type: raw
+        type: str
         default: ""
       kubelet_allow:
         description: The guards to lift, by code.
-        type: raw
+        type: list
+        elements: str
         default: ""
       kubelet_node_name:
         description: The host's name in the cluster.
@@ -106,21 +108,21 @@ argument_specs:
         default: auto
       kubelet_timeout:
         description: How long the kubelet may take to come up.
-        type: raw
+        type: str
         default: 90
       kubelet_max_concurrent_restarts:
         description: The most kubelets that restart at once, over all runs.
-        type: raw
+        type: str
         default: 5
       kubelet_queue_timeout:
         description: How long to wait for a turn to restart.
-        type: raw
+        type: str
         default: 600
       kubelet_lease_namespace:
         description: Where the restart Leases are kept.
         type: str
         default: default
       eviction_policy: {type: raw, description: "The host's policy."}
-      eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
+      eviction_node_name: {type: str, description: "The name of the host's Node, for every role."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
-      eviction_accept: {type: raw, description: "The codes of the warnings that you accept."}
+      eviction_accept: {type: list, elements: str, description: "The codes of the warnings that you accept."}

@@ -16,16 +16,16 @@ argument_specs:
         description: The name under which the cordons are recorded. A run lifts only those of its own name.
         type: str
         default: maintenance
-      drain_allow: {type: raw, description: "The codes of the drain's guards to lift."}
-      drain_timeout: {type: raw, description: "How long the drain may take, and the node and its workloads to come back."}
-      drain_grace_period: {type: raw, description: "The time each pod gets to stop."}
-      drain_max_evictions: {type: raw, description: "Refuse a node with more running pods than this."}
-      drain_node_name: {type: raw, description: "The name of this host's Node."}
-      eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
+      drain_allow: {type: list, elements: str, description: "The codes of the drain's guards to lift."}
+      drain_timeout: {type: str, description: "How long the drain may take, and the node and its workloads to come back."}
+      drain_grace_period: {type: str, description: "The time each pod gets to stop."}
+      drain_max_evictions: {type: str, description: "Refuse a node with more running pods than this."}
+      drain_node_name: {type: str, description: "The name of this host's Node."}
+      eviction_node_name: {type: str, description: "The name of the host's Node, for every role."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
-      eviction_batch_size: {type: raw, description: "How many nodes to take at once, as a number or a share. By default one."}
-      eviction_zone_label: {type: raw, description: "The label that gives a Node's failure domain."}
-      eviction_allow: {type: raw, description: "The guards of a run to lift, C(no_room) or C(rollout_halted)."}
-      eviction_skip: {type: raw, description: "Go on without the hosts that are C(unreachable) or C(refused)."}
-      kubelet_max_concurrent_restarts: {type: raw, description: "The cluster's limit on nodes in flight."}
-      kubelet_queue_timeout: {type: raw, description: "How long to wait for a node that another run holds."}
+      eviction_batch_size: {type: str, description: "How many nodes to take at once, as a number or a share. By default one."}
+      eviction_zone_label: {type: str, description: "The label that gives a Node's failure domain."}
+      eviction_allow: {type: list, elements: str, description: "The guards of a run to lift, C(no_room) or C(rollout_halted)."}
+      eviction_skip: {type: list, elements: str, description: "Go on without the hosts that are C(unreachable) or C(refused)."}
+      kubelet_max_concurrent_restarts: {type: str, description: "The cluster's limit on nodes in flight."}
+      kubelet_queue_timeout: {type: str, description: "How long to wait for a node that another run holds."}

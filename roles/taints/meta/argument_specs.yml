@@ -24,7 +24,7 @@ argument_specs:
         default: false
       taints_max_evictions:
         description: Refuse if the taints would delete more running pods than this. Blank means no limit.
-        type: raw
+        type: str
         default: ""
       taints_wait:
         description: Wait until the pods that the taints evict are gone.
@@ -32,18 +32,19 @@ argument_specs:
         default: false
       taints_timeout:
         description: How long to wait. Blank means 5 minutes.
-        type: raw
+        type: str
         default: ""
       taints_allow:
         description: The codes of the guards to lift.
-        type: raw
+        type: list
+        elements: str
         default: []
       eviction_policy: {type: raw, description: "The host's policy."}
-      eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
+      eviction_node_name: {type: str, description: "The name of the host's Node, for every role."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
-      eviction_batch_size: {type: raw, description: "How many nodes to take at once, as a number or a share. By default one."}
-      eviction_zone_label: {type: raw, description: "The label that gives a Node's failure domain."}
-      eviction_allow: {type: raw, description: "The guards of a run to lift, C(no_room) or C(rollout_halted)."}
-      eviction_skip: {type: raw, description: "Go on without the hosts that are C(unreachable) or C(refused)."}
-      kubelet_max_concurrent_restarts: {type: raw, description: "The cluster's limit on nodes in flight."}
-      kubelet_queue_timeout: {type: raw, description: "How long to wait for a node that another run holds."}
+      eviction_batch_size: {type: str, description: "How many nodes to take at once, as a number or a share. By default one."}
+      eviction_zone_label: {type: str, description: "The label that gives a Node's failure domain."}
+      eviction_allow: {type: list, elements: str, description: "The guards of a run to lift, C(no_room) or C(rollout_halted)."}
+      eviction_skip: {type: list, elements: str, description: "Go on without the hosts that are C(unreachable) or C(refused)."}
+      kubelet_max_concurrent_restarts: {type: str, description: "The cluster's limit on nodes in flight."}
+      kubelet_queue_timeout: {type: str, description: "How long to wait for a node that another run holds."}

@@ -12,7 +12,8 @@ argument_specs:
     options: &options
       verify_kinds:
         description: The kinds of drill to run, in order, as a list or as text.
-        type: raw
+        type: list
+        elements: str
         default: [api, memory]
       verify_node_name:
         description: The name of this host's Node.
@@ -21,6 +22,7 @@ argument_specs:
       verify_expect:
         description: V(evicted), or V(survives) to prove that nothing is evicted.
         type: str
+        choices: [evicted, survives, ""]
         default: evicted
       verify_staging:
         description:
@@ -52,31 +54,31 @@ argument_specs:
         default: ""
       verify_timeout:
         description: How long each drill waits for its eviction. Blank leaves it to the kind.
-        type: raw
+        type: str
         default: ""
       verify_start_timeout:
         description: How long the probes of a drill may take to start, in seconds or with a unit.
-        type: raw
+        type: str
         default: 150
       verify_rate:
         description: By how much the hog of kind V(surge) grows each second.
-        type: raw
+        type: str
         default: 20Mi
       verify_max_memory:
         description: The most memory that a drill may take.
-        type: raw
+        type: str
         default: 1Gi
       verify_max_disk:
         description: The most disk space that a drill may take.
-        type: raw
+        type: str
         default: 4Gi
       verify_max_inodes:
         description: The most files that a drill may create.
-        type: raw
+        type: str
         default: 50000
       verify_max_pids:
         description: The most processes that a drill may start.
-        type: raw
+        type: str
         default: 1000
       verify_report_dir:
         description: A folder on the controller for verify.json, verify.xml and verify.html. Blank writes no files.
@@ -84,17 +86,18 @@ argument_specs:
         default: ""
       verify_allow:
         description: Guards to lift, as a list or as text. They may be the drill's own, or those of the restarts for staging.
-        type: raw
+        type: list
+        elements: str
         default: []
       verify_options:
         description: Further options of M(headroom.eviction.eviction_check), such as C(toleration_seconds).
         type: dict
         default: {}
-      eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
+      eviction_node_name: {type: str, description: "The name of the host's Node, for every role."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
-      eviction_allow: {type: raw, description: "The guards of a run to lift, C(no_room) or C(rollout_halted)."}
-      eviction_accept: {type: raw, description: "The codes of the warnings that you accept."}
-      eviction_report_host: {type: raw, description: "A host to copy the files to."}
+      eviction_allow: {type: list, elements: str, description: "The guards of a run to lift, C(no_room) or C(rollout_halted)."}
+      eviction_accept: {type: list, elements: str, description: "The codes of the warnings that you accept."}
+      eviction_report_host: {type: str, description: "A host to copy the files to."}
   drills:
     short_description: Run the drills and keep their results, without a report
     description: For a play with C(serial). Follow it with the entry point C(report) in a play over all hosts.

@@ -72,7 +72,7 @@ def test_the_playbook_takes_every_answer_to_its_survey(job, variable):
         return
     option = role_options(job)[variable]
     if "choices" in option:
-        assert question["choices"] == option["choices"]
+        assert question["choices"] == [choice for choice in option["choices"] if choice]
     answers = SAMPLES.get(question["type"]) or question["choices"]
     for answer in [answers] if question["type"] == "multiselect" else answers:
         assert ArgumentSpecValidator({variable: option}).validate({variable: answer}).error_messages == []

@@ -1,10 +1,14 @@
 """A playbook written against a release keeps working: names may be added, but none is removed or retyped.
 
+An option that took anything may get a type or choices, if it still takes its default and empty text, which the manual
+gives as a form of every option. `tests/unit/docs/test_examples.py` holds the other forms that the manual shows.
+
 Each file in `names/` lists what one release offered, and is never edited.
 """
 
 import json
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -24,16 +28,19 @@ def upgrade_steps(changelog, release):
     return set(re.findall(r"`(\w+)", "".join(re.findall(r"(?ms)^### Before you upgrade$(.*?)(?=^##|\Z)", later))))
 
 
-def breaks(then, now, has_upgrade_step=False):
+def breaks(then, now, has_upgrade_step=False, takes=lambda value: False):
     """The ways in which an option no longer takes what it took, or silently means something else when omitted."""
     if now is None:
         return ["is gone"]
     found = [] if has_upgrade_step or then.get("default") == now.get("default") else ["has another default"]
-    if now["type"] != "raw":
+    shown = ("", then.get("default", ""))
+    if now["type"] != "raw" and not (then["type"] == "raw" and all(map(takes, shown))):
         found += [f"has another {key}" for key in ("type", "elements") if then.get(key) != now.get(key)]
     if now.get("required") and not then.get("required"):
         found.append("is now required")
-    if "choices" in now and not set(then.get("choices", [None])) <= set(now["choices"]):
+    if "choices" in now and not (
+        set(then["choices"]) <= set(now["choices"]) if "choices" in then else all(map(takes, shown))
+    ):
         found.append("has lost choices")
     if not set(then.get("aliases", ())) <= set(now.get("aliases", ())):
         found.append("has lost an alias")
@@ -54,6 +61,19 @@ def test_the_comparison_notices_a_break(now):
     assert breaks({"type": "str", "default": "a", "choices": ["a", "b"]}, now)
 
 
+@pytest.mark.parametrize("refused", ["", 5])
+def test_an_option_that_took_anything_gets_a_type_or_choices_only_if_they_refuse_no_known_form(refused):
+    then, now = {"type": "raw", "default": 5}, {"type": "int", "default": 5, "choices": [5]}
+    assert breaks(then, now, takes=lambda value: True) == []
+    assert breaks(then, now, takes=lambda value: value != refused) == ["has another type", "has lost choices"]
+
+
+def test_the_forms_are_put_to_the_real_argument_specs():
+    assert public_names.takes("module node_taint: max_evictions", "")
+    assert not public_names.takes("module node_taint: state", "")
+    assert not public_names.takes("role taints/main: taints_wait", "")
+
+
 def test_only_an_upgrade_step_of_a_later_release_excuses_a_default_and_nothing_else():
     changelog = "\n## 3\n### New\n`a`\n### Before you upgrade\n`b: 1`\n\n## 2\n### Before you upgrade\n`c`\n\n## 1\n"
     assert [upgrade_steps(changelog, release) for release in "123"] == [{"b", "c"}, {"b"}, set()]
@@ -63,7 +83,10 @@ def test_only_an_upgrade_step_of_a_later_release_excuses_a_default_and_nothing_e
 def test_options_and_role_variables_take_what_they_took(released):
     now = public_names.options()
     steps = upgrade_steps((public_names.ROOT / "CHANGELOG.md").read_text(), released["version"])
-    found = {name: breaks(then, now.get(name), name.split()[-1] in steps) for name, then in released["options"].items()}
+    found = {
+        name: breaks(then, now.get(name), name.split()[-1] in steps, partial(public_names.takes, name))
+        for name, then in released["options"].items()
+    }
     assert {name: ways for name, ways in found.items() if ways} == {}
 
 

@@ -1,34 +1,7 @@
 ---
-- name: Check the run
-  ansible.builtin.import_playbook: shared/preflight.yml
+# Someone is waiting for the answer about one pod, so without an inventory it takes a single task.
+- name: Explain the terminations of pods
+  ansible.builtin.import_playbook: >-
+    shared/{{ 'report' if explain_pod is defined and not groups['all'] else 'read_and_report' }}.yml
   vars:
     _eviction_playbook: explain
-
-- name: Read the hosts
-  hosts: "{{ query('headroom.eviction._run', 'visit') }}"
-  strategy: linear
-  gather_facts: false
-  tags: always
-  tasks:
-    - name: Read a host
-      ansible.builtin.import_role:
-        name: headroom.eviction.explain
-        tasks_from: read
-        rolespec_validate: false
-
-- name: Explain the endings of pods
-  hosts: "{{ query('headroom.eviction._run', 'hosts') }}"
-  strategy: linear
-  gather_facts: false
-  tags: always
-  tasks:
-    - name: Report
-      ansible.builtin.import_role:
-        name: headroom.eviction.explain
-        tasks_from: publish
-        rolespec_validate: false
-
-- name: Sum up
-  ansible.builtin.import_playbook: shared/summary.yml
-  vars:
-    _eviction_reported: "{{ explain_report.for_summary | default({}) }}"

@@ -1,34 +1,5 @@
 ---
-- name: Check the run
-  ansible.builtin.import_playbook: shared/preflight.yml
+- name: Recommend a policy for each pool
+  ansible.builtin.import_playbook: shared/read_and_report.yml
   vars:
     _eviction_playbook: recommend
-
-- name: Read the hosts
-  hosts: "{{ query('headroom.eviction._run', 'visit') }}"
-  strategy: linear
-  gather_facts: false
-  tags: always
-  tasks:
-    - name: Read a host
-      ansible.builtin.import_role:
-        name: headroom.eviction.recommend
-        tasks_from: read
-        rolespec_validate: false
-
-- name: Recommend a policy for each pool
-  hosts: "{{ query('headroom.eviction._run', 'hosts') }}"
-  strategy: linear
-  gather_facts: false
-  tags: always
-  tasks:
-    - name: Report
-      ansible.builtin.import_role:
-        name: headroom.eviction.recommend
-        tasks_from: publish
-        rolespec_validate: false
-
-- name: Sum up
-  ansible.builtin.import_playbook: shared/summary.yml
-  vars:
-    _eviction_reported: "{{ recommend_report.for_summary | default({}) }}"

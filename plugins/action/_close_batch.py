@@ -6,7 +6,7 @@ from typing import Any
 
 from ..plugin_utils._ansible import WithoutConnection
 from ..plugin_utils._k8s.task import Task
-from ..plugin_utils._roles.action import RoleAction
+from ..plugin_utils._roles.feature_action import FeatureAction
 from ..plugin_utils._rollout.engine import close_batch
 from ..plugin_utils._rollout.model.run import Plan, outcomes_in
 
@@ -17,11 +17,13 @@ ARGUMENT_SPEC: dict[str, Any] = {
 }
 
 
-class ActionModule(WithoutConnection, RoleAction):
+class ActionModule(WithoutConnection, FeatureAction):
     argument_spec = ARGUMENT_SPEC
 
     def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
         plan: Plan = task.params["plan"]
+        if not plan:
+            return {}
         turns = outcomes_in(task_vars["ansible_play_batch"], task.params["turns"])
         features = self.features(task, plan["turns"][self.host.name]["job"]["playbook"])
         outcomes, halted = close_batch(features, plan, turns)

@@ -1,4 +1,4 @@
-"""The first task of a playbook or a role: check what was asked, and read each host's variables into its job."""
+"""The first task of a rollout: check what was asked, and read each host's variables into its job."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from typing import Any
 from ..plugin_utils._ansible import WithoutConnection
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._policy.variables import HostVariables
-from ..plugin_utils._roles import audit, explain, jobs, preflight, recommend
-from ..plugin_utils._roles.action import RoleAction
-from ..plugin_utils._roles.patterns import check_pattern, chosen_hosts, parts_of
+from ..plugin_utils._roles import jobs, preflight
+from ..plugin_utils._roles.feature_action import FeatureAction
+from ..plugin_utils._roles.patterns import check_pattern, play_hosts_chosen
 from ..plugin_utils._rollout.model.order import hosts_a_batch
-from ..plugin_utils._rollout.model.run import READ_ONLY, Run, is_halted
+from ..plugin_utils._rollout.model.run import Run, is_halted
 from ..plugin_utils._values import lenient
 from ..plugin_utils._values.errors import EvictionError
 
@@ -20,10 +20,9 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "role": {"type": "str"},
     "together": {"type": "bool", "default": False},
 }
-_READERS = {"audit": audit.hosts_to_read, "explain": explain.hosts_to_read, "recommend": recommend.hosts_to_read}
 
 
-class ActionModule(WithoutConnection, RoleAction):
+class ActionModule(WithoutConnection, FeatureAction):
     argument_spec = ARGUMENT_SPEC
 
     def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
@@ -37,48 +36,36 @@ class ActionModule(WithoutConnection, RoleAction):
             if not preflight.is_selected(self.tags, self.host):
                 return {"skipped": True, "began": run["began"]}
             check_pattern(self.own.get("eviction_hosts"), self.host.variables)
-            chosen = set(chosen_hosts(parts_of(self.own.get("eviction_hosts")), self.host.raw("groups")))
-            hosts = self.hosts(name for name in self.host.raw("ansible_play_hosts") if name in chosen)
-            run["hosts"] = [host.name for host in hosts]
+            run["hosts"] = play_hosts_chosen(self.own, self.host)
+            hosts = self.hosts(run["hosts"])
             preflight.check_run(playbook, self.own, hosts, self.group_variables(), task.warn)
             size = self.own.get("verify_batch_size" if playbook == "verify" else "eviction_batch_size")
             self._read(task, run, hosts, size)
         except EvictionError as error:
             run.update({"failure": {"code": error.code, "msg": error.message}, "jobs": {}, "visit": []})
-        if playbook not in READ_ONLY:
-            # Each host that may get a turn has to see the plan, and the plan needs one host to be made on.
-            visit = {
-                *run["visit"],
-                *(name for name, job in run["jobs"].items() if jobs.needs_task(job, task.check_mode)),
-            }
-            stops = is_halted(run, run["outcomes"])
-            run["visit"] = [name for name in run["jobs"] if name in visit and not stops] or [self.host.name]
-        return {"run": run, "began": run["began"], "lead": self.host.name}
+        # Each host that may get a turn has to see the plan, and the plan needs one host to be made on.
+        working = {name for name, job in run["jobs"].items() if jobs.needs_task(job, task.check_mode)}
+        needs_check, visit = run["visit"] or (task.check_mode and working), {*run["visit"], *working}
+        found = [] if is_halted(run, run["outcomes"]) else [name for name in run["jobs"] if name in visit]
+        run["visit"] = found or [self.host.name]
+        return {"run": run, "began": run["began"], "lead": run["visit"][0], "visit": found if needs_check else []}
 
     def _for_role(self, task: Task) -> dict[str, Any]:
         role, batch = task.params["role"], self.hosts(self.host.raw("ansible_play_batch"))
         # A `when` or a `rescue` may keep hosts of the batch out of a role, whose first task marks those that enter.
-        hosts = [
-            each for each in batch if role in _READERS or each.raw("_eviction_joined") == self.host.raw("role_uuid")
-        ]
+        hosts = [each for each in batch if each.raw("_eviction_joined") == self.host.raw("role_uuid")]
         run = jobs.new_run(role, self.host, [host.name for host in preflight.of_one_cluster(hosts)])
         size = self.host.get("eviction_batch_size")
         self._read(task, run, hosts, len(hosts) if lenient.is_blank(size) and self.has_serial else size)
         if role == "maintenance":
             _fit_maintenance(run, task.params["together"])
-        (first,) = self.hosts(self.host.raw("ansible_play_hosts")[:1])
-        # A later batch takes the clock over from the first.
-        earlier = None if first.name in run["hosts"] else first.raw("_eviction_resolved")
-        return {"run": run, "began": (earlier or {}).get("began", run["began"])}
+        return {"run": run}
 
     def _read(self, task: Task, run: Run, hosts: list[HostVariables], batch_size: object) -> None:
-        if run["playbook"] in _READERS:
-            run["visit"] = _READERS[run["playbook"]](hosts)
-        elif run["playbook"] != "check":
-            if not lenient.is_blank(batch_size):
-                hosts_a_batch(batch_size, len(hosts))
-                run["batch_size"] = lenient.text(batch_size, "eviction_batch_size")
-            jobs.add_jobs(run, self.features(task, run["playbook"]).task, hosts)
+        if not lenient.is_blank(batch_size):
+            hosts_a_batch(batch_size, len(hosts))
+            run["batch_size"] = lenient.text(batch_size, "eviction_batch_size")
+        jobs.add_jobs(run, self.features(task, run["playbook"]).task, hosts)
 
 
 def _fit_maintenance(run: Run, together: bool) -> None:

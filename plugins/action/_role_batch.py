@@ -6,7 +6,7 @@ from typing import Any
 
 from ..plugin_utils._ansible import WithoutConnection
 from ..plugin_utils._k8s.task import Task
-from ..plugin_utils._roles.action import RoleAction, combined, nothing_asked
+from ..plugin_utils._roles.feature_action import FeatureAction, combined, nothing_asked
 from ..plugin_utils._rollout.engine import drive
 from ..plugin_utils._rollout.model.run import Run, outcomes_in
 from ..plugin_utils._rollout.model.summary import description
@@ -18,7 +18,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
 }
 
 
-class ActionModule(WithoutConnection, RoleAction):
+class ActionModule(WithoutConnection, FeatureAction):
     argument_spec = ARGUMENT_SPEC
 
     def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:

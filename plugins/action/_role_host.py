@@ -8,14 +8,15 @@ from typing import Any
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._policy.host import asks_of_kubelet
 from ..plugin_utils._roles import jobs
-from ..plugin_utils._roles.action import RoleAction, combined, nothing_asked, verdict
 from ..plugin_utils._roles.earlier_policy import narrow_to_nodes
+from ..plugin_utils._roles.feature_action import FeatureAction, combined, nothing_asked
 from ..plugin_utils._rollout import policy_records
 from ..plugin_utils._rollout.checks import check_host
 from ..plugin_utils._rollout.drilling import drill_results
 from ..plugin_utils._rollout.engine import drive
 from ..plugin_utils._rollout.features import Features
 from ..plugin_utils._rollout.model.run import HostOutcome, Run, Turn
+from ..plugin_utils._rollout.model.summary import verdict
 from ..plugin_utils._rollout.node_update import NodeUpdate
 from ..plugin_utils._values.errors import EvictionError
 
@@ -25,7 +26,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
 }
 
 
-class ActionModule(RoleAction):
+class ActionModule(FeatureAction):
     argument_spec = ARGUMENT_SPEC
 
     def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:

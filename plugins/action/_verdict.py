@@ -17,5 +17,5 @@ class ActionModule(WithoutConnection, RoleAction):
     def execute(self, task: Task, task_vars: dict[str, Any]) -> dict[str, Any]:
         verdict: dict[str, Any] = task.params["verdict"]
         if "summary" in verdict:
-            self.say("\n".join(verdict["summary"]))
+            self.say(verdict.pop("summary"))
         return {"failed": True, **verdict} if "code" in verdict and "unreachable" not in verdict else verdict

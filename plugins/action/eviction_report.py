@@ -6,8 +6,11 @@ import re
 from typing import Any
 
 from ..plugin_utils._action import ApiAction
+from ..plugin_utils._document.files import render_files, write_files
+from ..plugin_utils._document.terminal import render_terminal
 from ..plugin_utils._k8s.task import Task
-from ..plugin_utils._report.build import ReportOptions, deliver, make_report, read_policy, read_timeout
+from ..plugin_utils._report.build import ReportOptions, make_report, read_policy, read_timeout
+from ..plugin_utils._report.document import document_of
 from ..plugin_utils._report.earlier import read_earlier
 from ..plugin_utils._report.model.audit import Subject
 from ..plugin_utils._report.model.findings import FAIL_ON, accepted_codes
@@ -48,10 +51,13 @@ class ActionModule(ApiAction):
             earlier=read_earlier(params["compare_to"], "compare_to", params["name"]),
         )
         report = make_report(task, options, _subjects(params, options), params["drills"])
-        result = deliver(report, None if task.check_mode else (params["dest"] or "").strip(), self.show)
-        if result["files"]:
-            self.show("Written: " + ", ".join(result["files"].values()))
-        return result
+        document, directory = document_of(report, is_narrowed=True), (params["dest"] or "").strip()
+        # Shown first, so that the result is not lost with a directory that cannot be written.
+        self.show(table := render_terminal(document))
+        files = write_files(render_files(document), directory) if directory and not task.check_mode else {}
+        if files:
+            self.show(f"  Files: {', '.join(files.values())}")
+        return {"passed": report["summary"]["passed"], "summary": report["summary"], "table": table, "files": files}
 
 
 def _subjects(params: dict[str, Any], options: ReportOptions) -> list[Subject]:

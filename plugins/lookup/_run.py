@@ -6,16 +6,21 @@ DOCUMENTATION = r"""
 name: _run
 short_description: A part of the present run (internal)
 description:
-  - Gives the plays of this collection their hosts and batches, and their tasks the plan and the outcomes so far.
+  - Gives the plays of this collection their hosts and batches, and their tasks their tags and the outcomes so far.
   - It is no public interface; do not call it from a playbook.
 author: Headroom contributors (@headroom)
 version_added: 0.3.0
 options:
   _terms:
-    description: The part. After V(turns) or V(taken_back), V(serial) asks for the sizes of the batches.
+    description:
+      - The part. After a part that names hosts, V(serial) asks for the sizes of its batches, and V(tag) for V(always)
+        or V(never), as it has work or not.
     type: str
-    choices: [chosen, started, hosts, visit, turns, taken_back, serial, marked, plan, after_turns, outcomes]
+    choices: [chosen, visit, turns, batches, taken_back, marked, serial, tag, take_back, outcomes, verdict]
     required: true
+  role:
+    description: A reporting role to import now, so that the workers of later tasks need not compile it each.
+    type: str
 """
 
 EXAMPLES = r"""
@@ -36,35 +41,39 @@ from ansible.plugins.lookup import LookupBase
 from ..plugin_utils._policy.variables import HostVariables
 from ..plugin_utils._roles.patterns import play_hosts
 from ..plugin_utils._roles.progress import Progress
-from ..plugin_utils._rollout.model.run import READ_ONLY
+from ..plugin_utils._roles.reporting import reporting_role
 
 NO_HOST = "!all"
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
-        part = terms[0]
-        if part in ("plan", "after_turns", "outcomes"):
-            progress = Progress(variables, [variables["inventory_hostname"]])
-            if progress.run is None or progress.run["playbook"] in READ_ONLY:
-                return [{}]
-            return [progress.outcomes() if part == "outcomes" else getattr(progress, part)]
+        part, form = [*terms, "hosts"][:2]
+        if part in ("take_back", "outcomes", "verdict"):
+            progress = Progress(variables, [host := variables["inventory_hostname"]])
+            if part == "verdict":
+                return [progress.finished()["verdicts"].get(host, {})]
+            return [progress.outcomes() if part == "outcomes" else progress.take_back(host)]
+        if form == "tag":  # The play has its hosts by now, all of which belong to this run.
+            batches, _other = _batches(Progress(variables, variables["ansible_play_hosts"][:1]), part)
+            return ["always" if any(batches) or "hostvars" not in variables else "never"]
         chosen = play_hosts(HostVariables("The play", variables, self._templar))
-        if part == "chosen":
-            return chosen
-        progress = Progress(variables, chosen)
-        batches = _batches(progress, part, chosen)
-        if "serial" in terms:
-            return [len(batch) for batch in batches] or [1]
-        return [host for batch in batches for host in batch] or [NO_HOST]
+        if "role" in kwargs:
+            reporting_role(kwargs["role"])
+        batches, other = ([chosen], None) if part == "chosen" else _batches(Progress(variables, chosen), part, form)
+        batches = [*filter(None, batches)] or [[other or NO_HOST]]
+        return [*map(len, batches)] if form == "serial" else [host for batch in batches for host in batch]
 
 
-def _batches(progress: Progress, part: str, chosen: list[str]) -> list[list[str]]:
-    if progress.run is None:
-        return []
-    if part in ("turns", "taken_back"):
-        return progress.batches() if part == "turns" else progress.taken_back()
+def _batches(progress: Progress, part: str, form: str = "tag") -> tuple[list[list[str]], str | None]:
+    """The hosts that have work, and another to stand in for them, as Ansible would remark on a play with none."""
     if part == "marked":
-        return [progress.marked()]
-    readable = [] if progress.run["failure"] else progress.run["hosts"]
-    return [{"started": chosen, "hosts": readable, "visit": progress.run["visit"]}[part]]
+        finished = progress.finished()
+        return [[*finished.get("verdicts", ())]], finished.get("host")
+    if (lead := progress.resolved.get("lead")) is None:
+        return [], None
+    if part == "visit":
+        return [progress.resolved["visit"] if form == "tag" else progress.visit()], lead
+    if part == "taken_back":
+        return progress.taken_back, progress.finisher()
+    return [] if part == "batches" and progress.planned["one_by_one"] else progress.batches, lead

@@ -54,6 +54,22 @@ class AnsibleAction(ActionBase):
             for level, value in levels.items():
                 setattr(display, level, value)
 
+    def put_file(self, name: str, text: str, directory: str, backup: bool, task_vars: dict[str, Any]) -> dict[str, Any]:
+        """Replace a file on the task's host in one step. `directory` ends in a slash, and is made if it is missing."""
+        folder = self._connection._shell.tmpdir or self._make_tmp_path()
+        source = self._transfer_data(self._connection._shell.join_path(folder, "source"), text)
+        self._fixup_perms2((folder, source), execute=False)
+        arguments = {"src": source, "dest": directory, "_original_basename": name, "mode": "0644", "backup": backup}
+        return self.run_module("ansible.builtin.copy", arguments, task_vars)
+
+    def notify_no_handler(self) -> None:
+        """Let this result be a change without notifying the task's handlers."""
+        self._task.notify = None
+
+    @property
+    def runs_once(self) -> bool:
+        return bool(self._task.run_once)
+
     @property
     def connects_locally(self) -> bool:
         return bool(self._connection.transport == "local")

@@ -101,7 +101,8 @@ def run_playbook(folder, playbook, inventory, *options, env=None):
         "PYTHONPATH": str(ROOT / "tests/site"),
         **(env or {}),
     }
-    command = [Path(sys.executable).with_name("ansible-playbook"), playbook, "-i", "inventory.json", "-c", "local"]
+    command = [Path(sys.executable).with_name("ansible-playbook"), playbook, "-c", "local"]
+    command += ["-i", "inventory.json"] if inventory else []
     done = subprocess.run(
         [*command, *options],
         cwd=folder,

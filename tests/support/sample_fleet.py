@@ -2,7 +2,9 @@
 
 import random
 
+from ansible_collections.headroom.eviction.plugins.plugin_utils._document import junit, page, terminal
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.review import Inputs, review
+from ansible_collections.headroom.eviction.plugins.plugin_utils._report.document import document_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.audit import Subject, node_entry
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.report import Scope, build_report
 
@@ -92,6 +94,18 @@ def report(nodes, drills=None, fail_on="unreadable", cluster=(), others=(), acce
     named = {"server": "https://10.0.0.1:6443", "context": "production", "user": "auditor"}
     scope = Scope(named, [*(each["name"] for each in nodes), *others], cluster, accept)
     return build_report("audit" if drills is None else "verify", "2026-01-01T00:00:00Z", nodes, drills, scope, fail_on)
+
+
+def render_table(made):
+    return terminal.render_terminal(document_of(made))
+
+
+def render_page(made):
+    return page.render_page(document_of(made))
+
+
+def render_junit(made):
+    return junit.render_junit(document_of(made))
 
 
 def scripted_cluster(names, odd):

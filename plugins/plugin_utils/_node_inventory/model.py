@@ -11,6 +11,19 @@ from .._k8s.model.nodes import Node, is_control_plane
 #: The group of all hosts that come from a cluster.
 NODES = "k8s_nodes"
 ADDRESS_TYPES = ("InternalIP", "ExternalIP", "Hostname", "InternalDNS", "ExternalDNS")
+#: The inventory plugin's default.
+POOL_LABELS = (
+    "karpenter.sh/nodepool",
+    "eks.amazonaws.com/nodegroup",
+    "alpha.eksctl.io/nodegroup-name",
+    "cloud.google.com/gke-nodepool",
+    "kubernetes.azure.com/agentpool",
+    "doks.digitalocean.com/node-pool",
+    "kops.k8s.io/instancegroup",
+    "pool",
+)
+#: Not `workers`: a file of that name in group_vars would override that of every pool.
+NO_POOL = "no_pool"
 
 _ROLE_PREFIX = "node-role.kubernetes.io/"
 _ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
@@ -48,6 +61,18 @@ def host_of(node: Node, pool_labels: Sequence[str], address_types: Sequence[str]
             "k8s_node_labels": metadata.get("labels") or {},
         },
     )
+
+
+def pool_among(groups: Sequence[str]) -> str | None:
+    return next((str(name) for name in groups if name.startswith("pool_")), None)
+
+
+def pool_of(node: Node, labels: Sequence[str], given: str | None = None) -> str:
+    """A pool is named as its group. That is also the name of a file, so it holds only what a group's name may."""
+    if given:
+        return re.sub(r"\W", "_", given, flags=re.ASCII)
+    groups = tuple(_groups(node, labels))
+    return pool_among(groups) or ("control_plane" if "control_plane" in groups else NO_POOL)
 
 
 def _addresses(node: Node, types: Sequence[str]) -> Iterator[str]:

@@ -33,6 +33,10 @@ RUN_VARIABLES = (
 )
 
 
+def role_names() -> list[str]:
+    return sorted(path.name for path in ROLES.iterdir())
+
+
 def role_variables(role: str) -> tuple[str, ...]:
     """The role's own variables, with those that have no default because kubespray reads them too."""
     return tuple(_options(role))

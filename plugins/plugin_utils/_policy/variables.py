@@ -38,6 +38,12 @@ class HostVariables:
         """The names that belong to something else, however much they look like ours."""
         return lenient.string_list(self.get("eviction_foreign"), "eviction_foreign")
 
+    def changed(
+        self, defaults: Mapping[str, Any], overrides: Mapping[str, Any] | None = None, name: str = ""
+    ) -> HostVariables:
+        """The same variables between `defaults` and `overrides`, for this host or for one of another name."""
+        return HostVariables(name or self.name, {**defaults, **self.variables, **(overrides or {})}, self._task_templar)
+
     def raw(self, name: str) -> Any:
         """A variable as it is stored, or None. This suits registered results, which hold no templates."""
         return self.variables.get(name)

@@ -1,25 +1,22 @@
-"""Makes a report: reads what is missing, judges each node, and delivers the table and the files."""
+"""Makes a report: reads what is missing, judges each node, and compares with an earlier report."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
+from .._document.files import now
 from .._k8s.task import Task
 from .._kubelet.model.wanted import Wanted
 from .._values import lenient
 from .._values.errors import EvictionError, Finding, unexpected
 from .._values.masking import mask
 from .._yaml.reader import load_document
-from .files import write_files
 from .gather import Gathered, gather
 from .model.audit import NodeEntry, Subject, node_entry
 from .model.changes import Snapshot
 from .model.report import Report, Scope, build_report, compared
-from .table import render_table
 
 DEFAULT_SECONDS = 300
 #: The share of the time that is kept for judging and writing, and the most seconds.
@@ -53,23 +50,12 @@ def make_report(
         findings=found.findings,
         accept=options.accept,
     )
-    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     entries = [_entry(subject, found) for subject in chosen]
-    report: Report = mask(build_report(options.name, now, entries, drills, scope, options.fail_on))
+    report: Report = mask(build_report(options.name, now(), entries, drills, scope, options.fail_on))
     if options.earlier:
         # The earlier report was masked too, but perhaps without knowing all of this run's secrets.
         report = mask(compared(report, options.earlier))
     return report
-
-
-def deliver(report: Report, directory: str | None, show: Callable[[str], None]) -> dict[str, Any]:
-    """Show the table, write the files if there is a directory for them, and return the module's result."""
-    table, files = render_table(report), {}
-    # Shown first, so that the result is not lost with a directory that cannot be written.
-    show(f"\n{table}\n")
-    if directory:
-        files = write_files(report, Path(directory).expanduser().absolute())
-    return {"passed": report["summary"]["passed"], "summary": report["summary"], "table": table, "files": files}
 
 
 def read_policy(policy: object, name: str) -> Wanted:

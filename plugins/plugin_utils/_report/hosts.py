@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, TypedDict
 
 from .._k8s.model.taints import parse_taints
+from .._node_inventory.model import pool_among
 from .._policy.host import kubelet_options, kubelet_settings, node_name, policy_of, wanted_taints, writer_of
 from .._policy.kubespray import disagreements
 from .._policy.names import role_defaults
@@ -81,7 +82,9 @@ def subjects_of(hosts: Sequence[HostVariables]) -> list[Subject]:
 def _subject(host: HostVariables) -> Subject:
     info = host.reading() if is_read(host) else {}
     name = node_name(host, "audit") or info.get("node_name") or host.name
-    subject = Subject(str(name), host.name, info, accept=accepted_by(host))
+    subject = Subject(
+        str(name), host.name, info, accept=accepted_by(host), pool=pool_among(host.raw("group_names") or ())
+    )
     try:
         options = policy_options(host)
         wanted, taints = read_policy(options["policy"], "The policy"), _taints(host)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._document.model.document import printable  # noqa: F401
 from .._k8s.access import Cluster
 from .._kubelet.model import signals
 from .._kubelet.model.drift import shown
@@ -22,14 +22,6 @@ from .model.report import Names, Report
 #: The signals shown for every node at a glance, with their column titles.
 GLANCE = {signals.MEMORY: "memory", signals.NODEFS: "nodefs", signals.IMAGEFS: "imagefs", signals.PID: "pids"}
 
-# Terminal escapes, direction overrides, and whatever XML 1.0 or UTF-8 cannot hold.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    """Replace the characters with which a name or message could corrupt a terminal or a file."""
-    return _UNPRINTABLE.sub("\ufffd", text)
-
 
 def headline(report: Report) -> str:
     """Sum a report up in a line. A node that was compared with nothing is not called clean."""
@@ -44,19 +36,20 @@ def headline(report: Report) -> str:
 
 
 def cluster(report: Report) -> str:
-    """Name the cluster, and say how much of it the report covers."""
-    named, coverage = report["summary"]["cluster"], report["coverage"]
-    if named is None:
+    """Name the cluster, if one was read."""
+    named = report["summary"]["cluster"]
+    return str(Cluster(str(named["server"]), named["context"], named["user"])) if named else ""
+
+
+def coverage(report: Report) -> str:
+    """Say how much of the cluster the report covers, unless that is all of it."""
+    total, left = report["coverage"]["cluster_nodes"], report["coverage"]["not_chosen"]
+    if report["summary"]["cluster"] is None:
         return "No cluster was read."
-    start, total = (
-        f"Cluster {Cluster(str(named['server']), named['context'], named['user'])}",
-        coverage["cluster_nodes"],
-    )
     if total is None:
-        return f"{start}. Its Nodes could not be listed, so there may be others."
-    left = coverage["not_chosen"]
-    others = f" No host was chosen for {_first(left)}." if left["count"] else ""
-    return f"{start}. This covers {total - left['count']} of its {count(total, 'Node')}.{others}"
+        return "The cluster's Nodes could not be listed, so there may be others."
+    covered = f"This covers {total - left['count']} of the cluster's {count(total, 'Node')}."
+    return f"{covered} It leaves out {_first(left)}." if left["count"] else ""
 
 
 def caveats(report: Report) -> list[str]:
@@ -75,6 +68,8 @@ def caveats(report: Report) -> list[str]:
         )
         if names["count"]
     ]
+    if report["changes"]:
+        lines.append(f"{since(report['changes'])}.")
     if summary["accepted"]:
         lines.append(f"Accepted warnings: {tally(summary['accepted'])}.")
     if summary["passed"] and (errors := summary["nodes"]["error"]):
@@ -187,16 +182,25 @@ def steps(order: Sequence[Step]) -> list[str]:
 
 def headroom(node: NodeEntry, signal: str) -> str:
     """Say how much of a signal can go before its first threshold."""
-    row = node["signals"].get(signal)
-    if row is None:
+    if signal not in node["signals"]:
         return "unknown"
     conditions = node["state"]["conditions"] if node["state"] else ()
     if any((each["type"], each["status"]) == (signals.CONDITIONS[signal], "True") for each in conditions):
         return "under pressure"
-    # With reservations, the pods reach their own limit before the node reaches its threshold.
-    pods = node["signals"].get(signals.ALLOCATABLE_MEMORY, row) if signal == signals.MEMORY else row
-    left = [each["headroom"] for each in (row, pods) if each["headroom"] is not None]
-    return signals.describe_amount(signal, min(left)) if left else "no threshold"
+    amount = left(node, signal)
+    return "no threshold" if amount is None else signals.describe_amount(signal, amount)
+
+
+def left(node: NodeEntry, signal: str) -> int | None:
+    """With reservations, the pods reach their own limit before the node reaches its threshold."""
+    names = (signal, signals.ALLOCATABLE_MEMORY) if signal == signals.MEMORY else (signal,)
+    amounts = (node["signals"][name]["headroom"] for name in names if name in node["signals"])
+    return min((each for each in amounts if each is not None), default=None)
+
+
+def hard_memory(node: NodeEntry) -> str:
+    name = f"evictionHard[{signals.MEMORY}]"
+    return next((shown(item["value"]) for item in node["values"] if item["setting"] == name), "none")
 
 
 def threshold(drill: Mapping[str, Any]) -> str:

@@ -2,40 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
-from .._action import validated
+from ansible.errors import AnsibleError
+
+from .._action import as_failure, validated
+from .._document.model.document import File, printable
 from .._k8s.options import OPTIONS
 from .._k8s.task import Task
 from .._node_action import NodeAction
+from .._policy.names import role_defaults
 from .._policy.variables import HostVariables
-from .._report.words import printable
-from .._rollout.features import Features
-from .._rollout.model.run import HostOutcome, Result
-from .._rollout.model.summary import description
+from .._rollout.model.run import Failure, Outcomes
+from .._rollout.model.summary import verdict
 from .._values import lenient
-from . import heartbeat
+from .._values.errors import EvictionError
+from .patterns import is_narrowed
+from .preflight import cluster_of
+from .pulse import Pulse
+from .reporting import Reporting, text_variable
 
 # Ansible loads an action in its main process. What only a worker imports is compiled again for every host.
 with suppress(ImportError):  # The first request says what to install.
     import urllib3  # noqa: F401
 
 COLLECTION = "headroom.eviction"
-#: By playbook or role, the module whose module_defaults say which cluster it works on.
-_MODULES = {
-    **dict.fromkeys(("configure", "revert", "kubelet"), "kubelet_eviction"),
-    **dict.fromkeys(("drain", "maintenance"), "pod_evict"),
-    **dict.fromkeys(("audit", "check"), "eviction_report"),
-    "taints": "node_taint",
-    "koordlet": "koordlet_evictor",
-    "verify": "eviction_check",
-    "cleanup": "eviction_cleanup",
-    "explain": "eviction_history_info",
-    "recommend": "eviction_sizing_info",
-}
 
 
 class RoleAction(NodeAction):
@@ -44,7 +38,8 @@ class RoleAction(NodeAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         self._task_vars = task_vars or {}
         self.host = HostVariables(str(self._task_vars["inventory_hostname"]), self._task_vars, self.templar)
-        return super().run(tmp, task_vars)
+        with Pulse(self.show, "" if self.runs_once else self.host.name) as self._pulse:
+            return super().run(tmp, task_vars)
 
     @cached_property
     def own(self) -> HostVariables:
@@ -57,68 +52,55 @@ class RoleAction(NodeAction):
 
         return [of(str(name)) for name in names]
 
-    def features(self, task: Task, playbook: str) -> Features:
-        """Point the task at the cluster of this playbook or role. The engine's waits have deadlines of their own."""
-        defaults = partial(self._defaults, playbook)
-        access = {name: value for name, value in defaults(_MODULES[playbook]).items() if name in OPTIONS}
-        task.params.update(validated(access, OPTIONS))
-        task.state.deadline = None
-        is_remote = not (self.connects_locally or self.host.raw("ansible_delegated_vars"))
-        step, keep_alive = self.stepper(self._task_vars), partial(heartbeat.start, task)
-        return Features(task, self.host.name, step, is_remote, defaults, self.say, keep_alive)
-
     def say(self, text: str) -> None:
+        self._pulse.restart()
         self.show(printable(text))
 
-    def told(self, features: Features, outcome: HostOutcome) -> dict[str, Any]:
-        """The result of a playbook's task. A failure is only told here, as it has to wait for the summary."""
-        if "code" in outcome:
-            self.say(f"{outcome['state']}: [{self.host.name}] {outcome['code']}")
-        return {**combined(each for each in features.results if not each.get("failed")), "outcome": outcome}
+    def aim(self, task: Task, name: str, module: str) -> None:
+        """Point the task of this playbook or role at the cluster that the module would work on."""
+        access = {option: value for option, value in self.defaults(name, module).items() if option in OPTIONS}
+        task.params.update(validated(access, OPTIONS))
 
-    def _defaults(self, playbook: str, module: str) -> dict[str, Any]:
+    def defaults(self, name: str, module: str) -> dict[str, Any]:
         """Ansible applies module_defaults to the action that a task names, which here is not the user's."""
-        stated, names = self.module_defaults, (f"group/{COLLECTION}.all", f"{COLLECTION}.{module}")
-        levels = self.host.render({name: stated[name] for name in names if name in stated})
+        stated, keys = self.module_defaults, (f"group/{COLLECTION}.all", f"{COLLECTION}.{module}")
+        levels = self.host.render({key: stated[key] for key in keys if key in stated})
         options = {option: value for values in levels.values() for option, value in (values or {}).items()}
-        if playbook in ("verify", "cleanup"):  # These may hold secrets, so they are no part of the job.
+        if name in ("verify", "cleanup"):  # These may hold secrets, so they are no part of the job.
             given = lenient.mapping(self.host.get("verify_options"), "verify_options")
             secret = (*OPTIONS, *(["host_cluster"] if module == "eviction_check" else []))
-            options |= {name: value for name, value in given.items() if name in secret}
+            options |= {option: value for option, value in given.items() if option in secret}
         return {**cluster_of(self.host), **options}
 
+    def reporting(self, task: Task, name: str, hosts: Sequence[HostVariables]) -> Reporting:
+        """A playbook runs outside the role, so the hosts get its defaults here."""
+        defaults = {f"{name}_{option}": value for option, value in role_defaults(name).items() if value is not None}
+        first, *filled = (each.changed(defaults) for each in [(hosts or [self.host])[0], *hosts])
+        # The task is delegated to this host.
+        remote = text_variable(self.host, "eviction_report_host")
+        return Reporting(task, name, first, filled, self.say, remote, self._copy, is_narrowed(self.own))
 
-def cluster_of(host: HostVariables) -> dict[str, Any]:
-    """The options that choose the host's cluster. Without any, the environment chooses it."""
-    given = lenient.mapping(host.get("eviction_cluster"), "eviction_cluster")
-    return {lenient.known_name(name, "eviction_cluster", OPTIONS): value for name, value in given.items()}
+    def conclude(
+        self, hosts: Sequence[str], outcomes: Outcomes, failure: Failure | None, summary: str, later: bool = False
+    ) -> dict[str, Any]:
+        """End a playbook. Its summary comes last, so it waits for the hosts that have to be marked."""
+        verdicts = {host: verdict(outcome) for host, outcome in outcomes.items() if "code" in outcome}
+        if failure and not verdicts:  # It is the controller's. A limit hides that, so there it is every host's.
+            blamed = (hosts or [self.host.name]) if self.host.raw("ansible_limit") else ["localhost"]
+            verdicts = {host: {"failed": True, **failure} for host in blamed}
+        if verdicts or later:
+            verdicts.setdefault([self.host.name, *verdicts][-1], {})["summary"] = summary
+        else:
+            self.say(summary)
+        return {"verdicts": verdicts, "host": self.host.name}
 
-
-def combined(results: Iterable[Result]) -> dict[str, Any]:
-    """Several results of a module as one."""
-    found: dict[str, Any] = {"changed": False, "diff": []}
-    for result in results:
-        for key, value in result.items():
-            if key == "diff":
-                found[key] += [value] if result["changed"] else []
-            elif key == "changed":
-                found[key] |= bool(value)
-            elif key in found and key == "msg":
-                found[key] += f" {value}"
-            elif key in found and isinstance(value, list):
-                found[key] = [*found[key], *value]
-            elif key not in ("failed", "skipped", "code"):
-                found.setdefault(key, value)
-    return found
-
-
-def verdict(outcome: HostOutcome) -> dict[str, Any]:
-    """The keys with which Ansible marks a host."""
-    if "code" not in outcome:
-        return {}
-    mark = "unreachable" if outcome["state"] == "unreachable" else "failed"
-    return {mark: True, "code": outcome["code"], "msg": description(outcome)}
-
-
-def nothing_asked(role: str) -> Mapping[str, Any]:
-    return {"skipped": True, "skip_reason": f"No variable of role {role} asks for anything."}
+    def _copy(self, file: File, directory: str) -> None:
+        try:
+            result: Mapping[str, Any] = self.put_file(
+                file.name, file.text, directory, file.may_be_edited, self._task_vars
+            )
+        except AnsibleError as error:
+            result = as_failure(error).as_result()
+        if result.get("failed"):
+            cause = " ".join(str(result.get("msg")).split())
+            raise EvictionError("report_not_copied", f"The files did not reach eviction_report_host: {cause}")

@@ -3,38 +3,42 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from .._action import perform
 from .._cut_off import cut_off_after
+from .._document.model.document import File
 from .._kubelet import inspection
 from .._policy.host import kubelet_access, node_name, writer_of
 from .._policy.variables import HostVariables
 from .._report.build import ReportOptions, make_report, read_timeout
+from .._report.document import document_of
 from .._report.hosts import accepted_by, earlier_audit, fail_on, is_read, policy_options, subjects_of
 from .._report.koordlet import with_koordlet
 from .._report.model.findings import UNREADABLE, fails
+from .._report.model.report import Report
 from .._rollout.features import Features
 from .._rollout.model.run import UNREACHABLE
 from .._values.claims import TASK
 from .._values.errors import EvictionError
 from .._values.listing import some
-from .reporting import Reporting
+from .reporting import Reporting, ReportingRole
 
 #: One host holds a fork for no longer than this.
 HOST_SECONDS = 120
 #: The share of the audit's time that is kept for reading through the API what the hosts did not give.
 API_SHARE = 0.25
+#: By name, what writes each further file of the report directory.
+MORE_FILES: dict[str, Callable[[Report], str]] = {}
 
 
-def hosts_to_read(hosts: list[HostVariables]) -> list[str]:
-    """A wrong variable is refused here, before any time is spent on the hosts."""
-    for host in hosts[:1]:
-        for check in (accepted_by, fail_on, _seconds, earlier_audit):
-            check(host)
-    return [host.name for host in hosts if is_read(host)]
+def hosts_to_read(out: Reporting) -> list[str]:
+    for check in (accepted_by, fail_on, _seconds, earlier_audit):
+        check(out.host)
+    return [host.name for host in out.hosts if is_read(host)]
 
 
 def read(features: Features, host: HostVariables) -> dict[str, Any]:
@@ -70,7 +74,9 @@ def report(out: Reporting) -> dict[str, Any]:
         out.task.limit(options.seconds * API_SHARE)
         subjects = with_koordlet(out.task, subjects, out.hosts)
     made = make_report(out.task, options, subjects)
-    result, summary, infos = out.publish(made), made["summary"], {each.host: each.info for each in subjects}
+    files = [File(name, render(made)) for name, render in MORE_FILES.items()]
+    result = out.publish(document_of(made, out.is_narrowed)._replace(files=files))
+    summary, infos = made["summary"], {each.host: each.info for each in subjects}
     for name in {each.name for each in out.hosts} - infos.keys():
         out.outcomes[name] = {"state": "not reached", "note": "duplicate_node"}
     for node in made["nodes"]:
@@ -83,11 +89,8 @@ def report(out: Reporting) -> dict[str, Any]:
         elif unread := [each["code"] for each in found if each["code"] in UNREADABLE]:
             out.outcomes[name] = {"state": "not reached", "note": ", ".join(dict.fromkeys(unread))}
     where = some(summary["failed_nodes"], 10) or "the cluster"
-    message = (
-        f"The audit fails with audit_fail_on={options.fail_on}, on {where}. "
-        f"Findings: {', '.join(summary['findings'])}. See the table above."
-    )
-    return {**result, "failure": None if summary["passed"] else {"code": "audit_failed", "msg": message}}
+    failure = {"code": "audit_failed", "msg": f"The audit fails with audit_fail_on={options.fail_on}, on {where}."}
+    return {**result, "passed": summary["passed"], "failure": None if summary["passed"] else failure}
 
 
 def _seconds(host: HostVariables) -> tuple[float, float]:
@@ -95,3 +98,6 @@ def _seconds(host: HostVariables) -> tuple[float, float]:
     whole = read_timeout(host.get("audit_timeout") or "30m", "audit_timeout")
     began = (host.raw("_eviction_resolved") or {}).get("began")
     return whole, whole - (time.time() - float(began) if began else 0)
+
+
+ROLE = ReportingRole(report, reads=("kubelet", "taints"), hosts_to_read=hosts_to_read, read=read)

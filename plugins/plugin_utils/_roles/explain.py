@@ -23,7 +23,7 @@ from .._rollout.features import Features
 from .._rollout.model.run import UNREACHABLE
 from .._values.listing import DEFAULT_LIMIT, some
 from .._values.masking import mask
-from .reporting import Reporting
+from .reporting import Reporting, ReportingRole
 
 
 def hosts_to_read(hosts: list[HostVariables]) -> list[str]:
@@ -84,3 +84,6 @@ def _without_node(task: Task, nodes: Mapping[str, str]) -> dict[str, tuple[str, 
         for name, node in nodes.items()
         if node not in found
     }
+
+
+ROLE = ReportingRole(report, "eviction_history_info", hosts_to_read=lambda out: hosts_to_read([*out.hosts]), read=read)

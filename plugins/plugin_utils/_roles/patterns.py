@@ -9,17 +9,22 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.inventory.manager import InventoryManager, split_host_pattern
 
 from .._action import plain
 from .._policy.variables import HostVariables
 from .._values import lenient
 from .._values.errors import EvictionError
+from .._values.listing import some
 
 Groups = Mapping[str, Sequence[str]]
 
 _SUBSCRIPT = re.compile(r"(?<=.)\[(?:-?\d+|\d+[:-]\d*)\]$")
 _IMPLICIT = ("localhost", "127.0.0.1", "::1")
+#: Where Ansible looks for an inventory if nobody names one.
+_DEFAULT_SOURCE = "/etc/ansible/hosts"
+NOTHING_DONE = "Nothing was done: the chosen groups have no host in this inventory, slice or limit."
 
 
 def parts_of(pattern: object) -> list[str]:
@@ -43,10 +48,35 @@ def play_hosts(own: HostVariables) -> list[str]:
     with suppress(EvictionError):  # The first task tells of it.
         check_pattern(pattern := own.get("eviction_hosts"), own.variables)
         chosen = list(filter(set(within).__contains__, chosen_hosts(parts_of(pattern), own.raw("groups"))))
+    if own.raw("ansible_limit") and not within:
+        raise AnsibleError("--limit needs an inventory. Name yours with -i, or choose Nodes with -e eviction_hosts.")
     return (chosen or within[:1]) if own.raw("ansible_limit") else list(dict.fromkeys([*chosen, "localhost"]))
 
 
-def check_pattern(pattern: object, variables: Mapping[str, Any]) -> None:
+def play_hosts_chosen(own: HostVariables, host: HostVariables) -> list[str]:
+    """Of the hosts of a task's play, those that the user has chosen."""
+    chosen = set(chosen_hosts(parts_of(own.get("eviction_hosts")), host.raw("groups")))
+    return [str(name) for name in host.raw("ansible_play_hosts") if name in chosen]
+
+
+def has_inventory(own: HostVariables) -> bool:
+    """One that was named counts even if it is empty, as it may have failed. AWX always names one."""
+    groups, sources = own.raw("groups"), set(own.raw("ansible_inventory_sources") or ()) - {_DEFAULT_SOURCE}
+    if groups["all"] or set(groups) - {"all", "ungrouped"} or is_slice(own.variables):
+        return True
+    return bool(sources and "awx_job_id" not in own.variables) or "localhost" in parts_of(own.get("eviction_hosts"))
+
+
+def is_narrowed(own: HostVariables) -> bool:
+    """Whether the user has chosen among the hosts."""
+    with suppress(EvictionError):
+        return bool(
+            own.raw("ansible_limit") or is_slice(own.variables) or parts_of(own.get("eviction_hosts")) != ["all"]
+        )
+    return True
+
+
+def check_pattern(pattern: object, variables: Mapping[str, Any], source: str = "inventory") -> None:
     """Refuse a pattern with a part that names nothing, or whose parts cancel out.
 
     A group without hosts is no mistake: AWX gives each slice of a job all the groups, but only some of the hosts.
@@ -59,10 +89,10 @@ def check_pattern(pattern: object, variables: Mapping[str, Any]) -> None:
         name = part[1:] if part[0] in "!&" else part
         if name not in (*names, *_IMPLICIT) and not any(map(_expression(name).match, names)):
             similar = difflib.get_close_matches(name.lower(), names, 1)
-            hint = f"Did you mean {similar[0]}?" if similar else "ansible-inventory --graph lists them."
+            hint = f"Did you mean {similar[0]}?" if similar else f"The groups are {some(sorted(groups), 12)}."
             if is_slice(variables):
                 hint += " A slice of a job holds only some of the hosts, so name groups there."
-            message = f"eviction_hosts: {name!r} matches no host and no group of the inventory. {hint}"
+            message = f"eviction_hosts: {name!r} matches no host and no group of the {source}. {hint}"
             raise EvictionError("no_hosts_matched", message)
     if chosen_hosts(parts, groups) or is_slice(variables):
         return

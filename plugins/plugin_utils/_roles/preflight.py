@@ -6,34 +6,35 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from .._k8s.options import OPTIONS
 from .._policy.host import POLICY_VARIABLES, has_policy, overruled, policy_of
 from .._policy.model.spelling import KUBESPRAY, is_stray, nearest, rewording_of, slip_of
-from .._policy.names import RUN_VARIABLES, role_variables
+from .._policy.names import RUN_VARIABLES, role_names, role_variables
 from .._policy.variables import HostVariables
 from .._values import lenient
 from .._values.errors import EvictionError
 from .._values.listing import some
-from .action import cluster_of
 from .patterns import is_slice, parts_of
+from .reporting import reporting_role
 
-#: The roles whose variables each playbook reads.
-ROLES = {
+#: The roles whose variables each rollout reads. A reporting role names its own.
+_ROLES = {
     "configure": ("kubelet", "taints", "koordlet", "drain"),
     "revert": ("kubelet", "taints", "koordlet", "drain"),
     "drain": ("drain",),
-    "audit": ("audit", "kubelet", "taints"),
-    "explain": ("explain", "kubelet"),
-    "recommend": ("recommend", "kubelet"),
     "verify": ("verify", "kubelet", "drain"),
     "cleanup": ("verify", "kubelet"),
-    "check": ("check", "kubelet", "taints", "koordlet"),
 }
+
+
+def roles_of(playbook: str) -> tuple[str, ...]:
+    return _ROLES.get(playbook) or (playbook, *reporting_role(playbook).reads)
 
 
 def is_selected(tags: set[str], host: HostVariables) -> bool:
     """Whether --tags chooses the playbook. Every task of ours is tagged `always`, as a part of a run is of no use."""
     own, wanted = tags - {"always"}, set(host.raw("ansible_run_tags"))
-    skipped = set(host.raw("ansible_skip_tags")) & {role for roles in ROLES.values() for role in roles}
+    skipped = set(host.raw("ansible_skip_tags")) & {*role_names()} - {"lab", "maintenance"}
     is_wanted = bool(wanted & {*own, "tagged" if own else "untagged", *([] if "never" in own else ["all"])})
     if (is_wanted and skipped) or not (is_wanted or own):
         raise EvictionError(
@@ -55,7 +56,7 @@ def check_run(
     if playbook == "check" and not hosts and not is_slice(own.variables):
         message = "The chosen groups have no host in this inventory or limit, so nothing was checked."
         raise EvictionError("no_hosts_matched", message)
-    if playbook != "check":
+    if playbook in _ROLES or reporting_role(playbook).needs_cluster:
         of_one_cluster(hosts)
     if playbook == "configure" and hosts and not any(map(_may_have_policy, hosts)):
         elsewhere = _policy_elsewhere(own, groups)
@@ -68,6 +69,12 @@ def check_run(
     _check_placement(own, hosts, warn)
     if playbook == "drain":
         _require_named_hosts(own, hosts)
+
+
+def cluster_of(host: HostVariables) -> dict[str, Any]:
+    """The options that choose the host's cluster. Without any, the environment chooses it."""
+    given = lenient.mapping(host.get("eviction_cluster"), "eviction_cluster")
+    return {lenient.known_name(name, "eviction_cluster", OPTIONS): value for name, value in given.items()}
 
 
 def of_one_cluster(hosts: Sequence[HostVariables]) -> Sequence[HostVariables]:
@@ -113,8 +120,8 @@ def _policy_elsewhere(own: HostVariables, groups: Mapping[str, Mapping[str, Any]
 
 
 def _no_policy(hosts: Sequence[HostVariables]) -> EvictionError:
-    ours = {name for role in ROLES["configure"] for name in role_variables(role)} | set(RUN_VARIABLES)
-    ours |= {f"{role}_result" for role in ROLES["configure"]}
+    ours = {name for role in roles_of("configure") for name in role_variables(role)} | set(RUN_VARIABLES)
+    ours |= {f"{role}_result" for role in roles_of("configure")}
     others = {name for host in hosts for name in host.variables if not name.startswith(("ansible_", "_"))} - ours
     found = nearest(sorted(others), POLICY_VARIABLES)
     hint = f" {found[0]} is set, which this collection does not read: did you mean {found[1]}?" if found else ""
@@ -128,7 +135,7 @@ def _no_policy(hosts: Sequence[HostVariables]) -> EvictionError:
 def _check_spelling(
     playbook: str, own: HostVariables, hosts: Sequence[HostVariables], warn: Callable[[str], None]
 ) -> None:
-    roles = ROLES[playbook]
+    roles = roles_of(playbook)
     ours = {*RUN_VARIABLES, *(name for role in roles for name in role_variables(role))}
     holders = {name: host for host in reversed(hosts) for name in host.variables}
     mistakes = []

@@ -1,64 +1,95 @@
-"""What the tasks of the present run have returned so far, for a play that has to choose its hosts by that."""
+"""What the tasks of the present run have returned so far, for a play that has to choose its hosts and tasks by that."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from .._action import plain
-from .._rollout.engine import merged
 from .._rollout.model import rollback
-from .._rollout.model.run import Outcomes, Plan, Run, outcome_in
+from .._rollout.model.run import Outcomes, Plan, Run, failure_of, merged, outcome_in
 
 
 class Progress:
     """`variables` are a task's, or a play's before it has hosts. Those hold `hostvars` only once some play has run."""
 
     def __init__(self, variables: Mapping[str, Any], candidates: list[str]) -> None:
-        self._variables, self._candidates = variables, candidates
+        self._variables, self._candidates = variables, candidates if "hostvars" in variables else []
+        self._known: dict[str, Mapping[str, Any]] = {}
 
     @cached_property
-    def _resolved(self) -> Mapping[str, Any]:
-        """A host that was not chosen, or has failed since an earlier import, still holds that one's result."""
-        found = [
-            self._registered(host, "_eviction_resolved") for host in self._candidates if "hostvars" in self._variables
-        ]
-        return max(found, key=lambda result: result.get("began", 0), default={})
+    def resolved(self) -> Mapping[str, Any]:
+        """It has no `lead` if tags or a condition have kept the playbook from running, and no `run` in a report."""
+        return self._latest(self._candidates, "_eviction_resolved")
 
     @cached_property
-    def run(self) -> Run | None:
-        """None if tags or a condition have kept the playbook from running."""
-        run: Run | None = plain(self._resolved.get("run"))
-        return run
+    def planned(self) -> Mapping[str, Any]:
+        return self._registered(self.resolved["lead"], "_eviction_planned")
+
+    def visit(self) -> list[str]:
+        """The hosts of the second play. Those of a rollout include all that have to see the plan."""
+        return [*self.resolved.get("run", self.resolved)["visit"]]
 
     @cached_property
-    def plan(self) -> Plan:
-        plan: Plan = plain(self._registered(self.run["visit"][0] if self.run else "", "_eviction_planned")["plan"])
-        return plan
-
     def batches(self) -> list[list[str]]:
-        return [] if self._variables["ansible_check_mode"] else [batch["hosts"] for batch in self.plan["batches"]]
+        return [batch["hosts"] for batch in self._plan["batches"]] if self.planned["turns"] else []
 
     @cached_property
     def after_turns(self) -> Outcomes:
-        closed = (self._registered(hosts[0], "_eviction_batch") for hosts in self.batches())
-        own = [plain(each["outcomes"]) for each in closed if each.get("began") == self._resolved["began"]]
-        return merged(self.plan, *own)
+        return merged(self._plan, *self._closed())
 
+    @cached_property
     def taken_back(self) -> list[list[str]]:
-        is_real = not self._variables["ansible_check_mode"]
-        return rollback.batches(self.run, self.plan, self.after_turns) if self.run and is_real else []
+        run: Run = plain(self.resolved["run"])
+        return [] if self._variables["ansible_check_mode"] else rollback.batches(run, self._plan, self.after_turns)
+
+    def take_back(self, host: str) -> dict[str, Any]:
+        is_due = any(host in batch for batch in self.taken_back)
+        return {"turn": self._plan["turns"][host], "before": self.after_turns[host]} if is_due else {}
 
     def outcomes(self) -> Outcomes:
-        hosts = (host for batch in self.taken_back() for host in batch)
+        hosts = (host for batch in self.taken_back for host in batch)
         back = {host: outcome_in(plain(self._registered(host, "_eviction_taken_back"))) for host in hosts}
-        return merged(self.plan, self.after_turns, back)
+        return merged(self._plan, self.after_turns, back)
 
-    def marked(self) -> list[str]:
-        """The hosts that get a verdict."""
-        return list(self._registered(self._resolved["lead"], "_eviction_finished").get("verdicts", ()))
+    def finisher(self) -> str:
+        """The host of the last task. Ansible shows diffs only for a change, so one that has changed is preferred."""
+        changed = (host for host, outcome in self.after_turns.items() if outcome.get("diffs"))
+        return self.taken_back[-1][0] if self.taken_back else next(changed, self.resolved["lead"])
+
+    def finished(self) -> Mapping[str, Any]:
+        """The result of the last task, which only the hosts of its play have."""
+        for hosts in self._finishers():
+            if (found := self._latest(hosts, "_eviction_finished")).get("began", -1) >= self.resolved.get("began", 0):
+                return found
+        return {}
+
+    def _finishers(self) -> Iterator[list[str]]:
+        yield self._candidates
+        if "lead" in self.resolved:
+            yield [self.resolved["lead"]]
+        if "run" in self.resolved:
+            yield [self.finisher()]
+
+    @cached_property
+    def _plan(self) -> Plan:
+        plan: Plan = plain(self.planned["plan"])
+        return plan
+
+    def _closed(self) -> Iterator[Outcomes]:
+        for first, *_others in self.batches:
+            result = self._registered(first, "_eviction_turn" if self.planned["one_by_one"] else "_eviction_batch")
+            if result.get("began") == self.resolved["began"]:
+                yield plain(result["outcomes"])
+            elif result.get("failed") or result.get("unreachable"):
+                yield {first: failure_of(plain(result))}
+
+    def _latest(self, hosts: Iterable[str], name: str) -> Mapping[str, Any]:
+        """A host that was not chosen, or has failed since an earlier import, still holds that one's result."""
+        return max((self._registered(host, name) for host in hosts), key=lambda it: it.get("began", 0), default={})
 
     def _registered(self, host: str, name: str) -> Mapping[str, Any]:
-        found: Mapping[str, Any] = self._variables["hostvars"].raw_get(host).get(name) or {}
-        return found
+        if host not in self._known:
+            self._known[host] = self._variables["hostvars"].raw_get(host)
+        return self._known[host].get(name) or {}

@@ -17,7 +17,7 @@ from .._values import lenient
 from .._values.duration import format_duration
 from .._values.errors import EvictionError
 from .._values.listing import count, some
-from .reporting import Reporting
+from .reporting import Reporting, ReportingRole
 
 
 def hosts_to_read(hosts: list[HostVariables]) -> list[str]:
@@ -79,3 +79,6 @@ def report(out: Reporting) -> dict[str, Any]:
         }
     summary = {name: {"policy": pool["policy"], "trusted": pool["trusted"]} for name, pool in sizing["pools"].items()}
     return {**sizing, "summary": summary, "files": files, "failure": failure}
+
+
+ROLE = ReportingRole(report, "eviction_sizing_info", hosts_to_read=lambda out: hosts_to_read([*out.hosts]), read=read)

@@ -1,84 +1,153 @@
-"""What the roles that report have in common."""
+"""What the roles that report have in common. Each is the `ROLE` of the file here that has its name."""
 
 from __future__ import annotations
 
 import posixpath
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ansible import constants
-
+from .._document.files import render_artifact, render_files, write_files
+from .._document.model.document import Document, File, printable
+from .._document.terminal import render_terminal
 from .._k8s.task import Task
+from .._policy.names import role_names
 from .._policy.variables import HostVariables
-from .._report import words
-from .._report.build import deliver
-from .._report.model.report import Report
-from .._rollout.model.run import UNREACHABLE, Outcomes
+from .._rollout.model.run import UNREACHABLE, Failure, Outcomes
+from .._rollout.model.summary import reason_lines
 from .._values import lenient
+from .._values.errors import EvictionError
+
+if TYPE_CHECKING:
+    from .._rollout.features import Features
 
 #: Where the files go on `eviction_report_host` unless a directory is given: under the login's home.
 DEFAULT_REMOTE_DIRECTORY = "~/eviction-reports"
 
 
+class ReportingRole(NamedTuple):
+    #: Publishes the document, and returns the role's result. Its key `failure` is None, or has a `code` and a `msg`.
+    report: Callable[[Reporting], dict[str, Any]]
+    #: The module whose module_defaults say which cluster the role works on.
+    module: str = "eviction_report"
+    #: The other roles whose variables it reads.
+    reads: Sequence[str] = ("kubelet",)
+    #: Chooses the hosts to log in to, and refuses a wrong variable before any time is spent on them.
+    hosts_to_read: Callable[[Reporting], list[str]] = lambda _out: []
+    #: Runs for each of those. What it returns or raises becomes the host's `reading()`.
+    read: Callable[[Features, HostVariables], dict[str, Any]] | None = None
+    needs_cluster: bool = True
+    #: Whether a playbook that has no inventory makes a host of each Node. If not, it has no hosts.
+    needs_hosts: Callable[[HostVariables], bool] = lambda _host: True
+
+
+def reporting_roles() -> list[str]:
+    return [name for name in role_names() if Path(__file__).with_name(f"{name}.py").exists()]
+
+
+def reporting_role(name: str) -> ReportingRole:
+    """Ansible compiles all that it imports on every run, so only the role that runs is imported."""
+    role: ReportingRole = import_module(f"{__name__.rpartition('.')[0]}.{name}").ROLE
+    return role
+
+
 @dataclass
 class Reporting:
-    """One report in the making. `lines` and `outcomes` are for the summary, and `transfer` for the copying task."""
+    """One report in the making."""
 
     task: Task
     name: str
     #: The host whose variables speak for the whole report.
     host: HostVariables
     hosts: Sequence[HostVariables]
+    #: Prints a line at once, such as one that announces a wait.
     show: Callable[[str], None]
-    lines: list[str] = field(default_factory=list)
+    #: The host of eviction_report_host, if any, and the way to put a file into a directory there.
+    report_host: str
+    copy: Callable[[File, str], None]
+    #: Whether the user has chosen among the hosts, so that the Nodes without one are left out on purpose.
+    is_narrowed: bool = False
+    has_inventory: bool = True
+    #: Sentences for the summary that come from the run, and not from the role.
+    notes: list[str] = field(default_factory=list)
     outcomes: Outcomes = field(default_factory=dict)
-    transfer: dict[str, str] | None = None
+    #: What kept the report from being made or delivered.
+    error: Failure | None = None
+    document: Document | None = None
+    files: Mapping[str, str] = field(default_factory=dict)
 
-    def publish(self, report: Report) -> dict[str, Any]:
-        """Show the report, write its files, and give the run's summary its headline."""
-        result = deliver(report, self._directory(), self.show)
-        self.lines.append(f"Result: {words.headline(report)}.")
-        if report["kind"] == "audit" and report["findings"]:
-            self.lines.append(f"Findings: {words.tally(report['summary']['findings'])}.")
-        if report["changes"]:
-            self.lines.append(f"{words.since(report['changes'])}.")
-        self.lines += words.caveats(report)
-        return {**result, "files": self._announced(result["files"])}
+    @property
+    def directory(self) -> Path | None:
+        """The report directory, if there is one and it is on the controller."""
+        given = text_variable(self.host, f"{self.name}_report_dir")
+        return Path(given).expanduser() if given and not self.report_host else None
 
-    def write(self, writer: Callable[[Path], dict[str, str]]) -> dict[str, str]:
-        """Write the files if any are wanted, and return where they will be."""
-        directory = self._directory()
-        return self._announced(writer(Path(directory).expanduser().absolute())) if directory else {}
+    def publish(self, document: Document) -> dict[str, Any]:
+        """Deliver the files, and keep the rest for the summary. Return `summary`, `table` and the paths as `files`."""
+        cluster = document.cluster or str(self.task.used or "")
+        self.document = document = document._replace(cluster=cluster, notes=[*self.notes, *document.notes])
+        self._deliver(lambda: render_files(document))
+        return {"summary": document.summary, "table": render_terminal(document), "files": self.files}
 
     def blame(self, host: str, code: str, message: str) -> None:
-        """A host that could not be reached is that, whatever else follows from it."""
+        """Fail a host. One that could not be reached is that, whatever else follows from it."""
         state: Any = "unreachable" if code == UNREACHABLE else "failed"
         if self.outcomes.get(host, {}).get("state") != "unreachable":
             self.outcomes[host] = {"state": state, "code": code, "msg": " ".join(message.split())}
 
-    def _directory(self) -> str:
-        directory, remote = _text(self.host, f"{self.name}_report_dir"), _text(self.host, "eviction_report_host")
-        if self.task.check_mode or not remote:
-            return "" if self.task.check_mode else directory
-        # The jobs of AWX, and the slices of one, must not overwrite each other's files.
-        job = self.host.get("awx_job_id") or self.host.get("tower_job_id")
-        dest = posixpath.join(directory or DEFAULT_REMOTE_DIRECTORY, f"job-{job}" if job else "", "")
-        # Ansible removes its own temporary directory when it exits.
-        directory = tempfile.mkdtemp(dir=constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]
-        self.transfer = {"src": f"{directory}/", "host": remote, "dest": dest}
-        return directory
+    def fail(self, error: EvictionError) -> None:
+        self.error = {"code": error.code, "msg": error.message}
 
-    def _announced(self, files: dict[str, str]) -> dict[str, str]:
-        if copy := self.transfer:
-            files = {form: copy["dest"] + posixpath.basename(path) for form, path in files.items()}
-        if files:
-            self.show(f"Files{' for ' + copy['host'] if copy else ''}: {', '.join(files.values())}")
-        return files
+    @property
+    def artifact(self) -> dict[str, Any]:
+        """The part of a task's result by which Ansible sets the job's artifact."""
+        return {"ansible_stats": render_artifact(self.document)} if self.document else {}
+
+    def as_text(self, more: Sequence[str] = (), words: Mapping[str, str] | None = None) -> str:
+        """The report, then what became of the hosts and the files."""
+        unmade = Document(self.name, "no report was made", notes=self.notes, cluster=str(self.task.used or ""))
+        lines = [*reason_lines(self.outcomes, words or {}), *more]
+        lines += [f"  {self.error['code']}: {self.error['msg']}"] if self.error else []
+        if paths := [*self.files.values()]:
+            place = f"{self.report_host}:" * bool(self.report_host) + posixpath.dirname(paths[0])
+            lines.append(f"  Files in {place}: {', '.join(map(posixpath.basename, paths))}")
+        return printable("\n".join([render_terminal(self.document or unmade), *lines]))
+
+    def _deliver(self, render: Callable[[], Mapping[str, File]]) -> None:
+        """A failure to deliver must not cost the reader the report."""
+        directory = text_variable(self.host, f"{self.name}_report_dir")
+        if self.task.check_mode or not (directory or self.report_host):
+            return
+        files = render()
+        try:
+            if not self.report_host:
+                self.files = write_files(files, directory)
+                return
+            # The jobs of AWX, and the slices of one, must not overwrite each other's files.
+            job = self.host.get("awx_job_id") or self.host.get("tower_job_id")
+            directory = posixpath.join(directory or DEFAULT_REMOTE_DIRECTORY, f"job-{job}" if job else "", "")
+            for file in files.values():
+                self.copy(file, directory)
+            self.files = {key: directory + file.name for key, file in files.items()}
+        except EvictionError as error:
+            self.fail(error)
+
+    # For the reports that are no Document yet.
+    lines: list[str] = field(default_factory=list)
+
+    def write(self, writer: Callable[[Path], dict[str, str]]) -> Mapping[str, str]:
+        if self.directory and not self.task.check_mode:
+            self.files = writer(self.directory.absolute())
+        else:
+            with tempfile.TemporaryDirectory() as folder:
+                paths = {key: Path(path) for key, path in writer(Path(folder)).items()}
+                self._deliver(lambda: {key: File(path.name, path.read_text(), True) for key, path in paths.items()})
+        return self.files
 
 
-def _text(host: HostVariables, name: str) -> str:
+def text_variable(host: HostVariables, name: str) -> str:
     value = host.get(name)
     return "" if lenient.is_blank(value) else lenient.text(value, name)

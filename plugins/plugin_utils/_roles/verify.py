@@ -4,26 +4,41 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._action import plain
 from .._drills.model.results import DrillResult
 from .._policy.variables import HostVariables
 from .._report.build import ReportOptions, make_report
+from .._report.document import document_of
 from .._report.hosts import accepted_by
 from .._report.model.report import Report
-from .reporting import Reporting
+from .._values.errors import EvictionError
+from .reporting import Reporting, ReportingRole
 
 NOTHING_DRILLED = "Every node was left out, so nothing is proved."
 
 
-def report(out: Reporting, results: dict[str, list[DrillResult]]) -> dict[str, Any]:
+def report(out: Reporting) -> dict[str, Any]:
+    """The role has its results in a variable that the user can read too."""
+    return _report(out, {each.name: plain(each.raw("verify_results") or []) for each in out.hosts})
+
+
+def conclude(out: Reporting, results: dict[str, list[DrillResult]]) -> None:
+    """The playbook has them in its outcomes, which it sums up even without a report."""
+    try:
+        _report(out, results)
+    except EvictionError as error:
+        out.fail(error)
+
+
+def _report(out: Reporting, results: dict[str, list[DrillResult]]) -> dict[str, Any]:
     drills = [drill for own in results.values() for drill in own]
-    made = make_report(out.task, ReportOptions("verify", accept=accepted_by(out.host)), [], drills)
-    result, failures = out.publish(made), {}
+    made, failures = make_report(out.task, ReportOptions("verify", accept=accepted_by(out.host)), [], drills), {}
     for name, own in results.items():
         if failed := [drill for drill in own if "code" in drill]:
             failures[name] = {"code": failed[0]["code"], "msg": " ".join(drill["msg"] for drill in failed)}
     if not out.task.check_mode and all(drill.get("skipped") for drill in drills):
         if _is_slice(out.host, made, len(results)):
-            out.lines.append(f"{NOTHING_DRILLED} The cluster's other Nodes are left to the other slices.")
+            out.notes.append(f"{NOTHING_DRILLED} The cluster's other Nodes are left to the other slices.")
         else:
             message = f"{NOTHING_DRILLED} To drill control plane nodes, set verify_control_plane=true."
             failures = {
@@ -34,7 +49,10 @@ def report(out: Reporting, results: dict[str, list[DrillResult]]) -> dict[str, A
                 for name in failures
                 if results[name]
             }
-    return {**result, "failures": failures, "failure": None}
+    # Each drill has told of itself in the terminal.
+    document = document_of(made)
+    result = out.publish(document._replace(sections=document.sections_for("html")))
+    return {**result, "passed": made["summary"]["passed"], "failures": failures, "failure": None}
 
 
 def _is_slice(host: HostVariables, made: Report, hosts: int) -> bool:
@@ -42,3 +60,6 @@ def _is_slice(host: HostVariables, made: Report, hosts: int) -> bool:
     in_workflow = host.get("awx_workflow_job_id") or host.get("tower_workflow_job_id")
     whole_inventory = hosts == len(host.raw("groups")["all"])
     return bool(made["coverage"]["not_chosen"]["count"] and (in_workflow or whole_inventory))
+
+
+ROLE = ReportingRole(report, "eviction_check")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -14,7 +14,7 @@ from .features import Features
 from .holding import Holding
 from .model import node_record, rollback
 from .model.node_record import Halt, NodeRecord
-from .model.run import HostOutcome, Outcomes, Plan, Run, failure_of, halts, is_halted, is_shared, outcome_in
+from .model.run import HostOutcome, Outcomes, Plan, Run, failure_of, halts, is_halted, is_shared, merged, outcome_in
 from .model.soak import SoakFinding
 from .model.summary import blamed_once, concluded
 from .node_update import NodeUpdate
@@ -23,15 +23,6 @@ from .records import Records
 
 #: The taints with which the autoscalers announce that they are removing a node.
 _LEAVING = ("ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted")
-
-
-def merged(plan: Plan, *later: Mapping[str, HostOutcome]) -> Outcomes:
-    """Each host's one outcome. A step tells only what it has learned."""
-    outcomes = {host: outcome.copy() for host, outcome in plan["outcomes"].items()}
-    for news in later:
-        for host, outcome in news.items():
-            outcomes[host].update(outcome)
-    return outcomes
 
 
 def close_batch(features: Features, plan: Plan, turns: Outcomes) -> tuple[Outcomes, bool]:

@@ -26,8 +26,8 @@ from .model.run import CORDON_OWNER, Batch, Failure, Job, Outcomes, Plan, Run, T
 from .records import Records
 
 ZONE_LABEL = "topology.kubernetes.io/zone"
-#: A longer run shows its plan and its progress.
-SHORT = 2
+#: A longer run shows its progress.
+SHORT = 3
 
 
 def make_plan(features: Features, run: Run, checked: Outcomes) -> Plan:
@@ -75,8 +75,8 @@ class _Planner:
         earlier = [host for host in self._earlier if host not in self._needs_turn]
         if is_halted(run, self.outcomes):
             batches, earlier = [], self._earlier
-        is_long = len(batches) > SHORT or any(batch["drains"] for batch in batches)
-        if batches and (self._task.check_mode or is_long):
+        is_long = len(batches) > SHORT or (len(batches) > 1 and any(batch["drains"] for batch in batches))
+        if batches and self._task.check_mode:  # A real run names each batch when it gets there.
             as_wanted = sum(outcome["state"] == "unchanged" for outcome in self.outcomes.values())
             self._features.show("\n".join(order.plan_lines(batches, as_wanted)))
         turns = self._turns(batches, self._batches(earlier), order.progress(batches) if is_long else {}, has_cluster)

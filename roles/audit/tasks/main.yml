@@ -1,23 +1,17 @@
 ---
-- name: Check the variables  # noqa: run-once[task] var-naming[no-role-prefix]
-  headroom.eviction._resolve:
-    role: audit
-  run_once: true
-  register: _eviction_resolved
-
 - name: Read the hosts
   ansible.builtin.import_tasks: read.yml
 
 - name: Report once, with the last batch
   when: ansible_play_hosts | last in ansible_play_batch
+  run_once: true  # noqa: run-once[task]
   block:
     - name: Report
-      ansible.builtin.import_tasks: publish.yml
-      vars:  # noqa: var-naming[no-role-prefix]
-        _eviction_has_summary: false
+      headroom.eviction._report:
+        role: audit
+      delegate_to: "{{ eviction_report_host | default('', true) | trim or inventory_hostname }}"
+      register: audit_report
 
-    - name: Fail if the report calls for it  # noqa: run-once[task]
+    - name: Fail if the report calls for it
       headroom.eviction._verdict:
-        verdict: "{{ audit_report.failure }}"
-      run_once: true
-      when: audit_report.failure is mapping
+        verdict: "{{ audit_report.failure or {} }}"

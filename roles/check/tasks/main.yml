@@ -1,14 +1,14 @@
 ---
 - name: Report once, with the last batch
   when: ansible_play_hosts | last in ansible_play_batch
+  run_once: true  # noqa: run-once[task]
   block:
     - name: Report
-      ansible.builtin.import_tasks: publish.yml
-      vars:  # noqa: var-naming[no-role-prefix]
-        _eviction_has_summary: false
+      headroom.eviction._report:
+        role: check
+      delegate_to: "{{ eviction_report_host | default('', true) | trim or inventory_hostname }}"
+      register: check_report
 
-    - name: Fail if the report calls for it  # noqa: run-once[task]
+    - name: Fail if the report calls for it
       headroom.eviction._verdict:
-        verdict: "{{ check_report.failure }}"
-      run_once: true
-      when: check_report.failure is mapping
+        verdict: "{{ check_report.failure or {} }}"

@@ -7,7 +7,7 @@ import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.kinds.registry import KINDS
 from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.names import RUN_VARIABLES, role_variables
-from ansible_collections.headroom.eviction.plugins.plugin_utils._roles.preflight import ROLES as ROLES_OF
+from ansible_collections.headroom.eviction.plugins.plugin_utils._roles.preflight import roles_of
 from support.awx import JOBS, ROOT, WORKFLOW, questions
 
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
@@ -25,7 +25,7 @@ def options(role, own=True):
 
 
 def role_options(playbook):
-    return {name: option for role in ROLES_OF[playbook] for name, option in options(role).items()}
+    return {name: option for role in roles_of(playbook) for name, option in options(role).items()}
 
 
 def defaults_of(role):

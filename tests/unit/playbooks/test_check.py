@@ -22,7 +22,7 @@ def check(folder, *options, **policies):
 def test_a_pool_that_reserves_too_much_fails_after_the_files_are_written(tmp_path):
     done = check(tmp_path, clean=CLEAN, saved=AS_SAVED, large=TOO_MUCH)
     assert (done.ok, done.failed) == (False, ["large-1", "large-2"])
-    assert "error reserved_above_capacity: large-1, large-2" in done.output
+    assert "error reserved_above_capacity on large-1, large-2" in done.output
     verdicts = json.loads((tmp_path / "out/check.json").read_text())["verdicts"]
     assert [(each["status"], len(each["hosts"])) for each in verdicts] == [("failed", 2), ("ok", 4)]
     totals = ElementTree.parse(tmp_path / "out/check.xml").getroot().attrib
@@ -32,4 +32,4 @@ def test_a_pool_that_reserves_too_much_fails_after_the_files_are_written(tmp_pat
 def test_a_limit_and_an_upgrade_are_heeded(tmp_path):
     done = check(tmp_path, "--limit=clean", "-e", "check_upgrade_to=1.35", clean=CLEAN, large=TOO_MUCH)
     assert done.ok, done.output
-    assert "on 2 hosts, as they are and after an upgrade to 1.35: 2 ok" in done.output
+    assert "Summary of check: 2 hosts, as they are and after an upgrade to 1.35: 2 ok" in done.output

@@ -83,7 +83,7 @@ def test_two_imports_then_a_revert_keep_to_their_own_hosts_and_variables(run, fl
     counts = re.findall(r"Summary of (\w+) on \S+.*: (\d) changed", done.output)
     assert counts == [("configure", "3"), ("configure", "1"), ("revert", "2")]
     assert "changed: alias (kubelet, on trial for 1h0m0s, taints)" in done.output
-    assert "No host covered 5 of the cluster's 6 Nodes: a, b, cp, d, e" in done.output
+    assert "No host covered" not in done.output
 
 
 def test_a_pattern_that_chooses_no_host_fails_with_a_summary_under_a_limit(run):
@@ -207,7 +207,7 @@ def test_verify_goes_past_a_failed_drill_and_halts_at_a_lost_pod(run, fleet):
 
 
 def test_a_turn_that_a_condition_skips_fails_the_run_and_is_not_made_up_for(run, fleet):
-    plays = [{**imported("configure"), "when": "ansible_play_name != 'Work on a batch'"}]
+    plays = [{**imported("configure"), "when": "ansible_play_name != 'Work on the next batch, if any'"}]
     done = run(plays, {"taints_list": "retired:NoExecute"}, **TWO)
     assert (done.failed, fleet.cluster.taints(), "rollout_incomplete" in done.output) == (["a", "b"], {}, True), (
         done.output

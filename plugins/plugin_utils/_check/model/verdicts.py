@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
+from ..._document.model.findings import Rated
 from ..._policy.model.document import Policy
 from ..._policy.model.review import review_policy
 from ..._values.errors import EvictionError, Finding
@@ -41,13 +42,6 @@ class Case:
     @property
     def key(self) -> str:
         return json.dumps({**vars(self), "policy": self.policy.key}, sort_keys=True, default=repr)
-
-
-class Rated(TypedDict):
-    #: ``error``, ``unjudged`` or ``warning``.
-    severity: str
-    code: str
-    message: str
 
 
 class Verdict(TypedDict):

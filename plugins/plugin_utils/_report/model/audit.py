@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict
 
+from ..._document.model.findings import Rated
 from ..._k8s.model import policy_record, taints
 from ..._k8s.model.nodes import Node
 from ..._kubelet.model.advice import with_measurements
@@ -20,11 +21,12 @@ from ..._kubelet.model.signals import Observation
 from ..._kubelet.model.supply import supply_on
 from ..._kubelet.model.version import minor_of
 from ..._kubelet.model.wanted import Wanted
+from ..._node_inventory.model import POOL_LABELS, pool_of
 from ..._policy.model.document import Policy
 from ..._values.claims import TASK, Writer
 from ..._values.errors import Finding
 from .conditions import NodeState, state_findings, state_of
-from .findings import AT_RESTART, POLICY_INVALID, Rated, rated
+from .findings import AT_RESTART, POLICY_INVALID, rated
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Subject:
     writer: Writer = TASK
     #: None if koordlet was not compared.
     koordlet_drift: Sequence[Drift] | None = None
+    #: The host's pool in the inventory. Without one, the Node's labels say it.
+    pool: str | None = None
 
     def wanting(self, wanted: Wanted) -> Subject:
         return replace(self, wanted=wanted.settings, formulas=wanted.formulas)
@@ -77,6 +81,7 @@ class Value(TypedDict):
 class NodeEntry(TypedDict):
     name: str
     host: str | None
+    pool: str
     version: str | None
     #: ``host`` and ``api``, as far as each could be read.
     read_from: list[str]
@@ -110,6 +115,7 @@ def node_entry(
     entry: NodeEntry = {
         "name": subject.name,
         "host": subject.host,
+        "pool": pool_of(node or {"metadata": {"name": subject.name}}, POOL_LABELS, subject.pool),
         "version": facts.get("version"),
         "read_from": [source for source, read in (("host", from_host), ("api", node is not None)) if read],
         "has_policy": has_settings or any(asks) or subject.koordlet_drift is not None,

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TypedDict
 
+from ..._document.model.findings import Rated
 from ..._values import lenient
 
 FAIL_ON = ("never", "unreadable", "error", "warning")
@@ -48,12 +48,6 @@ WARNINGS = (
     # Drills.
     *("signal_unprotected", "transition_not_shortened", "namespace_terminating", "events_unreadable"),
 )
-
-
-class Rated(TypedDict):
-    severity: str
-    code: str
-    message: str
 
 
 def rated(finding: Mapping[str, str]) -> Rated:

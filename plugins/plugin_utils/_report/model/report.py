@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypedDict
 
+from ..._document.model.findings import Group, Message, group_findings
 from ..._values.collection import VERSION
 from .audit import NodeEntry
 from .changes import Changes, Snapshot, changes_between, snapshot
-from .findings import Rated, fails, rated
+from .findings import fails, rated
 
 FORMAT = 1
 #: The summary becomes an AWX artifact and extra variables, so its lists stay short.
@@ -27,20 +28,6 @@ class Scope:
     cluster_nodes: Sequence[str] | None = None
     findings: Sequence[Mapping[str, str]] = ()
     accept: Collection[str] = ()
-
-
-class Message(TypedDict):
-    message: str
-    nodes: list[str]
-
-
-class Group(TypedDict):
-    """The findings with one code. One about the cluster has no nodes."""
-
-    severity: str
-    code: str
-    nodes: list[str]
-    messages: list[Message]
 
 
 class Names(TypedDict):
@@ -121,7 +108,9 @@ def build_report(
 ) -> Report:
     """Put the worst first. With ``drills`` the verdict is theirs alone; otherwise it is the nodes', by ``fail_on``."""
     results = sorted((_drill(drill) for drill in drills or ()), key=lambda drill: _ORDER[drill["status"]])
-    entries = sorted(nodes, key=lambda node: (_ORDER[node["status"]], node["name"]))
+    disproved = {drill["node"] for drill in results if drill["status"] == "failed"}
+    judged: list[NodeEntry] = [{**node, "status": "error"} if node["name"] in disproved else node for node in nodes]
+    entries = sorted(judged, key=lambda node: (_ORDER[node["status"]], node["name"]))
     general = [("", rated(finding)) for finding in scope.findings]
     for drill in results:
         if drill["status"] == "failed":
@@ -131,6 +120,7 @@ def build_report(
         [each for each in general if each[1]["code"] not in scope.accept]
         + [(node["name"], finding) for node in entries for finding in node["findings"]]
     )
+    groups.sort(key=lambda group: group["code"] != "drill_failed")
     accepted = group_findings(
         [each for each in general if each[1]["code"] in scope.accept]
         + [(node["name"], finding) for node in entries for finding in node["accepted"]]
@@ -224,27 +214,6 @@ def _coverage(nodes: Sequence[NodeEntry], scope: Scope, most: int | None) -> Cov
         "host_only": names(node["name"] for node in read if "api" not in node["read_from"]),
         "without_policy": names(node["name"] for node in read if not node["has_policy"]),
     }
-
-
-def group_findings(found: Iterable[tuple[str, Rated]]) -> list[Group]:
-    """Gather findings by code and then by message, so that one fault on 500 nodes is one line."""
-    by_code: dict[tuple[str, str], dict[str, set[str]]] = {}
-    for node, finding in found:
-        names = by_code.setdefault((finding["severity"], finding["code"]), {}).setdefault(finding["message"], set())
-        names.update([node] if node else [])
-    groups: list[Group] = [
-        {
-            "severity": severity,
-            "code": code,
-            "nodes": sorted(set().union(*messages.values())),
-            "messages": [
-                {"message": message, "nodes": sorted(names)}
-                for message, names in sorted(messages.items(), key=lambda item: -len(item[1]))
-            ],
-        }
-        for (severity, code), messages in by_code.items()
-    ]
-    return sorted(groups, key=lambda group: (group["code"] != "drill_failed", group["severity"], -len(group["nodes"])))
 
 
 def _shortened(group: Group) -> Group:

@@ -15,8 +15,6 @@ Result = Mapping[str, Any]
 State = Literal["failed", "refused", "unreachable", "not reached", "taken back", "changed", "pending", "unchanged"]
 
 GUARDS = ("no_room", "rollout_halted")
-#: The playbooks that have no plan and no turns.
-READ_ONLY = ("audit", "explain", "recommend", "check")
 UNREACHABLE = "host_unreachable"
 #: Under this name a rollout records its cordons, so that a later one lifts what a cancelled one left.
 CORDON_OWNER = "rollout"
@@ -107,6 +105,7 @@ class HostOutcome(TypedDict, total=False):
     drills: list[Any]
     #: What the Node's record of its policy has yet to become.
     policy_record: PolicyRecord
+    diffs: list[Any]
 
 
 Outcomes = dict[str, HostOutcome]
@@ -167,6 +166,15 @@ class Plan(TypedDict):
     turns: dict[str, Turn]
     outcomes: Outcomes
     failure: Failure | None
+
+
+def merged(plan: Plan, *later: Mapping[str, HostOutcome]) -> Outcomes:
+    """Each host's one outcome. A step tells only what it has learned."""
+    outcomes = {host: outcome.copy() for host, outcome in plan["outcomes"].items()}
+    for news in later:
+        for host, outcome in news.items():
+            outcomes[host].update(outcome)
+    return outcomes
 
 
 def needs_node(job: Job) -> bool:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from ..._k8s.model.nodes import Node, has_condition
 from ..._values.listing import count, some
@@ -12,7 +14,6 @@ from .run import HostOutcome, Outcomes
 _WORDS = ("failed", "refused", "not reached", "taken back", "changed", "unchanged")
 _COUNTED = ("changed", "unchanged", "refused", "not reached", "failed", "taken back")
 _REASONS_SHOWN = 5
-_REASON_LENGTH = 400
 
 
 def concluded(outcome: HostOutcome, check_mode: bool, halted: bool) -> HostOutcome:
@@ -44,40 +45,51 @@ def description(outcome: HostOutcome) -> str:
     return " ".join(filter(None, (outcome["msg"], done and f"Done and in force: {done}.", note)))
 
 
+def verdict(outcome: HostOutcome) -> dict[str, Any]:
+    """The keys with which Ansible marks a host."""
+    if "code" not in outcome:
+        return {}
+    mark = "unreachable" if outcome["state"] == "unreachable" else "failed"
+    return {mark: True, "code": outcome["code"], "msg": description(outcome)}
+
+
 def summary_lines(title: str, outcomes: Outcomes, check_mode: bool, can_skip: bool = False) -> list[str]:
     """A line of counts, then a line for each reason with the hosts that share it."""
-    reasons: dict[str, dict[str, list[str]]] = {word: {} for word in _WORDS}
-    for host, outcome in outcomes.items():
-        reason = f"{outcome['code']}: {description(outcome)}" if "code" in outcome else description(outcome)
-        word: str = "not reached" if outcome["state"] == "unreachable" else outcome["state"]
-        reasons[word].setdefault(reason, []).append(host)
-    shown = {word: word for word in _WORDS} | ({"changed": "would change"} if check_mode else {})
-    counted = [word for word in _COUNTED if reasons[word] or word in _COUNTED[:4]]
-    lines = [f"{title}: {', '.join(f'{sum(map(len, reasons[word].values()))} {shown[word]}' for word in counted)}."]
-    for word in _WORDS:
-        groups = [(reason, hosts) for reason, hosts in reasons[word].items() if reason]
-        lines += [f"  {shown[word]}: {some(hosts)} ({_shortened(reason)})" for reason, hosts in groups[:_REASONS_SHOWN]]
-        if rest := [host for _reason, hosts in groups[_REASONS_SHOWN:] for host in hosts]:
-            lines.append(f"  {shown[word]}: {some(rest)} (for other reasons, shown above)")
+    words, counts = {"changed": "would change"} if check_mode else {}, Counter(map(_word, outcomes.values()))
+    counted = [f"{counts[word]} {words.get(word, word)}" for word in _COUNTED if counts[word] or word in _COUNTED[:4]]
+    lines = [f"{title}: {', '.join(counted)}.", *reason_lines(outcomes, words)]
     if {"unreachable", "not reached"} <= {outcome["state"] for outcome in outcomes.values()} and can_skip:
         lines.append("  To go on without the hosts that cannot be reached, set eviction_skip: [unreachable].")
     return lines
 
 
-def cluster_lines(nodes: Mapping[str, Node], covered: Iterable[str]) -> list[str]:
-    """What the cluster now says of the run's Nodes, and which Nodes no host stands for."""
+def reason_lines(outcomes: Outcomes, words: Mapping[str, str]) -> list[str]:
+    """A line for each reason, with the hosts that share it. `words` stand in for the usual ones."""
+    reasons: dict[str, dict[str, list[str]]] = {word: {} for word in _WORDS}
+    for host, outcome in outcomes.items():
+        if reason := f"{outcome['code']}: {description(outcome)}" if "code" in outcome else description(outcome):
+            reasons[_word(outcome)].setdefault(reason, []).append(host)
+    lines = []
+    for word, own in reasons.items():
+        start, groups = f"  {words.get(word, word)}:", [*own.items()]
+        lines += [f"{start} {some(hosts)} ({reason})" for reason, hosts in groups[:_REASONS_SHOWN]]
+        if rest := [host for _reason, hosts in groups[_REASONS_SHOWN:] for host in hosts]:
+            lines.append(f"{start} {some(rest)} (for other reasons, shown above)")
+    return lines
+
+
+def cluster_lines(nodes: Mapping[str, Node], covered: Iterable[str], is_narrowed: bool) -> list[str]:
+    """What the cluster now says of the run's Nodes, and which have no host, unless the user has left hosts out."""
     own = sorted(nodes.keys() & set(covered))
     states = {
         "Cordoned": [name for name in own if nodes[name]["spec"].get("unschedulable")],
         "Not Ready": [name for name in own if not has_condition(nodes[name], "Ready")],
     }
     lines = [f"  {state} now: {some(names)}" for state, names in states.items() if names]
-    if left := sorted(nodes.keys() - set(own)):
-        return [*lines, f"  No host covered {len(left)} of the cluster's {count(len(nodes), 'Node')}: {some(left)}"]
-    return [*lines, f"  The hosts cover every Node of the cluster ({len(nodes)})."]
+    if not is_narrowed and (left := sorted(nodes.keys() - set(own))):
+        lines.append(f"  No host covered {len(left)} of the cluster's {count(len(nodes), 'Node')}: {some(left)}")
+    return lines
 
 
-def _shortened(reason: str) -> str:
-    """Keep both ends of a long message, as the remedy comes last."""
-    half = _REASON_LENGTH // 2
-    return reason if len(reason) <= _REASON_LENGTH else f"{reason[:half]} ... {reason[-half:]}"
+def _word(outcome: HostOutcome) -> str:
+    return "not reached" if outcome["state"] == "unreachable" else outcome["state"]

@@ -3,9 +3,11 @@
 from xml.etree import ElementTree
 
 import pytest
+from ansible_collections.headroom.eviction.plugins.plugin_utils._check.document import document_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._check.hosts import case_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._check.model.verdicts import judge, summarise
-from ansible_collections.headroom.eviction.plugins.plugin_utils._check.output import render_junit, render_table
+from ansible_collections.headroom.eviction.plugins.plugin_utils._document.junit import render_junit
+from ansible_collections.headroom.eviction.plugins.plugin_utils._document.terminal import render_terminal
 from support.hosts import host
 
 POLICY = {"kubelet": {"hard": {"memory.available": "500Mi"}, "kube_reserved": "gke"}, "taints": ["a=b:NoSchedule"]}
@@ -99,9 +101,10 @@ def test_the_summary_the_table_and_junit_tell_the_same(fail_on, failing, marks):
     )
     summary = summarise(found, fail_on, None)
     assert (summary["passed"], summary["failed_hosts"]) == (not failing, failing)
-    cases = ElementTree.fromstring(render_junit(found, summary, fail_on, "2026-01-01T00:00:00Z")).iter("testcase")
+    document = document_of(found, summary, fail_on, "2026-01-01T00:00:00Z")
+    cases = ElementTree.fromstring(render_junit(document)).iter("testcase")
     assert [next((part.tag for part in case if part.tag != "system-out"), None) for case in cases] == marks
-    rows = render_table(found, summary).splitlines()[-4:]
+    rows = render_terminal(document).splitlines()[-5:-1]
     assert [row.split()[1] for row in rows] == ["bad", "unknown", "odd", "good"]
 
 

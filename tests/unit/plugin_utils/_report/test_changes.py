@@ -11,13 +11,10 @@ import pytest
 import yaml
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.taints import parse_taints
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.earlier import read_earlier
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.junit import render_junit
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.audit import TaintPolicy
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.report import compared
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.page import render_page
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.table import render_table
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
-from support.sample_fleet import POLICY, drill, entry, facts, node, report
+from support.sample_fleet import POLICY, drill, entry, facts, node, render_junit, render_page, render_table, report
 
 ROOT = Path(__file__).resolve().parents[4]
 MEMORY = "memory.available"
@@ -63,13 +60,13 @@ def test_use_and_the_figures_in_a_finding_are_no_change(opened):
     result = compared(now, opened(earlier))
 
     assert (listed(result), result["summary"]["changes"]) == ([], 0)
-    assert render_table(result).endswith("No change since the audit of 2026-01-01T00:00:00Z")
+    assert render_table(result).endswith("No change since the audit of 2026-01-01T00:00:00Z.")
 
 
 def test_a_change_on_many_nodes_is_one_row(opened):
     result = compared(audit("abc", facts(dropin=RAISED), RAISED), opened(audit("abc")))
 
-    rows = [re.split(" {2,}", line) for line in render_table(result).splitlines()[-3:]]
+    rows = [re.split(" {2,}", line) for line in render_table(result).split("\n\n")[-2].splitlines()[1:]]
     assert rows == [
         [f"evictionHard[{MEMORY}]", "1Gi", "2Gi", "a, b and 1 more"],
         [f"policy hard[{MEMORY}]", "1Gi", "2Gi", "a, b and 1 more"],

@@ -3,13 +3,15 @@
 import json
 
 import pytest
+from ansible_collections.headroom.eviction.plugins.plugin_utils._document.files import render_files
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s import parallel
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.task import Task
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.build import ReportOptions, deliver, make_report
+from ansible_collections.headroom.eviction.plugins.plugin_utils._report.build import ReportOptions, make_report
+from ansible_collections.headroom.eviction.plugins.plugin_utils._report.document import document_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.audit import Subject
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.masking import hide
 from support import objects
-from support.sample_fleet import POLICY, facts, scripted_cluster
+from support.sample_fleet import POLICY, facts, render_table, scripted_cluster
 from support.scripted_server import SILENCE
 
 FORBIDDEN = 403, {"kind": "Status", "code": 403, "reason": "Forbidden", "message": "forbidden"}
@@ -81,15 +83,17 @@ def test_a_host_read_without_the_api_is_not_clean(server, access):
     assert (report["coverage"]["cluster_nodes"], report["coverage"]["host_only"]["nodes"]) == (None, ["a"])
 
 
-def test_no_secret_reaches_the_table_the_files_or_the_summary(server, access, tmp_path):
+def test_no_secret_reaches_the_table_the_files_or_the_summary(server, access):
     hide("a-become-password")
     server.script = scripted_cluster(["a"], {"a": {"configz": (400, "<p>You sent Bearer secret-token</p>")}})
-    shown = []
 
     report = audit(access, ["a"], info={"failed": True, "msg": "sudo refused a-become-password"})
-    result = deliver(report, str(tmp_path / "out"), shown.append)
 
-    for text in (*shown, json.dumps(result), *(path.read_text() for path in (tmp_path / "out").iterdir())):
+    for text in (
+        render_table(report),
+        json.dumps(report),
+        *(it.text for it in render_files(document_of(report)).values()),
+    ):
         assert "sudo refused" in text
         assert "secret-token" not in text
         assert "a-become-password" not in text

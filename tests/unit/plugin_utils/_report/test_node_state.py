@@ -5,13 +5,10 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model import taints
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.junit import render_junit
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model import findings
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report.model.audit import TaintPolicy
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.page import render_page
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.table import render_table
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
-from support.sample_fleet import POLICY, entry, facts, node, report
+from support.sample_fleet import POLICY, entry, facts, node, render_junit, render_page, render_table, report
 
 UTILS = Path(__file__).resolve().parents[4] / "plugins/plugin_utils"
 
@@ -43,7 +40,7 @@ def test_pressure_is_an_error_that_says_why_it_holds_and_when_it_ends(condition,
     judged = entry("a", known, POLICY, state=node("a", condition))
     assert judged["status"] == "error"
     assert [each for each in words if each not in messages(judged)["under_pressure"]] == []
-    assert condition in render_table(report([judged])).splitlines()[-1]
+    assert condition in render_table(report([judged])).partition("RESTART  STATE")[2].splitlines()[1]
 
 
 def test_a_disk_short_of_its_minimum_reclaim_that_has_not_fired_is_clean():
@@ -91,7 +88,7 @@ def test_every_form_names_the_cluster_and_what_was_not_seen():
     for render in (render_table, render_page, render_junit):
         for words in (
             "https://10.0.0.1:6443 (context production, user auditor)",
-            "covers 2 of its 4 Nodes. No host was chosen for c, d.",
+            "4 Nodes. It leaves out c, d.",
             "could not be read on 1 node: b.",
             "No policy was given for 1 node",
             "passes with errors on 1 node",

@@ -8,12 +8,10 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.files import write_files
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.junit import render_junit
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.page import render_page
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.table import render_table
+from ansible_collections.headroom.eviction.plugins.plugin_utils._document.files import render_files, write_files
+from ansible_collections.headroom.eviction.plugins.plugin_utils._report.document import document_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
-from support.sample_fleet import GI, POLICY, drill, entry, facts, fleet, report
+from support.sample_fleet import GI, POLICY, drill, entry, facts, fleet, render_junit, render_page, render_table, report
 
 MEMORY = "memory.available"
 
@@ -102,7 +100,7 @@ def test_memory_left_is_the_lesser_of_the_nodes_and_the_pods():
     known = facts()
     known["headroom"]["allocatableMemory.available"] = {"available": 10 * GI, "capacity": 27 * GI}
 
-    row = render_table(report([entry("a", known, {})])).splitlines()[-1]
+    (row,) = (line for line in render_table(report([entry("a", known, {})])).splitlines() if line.startswith("a "))
 
     assert row.split()[3] == "9Gi"
 
@@ -142,6 +140,16 @@ def test_only_drills_decide_a_drill_report_and_one_must_have_run():
     assert not report([], [drill(), {"failed": True, "msg": "Unknown option."}])["summary"]["passed"]
 
 
+def test_a_node_is_not_ok_under_its_failed_drill():
+    result = report(fleet(2), [drill(), drill("worker-001", passed=False, code="not_evicted", msg="It stayed.")])
+
+    assert [(node["name"], node["status"]) for node in result["nodes"]] == [
+        ("worker-001", "error"),
+        ("worker-000", "ok"),
+    ]
+    assert "It stayed." in render_page(result).partition('id="row-worker-001"')[2].partition("worker-000")[0]
+
+
 def test_junit_of_drills():
     drills = [
         drill(),
@@ -168,15 +176,15 @@ def test_junit_of_an_audit(fail_on, failures):
 def test_500_nodes_stay_short_with_the_faulty_ones_first():
     result = report(fleet(500), fail_on="error")
     table, page = render_table(result), render_page(result)
-    rows = [attributes for _tag, attributes in Page(page).elements if "data-find" in attributes]
+    rows = [attributes for _tag, attributes in Page(page).elements if attributes.get("id", "").startswith("row-")]
 
     assert result["summary"]["findings"] == {"drift": 10, "defaults_lost": 10}
     assert len(json.dumps(result["summary"])) < 4000
     assert len(table.splitlines()) < 90
     assert "worker-457" in table
-    assert [row["id"] for row in rows[:2]] == ["node-worker-007", "node-worker-057"]
-    assert (len(rows), sum("open" in row for row in rows)) == (500, 0)
-    assert page.index("<h2>Findings") < page.index("<h2>Nodes")
+    assert [row["id"] for row in rows[:2]] == ["row-worker-007", "row-worker-057"]
+    assert (len(rows), "<details open" in page) == (500, False)
+    assert page.index("<h2>Pools") < page.index("<h2>Findings") < page.index("<h2>Nodes")
 
 
 def test_bars_are_drawn_to_scale():
@@ -186,7 +194,11 @@ def test_bars_are_drawn_to_scale():
         if "style" in attributes:
             first.setdefault(attributes.get("class"), attributes["style"])
 
-    assert (first["used"], first["soft"], first["hard"]) == ("width:75.0%", "left:90.6%", "left:96.9%")
+    assert [first["blue"], first["amber mark"], first["red mark"]] == [
+        "left:0.0%;width:75.0%",
+        "left:90.6%",
+        "left:96.9%",
+    ]
 
 
 def test_names_and_messages_stay_text_in_every_form():
@@ -218,7 +230,7 @@ def test_the_page_loads_nothing_and_its_policy_admits_its_script():
 def test_files_are_written_whole_with_a_format_version(tmp_path):
     result = report(fleet(2))
 
-    paths = write_files(result, tmp_path / "new")
+    paths = write_files(render_files(document_of(result)), tmp_path / "new")
 
     assert sorted(path.name for path in (tmp_path / "new").iterdir()) == ["audit.html", "audit.json", "audit.xml"]
     assert json.loads((tmp_path / paths["json"]).read_text()) == {**result, "format": 1}
@@ -228,5 +240,5 @@ def test_a_directory_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "file").touch()
 
     with pytest.raises(EvictionError, match=str(tmp_path / "file")) as refusal:
-        write_files(report(fleet(1)), tmp_path / "file")
+        write_files(render_files(document_of(report(fleet(1)))), tmp_path / "file")
     assert refusal.value.code == "report_not_written"

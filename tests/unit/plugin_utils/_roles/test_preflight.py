@@ -6,8 +6,9 @@ from ansible.template import Templar
 from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.names import RUN_VARIABLES, role_variables
 from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.variables import HostVariables
 from ansible_collections.headroom.eviction.plugins.plugin_utils._roles.patterns import check_pattern
-from ansible_collections.headroom.eviction.plugins.plugin_utils._roles.preflight import ROLES, check_run, is_selected
+from ansible_collections.headroom.eviction.plugins.plugin_utils._roles.preflight import check_run, is_selected, roles_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
+from support.public_names import playbooks
 
 GROUPS = {"all": ["w1", "w2", "cp"], "ungrouped": [], "workers": ["w1", "w2"], "control_plane": ["cp"], "gpu": []}
 POLICY = {"kubelet_hard": "memory.available<1Gi"}
@@ -53,7 +54,7 @@ def refusal(code, **given):
     return caught.value.message
 
 
-@pytest.mark.parametrize("playbook", ROLES)
+@pytest.mark.parametrize("playbook", playbooks())
 @pytest.mark.parametrize(
     "pattern",
     [
@@ -132,9 +133,9 @@ def test_a_slice_that_holds_only_hosts_without_a_policy_passes_with_a_warning():
     refusal("no_policy", **slice_, extra={"eviction_hosts": "workers"})
 
 
-@pytest.mark.parametrize("playbook", ROLES)
+@pytest.mark.parametrize("playbook", playbooks())
 def test_a_dropped_or_swapped_letter_in_any_variable_stops_the_run(playbook):
-    ours = [*RUN_VARIABLES, *(name for role in ROLES[playbook] for name in role_variables(role))]
+    ours = [*RUN_VARIABLES, *(name for role in roles_of(playbook) for name in role_variables(role))]
     typos = {typo: name for name in ours for typo in (name[:-1], name[1] + name[0] + name[2:])}
     message = refusal("unknown_variable", playbook=playbook, extra={**POLICY, **dict.fromkeys(typos, "x")})
     assert [
@@ -144,7 +145,7 @@ def test_a_dropped_or_swapped_letter_in_any_variable_stops_the_run(playbook):
     ] == []
 
 
-@pytest.mark.parametrize("playbook", ROLES)
+@pytest.mark.parametrize("playbook", playbooks())
 def test_kubesprays_inventory_trips_nothing(playbook):
     assert check(playbook, {**POLICY, **KUBESPRAY}, {"eviction_hosts": "workers"}) == []
 

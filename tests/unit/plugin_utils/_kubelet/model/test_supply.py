@@ -15,11 +15,9 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.s
     PID,
 )
 from ansible_collections.headroom.eviction.plugins.plugin_utils._report import words
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.page import render_page
-from ansible_collections.headroom.eviction.plugins.plugin_utils._report.table import render_table
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.quantity import whole_units
 from support.objects import container, pod
-from support.sample_fleet import entry, report
+from support.sample_fleet import entry, render_page, render_table, report
 
 MI, GI = 2**20, 2**30
 HOST = {"kernel_memory": {"unreclaimable": 40 * MI, "min_free": 66 * MI, "active_cache": 38 * MI}}

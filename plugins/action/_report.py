@@ -98,6 +98,7 @@ class ActionModule(WithoutConnection, RoleAction):
         except EvictionError as error:
             out.fail(error)
             return {"failure": None}
+        out.outcomes = {each.name: out.outcomes[each.name] for each in out.hosts if each.name in out.outcomes}
         if not out.document:  # For the reports that are no Document yet.
             headline, notes = out.lines[0].rstrip("."), [*out.notes, *out.lines[1:]]
             out.document = Document(out.name, headline, (), notes, str(out.task.used), summary=result["summary"])

@@ -24,6 +24,7 @@ RUN_VARIABLES = (
     "eviction_accept",
     "eviction_cluster",
     "eviction_report_host",
+    "eviction_prometheus",
     "eviction_foreign",
     "verify_batch_size",
     "eviction_policy",

@@ -31,7 +31,7 @@ from .reporting import Reporting, ReportingRole
 HOST_SECONDS = 120
 #: The share of the audit's time that is kept for reading through the API what the hosts did not give.
 API_SHARE = 0.25
-#: By name, what writes each further file of the report directory.
+#: By name, what writes each further file of the report directory, for other programs to watch.
 MORE_FILES: dict[str, Callable[[Report], str]] = {}
 
 
@@ -74,7 +74,7 @@ def report(out: Reporting) -> dict[str, Any]:
         out.task.limit(options.seconds * API_SHARE)
         subjects = with_koordlet(out.task, subjects, out.hosts)
     made = make_report(out.task, options, subjects)
-    files = [File(name, render(made)) for name, render in MORE_FILES.items()]
+    files = [File(name, render(made), is_watched=True) for name, render in MORE_FILES.items()]
     result = out.publish(document_of(made, out.is_narrowed)._replace(files=files))
     summary, infos = made["summary"], {each.host: each.info for each in subjects}
     for name in {each.name for each in out.hosts} - infos.keys():

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -77,7 +78,7 @@ class Reporting:
     #: What kept the report from being made or delivered.
     error: Failure | None = None
     document: Document | None = None
-    files: Mapping[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
 
     @property
     def directory(self) -> Path | None:
@@ -111,8 +112,8 @@ class Reporting:
         unmade = Document(self.name, "no report was made", notes=self.notes, cluster=str(self.task.used or ""))
         lines = [*reason_lines(self.outcomes, words or {}), *more]
         lines += [f"  {self.error['code']}: {self.error['msg']}"] if self.error else []
-        if paths := [*self.files.values()]:
-            place = f"{self.report_host}:" * bool(self.report_host) + posixpath.dirname(paths[0])
+        for folder, paths in groupby(self.files.values(), posixpath.dirname):
+            place = f"{self.report_host}:{folder}" if self.report_host else folder
             lines.append(f"  Files in {place}: {', '.join(map(posixpath.basename, paths))}")
         return printable("\n".join([render_terminal(self.document or unmade), *lines]))
 
@@ -128,10 +129,10 @@ class Reporting:
                 return
             # The jobs of AWX, and the slices of one, must not overwrite each other's files.
             job = self.host.get("awx_job_id") or self.host.get("tower_job_id")
-            directory = posixpath.join(directory or DEFAULT_REMOTE_DIRECTORY, f"job-{job}" if job else "", "")
-            for file in files.values():
-                self.copy(file, directory)
-            self.files = {key: directory + file.name for key, file in files.items()}
+            for key, file in files.items():
+                own = f"job-{job}" if job and not file.is_watched else ""
+                self.copy(file, folder := posixpath.join(directory or DEFAULT_REMOTE_DIRECTORY, own, ""))
+                self.files[key] = folder + file.name
         except EvictionError as error:
             self.fail(error)
 

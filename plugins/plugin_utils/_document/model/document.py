@@ -136,11 +136,14 @@ class Case(NamedTuple):
 
 
 class File(NamedTuple):
-    """A further file. Where it `may_be_edited`, one that it replaces on eviction_report_host is backed up."""
+    """A file of the report directory."""
 
     name: str
     text: str
+    #: If so, the file that it replaces on eviction_report_host is backed up.
     may_be_edited: bool = False
+    #: If so, a program watches its path, and an AWX job does not put it into a folder of its own.
+    is_watched: bool = False
 
 
 class Document(NamedTuple):

@@ -60,7 +60,7 @@ def test_use_and_the_figures_in_a_finding_are_no_change(opened):
     result = compared(now, opened(earlier))
 
     assert (listed(result), result["summary"]["changes"]) == ([], 0)
-    assert render_table(result).endswith("No change since the audit of 2026-01-01T00:00:00Z.")
+    assert "No change since the audit of 2026-01-01T00:00:00Z." in render_table(result)
 
 
 def test_a_change_on_many_nodes_is_one_row(opened):

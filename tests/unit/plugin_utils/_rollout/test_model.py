@@ -77,5 +77,5 @@ def test_a_fleet_with_a_reason_a_host_is_summed_up_in_a_few_lines():
     }
     lines = summary_lines("Title", {**outcomes, "a": {"state": "changed", "done": ["kubelet"]}}, check_mode=True)
     assert lines[0] == "Title: 1 would change, 0 unchanged, 500 refused, 0 not reached."
-    assert (len(lines), max(map(len, lines)) < 450, lines[1][-7:]) == (8, True, "remedy)")
+    assert (len(lines), lines[1]) == (8, f"  refused: w0 (code: {outcomes['w0']['msg']})")
     assert "and 487 more" in lines[-2]

@@ -11,6 +11,8 @@
       lab_dir: "{{ lookup('ansible.builtin.env', 'LAB_DIR') or playbook_dir ~ '/../../.lab' }}"
       lab_engine: "{{ lookup('ansible.builtin.env', 'LAB_ENGINE') or 'auto' }}"
       lab_image_source: "{{ lookup('ansible.builtin.env', 'LAB_IMAGE_SOURCE') or 'auto' }}"
+      lab_image: "{{ lookup('ansible.builtin.env', 'LAB_IMAGE') }}"
+      lab_debian_release: "{{ lookup('ansible.builtin.env', 'LAB_DEBIAN_RELEASE') or 12 }}"
       lab_kubernetes_version: "{{ lookup('ansible.builtin.env', 'LAB_KUBERNETES_VERSION') or '1.34.3' }}"
       lab_workers: "{{ lookup('ansible.builtin.env', 'LAB_WORKERS') or 2 }}"
       lab_machines: "{{ lookup('ansible.builtin.env', 'LAB_MACHINES') or 0 }}"

@@ -14,6 +14,7 @@ lab_machine_kvm: false
 lab_engine: auto
 lab_image_source: auto
 lab_image: ""
+lab_debian_release: 12
 lab_cache_dir: "{{ lookup('ansible.builtin.env', 'XDG_CACHE_HOME') or '~/.cache' | expanduser }}/headroom-eviction"
 lab_install_packages: true
 lab_kind_mirror: https://github.com/kubernetes-sigs/kind/releases/download

@@ -5,6 +5,8 @@ argument_specs:
     description:
       - Run it on C(localhost). It writes a kubeconfig, an inventory and a file C(env) to source into O(lab_dir).
       - It never touches your own kubeconfig, nor a cluster that it did not create.
+      - It adds Python to a node image that lacks it, once, in a derived image that the engine keeps.
+      - With C(--skip-tags lab_cluster), it only prepares the tools and the node image.
     options:
       lab_state:
         description: Whether the cluster should exist.
@@ -29,7 +31,7 @@ argument_specs:
         description:
           - Number of QEMU machines that join the cluster as further workers, in the inventory group C(machines).
           - Each has its own kernel, cgroup v2, an image disk, SSH with sudo, and the kubelet's default thresholds.
-          - They need the image source V(packages). The number may change while the lab is up.
+          - They need the image source V(packages) and Debian 12. The number may change while the lab is up.
         type: int
         default: 0
       lab_machine_cpus:
@@ -57,22 +59,33 @@ argument_specs:
         type: bool
         default: false
       lab_engine:
-        description: The container engine. V(auto) takes Podman if installed, then a running Docker, and else installs Podman.
+        description:
+          - The container engine. V(auto) takes Docker if this user can use it, and else Podman, which it installs if need be.
+          - For root, it prefers a Podman that is installed. A lab that is up keeps its engine.
         type: str
         choices: [auto, podman, docker]
         default: auto
       lab_image_source:
         description:
-          - V(official) pulls a pinned C(kindest/node) image.
+          - V(official) pulls the C(kindest/node) image of O(lab_kubernetes_version), by its digest if the role pins one.
           - V(packages) builds the node image from Debian and conda-forge packages, and needs no image registry.
-          - V(auto) builds where it can (root on x86_64 with APT and micromamba), and otherwise pulls.
+          - V(auto) builds where it can (root on x86_64 with APT and micromamba, and a version that has packages), and otherwise pulls.
         type: str
         choices: [auto, official, packages]
         default: auto
       lab_image:
-        description: With V(official), an image to use instead of the pinned one, such as a mirror's copy.
+        description:
+          - Any node image by name, such as a mirror's copy. It takes the place of O(lab_image_source).
+          - If its tag starts with a version, as in C(kindest/node:v1.36.1), that takes the place of O(lab_kubernetes_version).
         type: str
         default: ""
+      lab_debian_release:
+        description:
+          - The release of Debian from which V(packages) builds the node image.
+          - With V(13) it has neither Python nor D-Bus, like the official images since kind 0.32.
+        type: int
+        choices: [12, 13]
+        default: 12
       lab_cache_dir:
         description: Folder for downloaded tools. Defaults to C(headroom-eviction) in your cache folder.
         type: path
@@ -81,10 +94,10 @@ argument_specs:
         type: bool
         default: true
       lab_kind_mirror:
-        description: Where kind's releases and their checksums are, for a host that has neither kind nor micromamba.
+        description: Where kind's releases and their checksums are, for a host whose kind is missing or too old for the image.
         type: str
         default: https://github.com/kubernetes-sigs/kind/releases/download
       lab_kubectl_mirror:
-        description: Where kubectl's releases and their checksums are, for a host that has neither kubectl nor micromamba.
+        description: Where kubectl's releases and their checksums are, for a host that has no kubectl.
         type: str
         default: https://dl.k8s.io/release

@@ -43,7 +43,7 @@
 
     - name: Run kind (about 40 s)
       ansible.builtin.command:
-        argv: ["{{ _lab_dir }}/bin/kind", create, cluster, --name, "{{ lab_name }}", --image, "{{ _lab_image }}", --retain, --config, "-"]
+        argv: ["{{ _lab_dir }}/bin/kind", create, cluster, --name, "{{ lab_name }}", --image, "{{ _lab_node_image }}", --retain, --config, "-"]
         stdin: "{{ lookup('ansible.builtin.template', 'kind.yml.j2') }}"
       changed_when: true
 
@@ -63,7 +63,7 @@
       ansible.builtin.command:
         argv: ["{{ _lab_engine }}", exec, "{{ item }}", crictl, pull, "{{ _lab_probe_image }}"]
       loop: "{{ [lab_name ~ '-control-plane'] + _lab_workers }}"
-      when: not _lab_builds
+      when: not _lab_from_packages
       changed_when: true
   rescue:
     - name: Keep the logs, then remove the broken cluster

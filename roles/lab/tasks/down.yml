@@ -15,4 +15,4 @@
   ansible.builtin.file:
     path: "{{ _lab_dir }}/{{ item }}"
     state: absent
-  loop: [env, kubeconfig, inventory.yml, lab.json]
+  loop: [env, kubeconfig, inventory.yml, lab.json, "{{ _lab_collection_link }}"]

@@ -5,18 +5,22 @@
 
 - name: Look for tools
   ansible.builtin.shell: |
-    for tool in apt-get micromamba kind kubectl podman runc mmdebstrap ip iptables qemu-system-x86_64 qemu-img mke2fs ssh; do
+    for tool in apt-get micromamba kubectl podman runc mmdebstrap ip iptables qemu-system-x86_64 qemu-img mke2fs ssh; do
       if command -v "$tool" >/dev/null; then echo "$tool"; fi
     done
-    if command -v docker >/dev/null && timeout 20 docker info >/dev/null 2>&1; then echo docker; fi
+    if command -v kind >/dev/null; then kind version; fi
+    if command -v docker >/dev/null && timeout 20 docker info >/dev/null 2>&1; then echo docker; docker --version; fi
   register: _lab_search
   changed_when: false
 
+# Rootless Podman can run kind only on a host that is set up for it. Podman may also answer to the name docker.
 - name: Choose the engine
   ansible.builtin.set_fact:
     _lab_tools: "{{ _lab_search.stdout_lines }}"
-    _lab_engine: >-
-      {{ lab_engine if lab_engine != 'auto' else ['podman', 'docker'] | select('in', _lab_search.stdout_lines) | first | default('podman') }}
+    _lab_engine: "{{ lab_engine if lab_engine != 'auto' else _lab_record.environment.KIND_EXPERIMENTAL_PROVIDER | default(_lab_best) }}"
+  vars:
+    _lab_best: >-
+      {{ 'docker' if 'Docker version' in _lab_search.stdout and not (_lab_root and 'podman' in _lab_search.stdout_lines) else 'podman' }}
 
 - name: Check that the lab can run here
   ansible.builtin.fail:
@@ -37,14 +41,14 @@
           With an image registry, set lab_image_source to official.
       - holds: "{{ not _lab_builds or _lab_version in _lab_package_versions }}"
         otherwise: "There are no packages of Kubernetes {{ _lab_version }}; choose from {{ _lab_package_versions | join(', ') }}."
-      - holds: "{{ _lab_builds or lab_image != '' or _lab_version in _lab_official_images }}"
-        otherwise: >-
-          No official image of Kubernetes {{ _lab_version }} is pinned; choose from
-          {{ _lab_official_images | join(', ') }}, or set lab_image.
-      - holds: "{{ lab_machines | int == 0 or (lab_machines | int > 0 and _lab_builds) }}"
+      - holds: "{{ _lab_version is match('[0-9]+[.][0-9]+[.][0-9]+(-[a-z0-9.]+)?$') }}"
+        otherwise: "lab_kubernetes_version is a whole version, such as {{ _lab_official_images | list | last }}, and not {{ _lab_version }}."
+      - holds: "{{ lab_image is match('([A-Za-z0-9][A-Za-z0-9_.:/@-]*)?$') }}"
+        otherwise: "lab_image is the name of an image, such as kindest/node:v1.36.1, and not '{{ lab_image }}'."
+      - holds: "{{ lab_machines | int == 0 or (lab_machines | int > 0 and _lab_builds and lab_debian_release | int == 12) }}"
         otherwise: >-
           lab_machines is 0 or more. Machines are made from the built node image, which needs root on x86_64, apt-get,
-          micromamba, and lab_image_source auto or packages.
+          micromamba, lab_image_source auto or packages, and lab_debian_release 12.
       - holds: >-
           {{ _lab_machine_shape.cpus >= 1 and _lab_machine_shape.memory - _lab_machine_shape.huge_pages >= 512 * 2 ** 20
              and _lab_machine_shape.image_disk >= 64 * 2 ** 20 }}
@@ -83,9 +87,10 @@
 
 - name: Create the lab's folder
   ansible.builtin.file:
-    path: "{{ _lab_dir }}/bin"
+    path: "{{ item }}"
     state: directory
     mode: "0755"
+  loop: ["{{ _lab_dir }}/bin", "{{ _lab_dir }}/{{ _lab_collection_link | dirname }}"]
 
 - name: Fit Podman to a host without systemd
   when: _lab_tunes_podman

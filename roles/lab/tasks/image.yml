@@ -11,12 +11,13 @@
     _lab_rootfs: "{{ _lab_build.path }}/rootfs"
   block:
     # With no mirror given, mmdebstrap takes Debian's default; a Debian host's own mirror comes first.
-    - name: Install Debian 12 as the node's root filesystem (about a minute)
+    - name: Install Debian as the node's root filesystem (about 20 s)
       ansible.builtin.shell: |
         set -o pipefail
         mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
         mmdebstrap --variant=minbase --include={{ _lab_node_packages | join(',') | quote }} \
-          bookworm {{ _lab_rootfs | quote }} ${mirror:+"$mirror"} >{{ (_lab_dir ~ '/image.log') | quote }} 2>&1 ||
+          --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/locale/*' \
+          {{ _lab_debian.suite }} {{ _lab_rootfs | quote }} ${mirror:+"$mirror"} >{{ (_lab_dir ~ '/image.log') | quote }} 2>&1 ||
           { tail -n 20 {{ (_lab_dir ~ '/image.log') | quote }} >&2; exit 1; }
       args:
         executable: /bin/bash

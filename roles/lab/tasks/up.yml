@@ -18,12 +18,25 @@
       ansible.builtin.include_tasks: image.yml
       when: _lab_builds and _lab_image not in _lab_images.stdout_lines
 
+    - name: See that the nodes will have Python
+      ansible.builtin.import_tasks: python.yml
+
     - name: Create the cluster
       ansible.builtin.import_tasks: cluster.yml
+      tags: lab_cluster
 
     - name: Bring the machines to their number
       ansible.builtin.include_tasks: machines.yml
       when: _lab_machines | length > 0 or (_lab_dir ~ '/machines') is directory
+      tags: lab_cluster
+
+- name: Link the collection, so that tests can import its pytest plugin
+  ansible.builtin.file:
+    src: "{{ role_path | dirname | dirname | realpath }}"
+    dest: "{{ _lab_dir }}/{{ _lab_collection_link }}"
+    state: link
+    follow: false
+  tags: lab_cluster
 
 - name: Write the inventory and the file to source
   ansible.builtin.template:
@@ -31,3 +44,4 @@
     dest: "{{ _lab_dir }}/{{ item }}"
     mode: "0644"
   loop: [inventory.yml, env]
+  tags: lab_cluster

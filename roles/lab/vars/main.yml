@@ -1,23 +1,42 @@
 ---
 _lab_dir: "{{ lab_dir | expanduser | realpath }}"
-_lab_version: "{{ lab_kubernetes_version | string | regex_replace('^v', '') }}"
-_lab_kind_version: 0.31.0
+_lab_collection_link: lib/ansible_collections/headroom/eviction
+_lab_version: >-
+  {{ lab_image | regex_findall(':v([0-9]+[.][0-9]+[.][0-9]+)[^/]*$') | first
+     | default(lab_kubernetes_version | string | regex_replace('^v', '')) }}
 _lab_etcd_version: 3.4.16
+_lab_package_kind_version: 0.31.0
 _lab_package_versions: [1.29.4, 1.30.3, 1.31.4, 1.32.3, 1.33.4, 1.34.3]
+# Each with the release of kind that made it. An older kind may not be able to start it, or to load images into it.
 _lab_official_images:
-  1.33.7: kindest/node:v1.33.7@sha256:d26ef333bdb2cbe9862a0f7c3803ecc7b4303d8cea8e814b481b09949d353040
-  1.34.3: kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48
-  1.35.0: kindest/node:v1.35.0@sha256:452d707d4862f52530247495d180205e029056831160e22870e37e3f6c1ac31f
+  1.33.7: {kind: 0.31.0, sha256: d26ef333bdb2cbe9862a0f7c3803ecc7b4303d8cea8e814b481b09949d353040}
+  1.33.12: {kind: 0.32.0, sha256: 3f5c8443c620245e4d355cfe09e96a91ead32ceaa569d3f1ca9edf0cb2fe2ff4}
+  1.34.3: {kind: 0.31.0, sha256: 08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48}
+  1.34.11: {kind: 0.33.0, sha256: 44e222ee2132dab25ff87301682f89eb82c7880ea3a1bf543bfe9708fd08d67d}
+  1.35.0: {kind: 0.31.0, sha256: 452d707d4862f52530247495d180205e029056831160e22870e37e3f6c1ac31f}
+  1.35.8: {kind: 0.33.0, sha256: 07b2536e30b803ed61d1677a79df6115f798ce64c80f9e22f6ed45afd09323c0}
+  1.36.4: {kind: 0.33.0, sha256: 099e049362a1526b2db71494e1947aae99bd16290d7c895f2b7ea312e3cbfaed}
+  1.37.0: {kind: 0.33.0, sha256: a1ed56cfb0e7b93589bdf97c8cd566405a265939e3620fc4f5de89adff580ae5}
+_lab_pin: "{{ _lab_official_images.get(_lab_version, {}) }}"
+_lab_official_image: "kindest/node:v{{ _lab_version }}{{ '@sha256:' ~ _lab_pin.sha256 if _lab_pin else '' }}"
+_lab_kind_version: "{{ _lab_package_kind_version if _lab_from_packages else _lab_pin.kind | default('0.33.0') }}"
 
 _lab_root: "{{ ansible_facts['effective_user_id'] == 0 }}"
 _lab_can_build: >-
   {{ _lab_root and ansible_facts['architecture'] == 'x86_64' and 'apt-get' in _lab_tools and 'micromamba' in _lab_tools }}
-_lab_builds: "{{ lab_image_source == 'packages' or (lab_image_source == 'auto' and not lab_image and _lab_can_build) }}"
+_lab_builds: >-
+  {{ not lab_image and (lab_image_source == 'packages'
+                        or (lab_image_source == 'auto' and _lab_can_build and _lab_version in _lab_package_versions)) }}
+# Also when it was built earlier or elsewhere, and is now given by name.
+_lab_from_packages: "{{ _lab_builds or '/headroom-lab/node:' in lab_image }}"
 _lab_conda_dir: >-
   {{ lab_cache_dir | expanduser }}/{{ 'node' if _lab_builds else 'client' }}-{{ _lab_version }}-kind-{{ _lab_kind_version }}
 
-_lab_absent_clients: "{{ ['kind', 'kubectl'] | reject('in', _lab_tools) }}"
-_lab_uses_conda: "{{ _lab_builds or (_lab_absent_clients | length > 0 and 'micromamba' in _lab_tools) }}"
+_lab_host_kind_version: "{{ _lab_tools | join(' ') | regex_findall('kind v([0-9.]+)') | first | default('0') }}"
+_lab_absent_clients: >-
+  {{ (['kind'] if _lab_host_kind_version is version(_lab_kind_version, '<') else []) + ['kubectl'] | reject('in', _lab_tools) | list }}
+_lab_uses_conda: >-
+  {{ _lab_builds or (_lab_absent_clients | length > 0 and 'micromamba' in _lab_tools and _lab_kind_version == _lab_package_kind_version) }}
 _lab_os: "{{ ansible_facts['system'] | lower }}"
 _lab_architecture: "{{ ansible_facts['architecture'] | replace('x86_64', 'amd64') | replace('aarch64', 'arm64') }}"
 _lab_release_dir: "{{ lab_cache_dir | expanduser }}/releases-{{ _lab_version }}-kind-{{ _lab_kind_version }}-{{ _lab_architecture }}"
@@ -32,7 +51,11 @@ _lab_releases:
 # The built image is named after everything that goes into it, so a changed input builds a new one.
 _lab_repository: localhost/headroom-lab
 _lab_pause_image: "{{ _lab_repository }}/pause:3.10"
-_lab_node_packages:
+# Like kind's own images on these releases, 12 has Python and 13 has neither Python nor D-Bus.
+_lab_debian: "{{ {12: {'suite': 'bookworm', 'without': []}, 13: {'suite': 'trixie', 'without': _lab_python_packages + ['dbus']}}[lab_debian_release | int] }}"
+_lab_python_packages: [libpython3-stdlib, python3-minimal]
+_lab_node_packages: "{{ _lab_all_node_packages | reject('in', _lab_debian.without) | list }}"
+_lab_all_node_packages:
   - busybox-static
   - conntrack
   - containerd
@@ -65,8 +88,11 @@ _lab_image_inputs:
   - "{{ lookup('ansible.builtin.file', 'assemble_node.py') }}"
 _lab_image: >-
   {{ _lab_repository ~ '/node:v' ~ _lab_version ~ '-' ~ (_lab_image_inputs | to_json | hash('sha256'))[:12]
-     if _lab_builds else lab_image or _lab_official_images[_lab_version] }}
-_lab_probe_image: "{{ _lab_pause_image if _lab_builds else 'busybox:1.37.0' }}"
+     if _lab_builds else lab_image or _lab_official_image }}
+# As kind spells it for Podman, which assumes no registry and may refuse a tag beside a digest.
+_lab_image_reference: >-
+  {{ ('' if _lab_image is match('(localhost|[^/]*[.:][^/]*)/') else 'docker.io/') ~ _lab_image | regex_replace(':[^:/]+@', '@') }}
+_lab_probe_image: "{{ _lab_pause_image if _lab_from_packages else 'busybox:1.37.0' }}"
 
 _lab_workers: >-
   {{ range(1, lab_workers | int + 1) | map('string') | map('regex_replace', '^1$', '') | map('regex_replace', '^', lab_name ~ '-worker') }}

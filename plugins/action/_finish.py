@@ -12,6 +12,7 @@ from ..plugin_utils._roles.feature_action import FeatureAction, combined
 from ..plugin_utils._roles.patterns import NOTHING_DONE, is_narrowed
 from ..plugin_utils._rollout import engine
 from ..plugin_utils._rollout.drilling import drill_results
+from ..plugin_utils._rollout.model import diffs
 from ..plugin_utils._rollout.model.run import Failure, Outcomes, Run
 from ..plugin_utils._rollout.model.summary import cluster_lines, summary_lines
 from ..plugin_utils._values.errors import EvictionError
@@ -37,6 +38,8 @@ class ActionModule(WithoutConnection, FeatureAction):
             result |= {key: value for key, value in combined(features.results).items() if key in ("changed", "diff")}
         except EvictionError as error:
             failure = failure or {"code": error.code, "msg": error.message}
+        if kubelets := diffs.of_kubelets(task.params["outcomes"]):
+            result |= {"changed": True, "diff": [*kubelets, *result.get("diff", ())]}
         for outcome in outcomes.values() if failure else ():
             if outcome["state"] == "unchanged":
                 outcome.update({"state": "not reached", "note": "the run stopped first"})

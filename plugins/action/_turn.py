@@ -27,9 +27,10 @@ class ActionModule(FeatureAction):
             return {**halting, "outcomes": {}, "began": task.params["began"]}
         features = self.features(task, turn["job"]["playbook"])
         update = NodeUpdate(features, turn)
-        result, halted = self.told(features, update.take_back(back["before"]) if back else update.run()), False
+        outcome, halted = update.take_back(back["before"]) if back else update.run(), False
+        result = self.told(features, outcome, back.get("before"))
         if plan:
-            result["outcomes"], halted = close_batch(features, plan, {self.host.name: result["outcome"]})
+            result["outcomes"], halted = close_batch(features, plan, {self.host.name: outcome})
         # Only a change notifies the handler that ends the play, and no other change may.
         if not halted:
             self.notify_no_handler()

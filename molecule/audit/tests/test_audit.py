@@ -68,7 +68,7 @@ def test_sources_drift_and_a_pending_restart_are_found_and_nothing_is_touched(la
     assert values(nodes[worker])["enforceNodeAllocatable"]["source"] == "default"
 
     assert ElementTree.parse(tmp_path / "audit.xml").getroot().get("failures") == str(len(nodes))
-    assert f'id="node-{worker}"' in (tmp_path / "audit.html").read_text()
+    assert f'id="row-{worker}"' in (tmp_path / "audit.html").read_text()
     assert "evictionMaxPodGracePeriod is 0, but 77 is wanted" in run.output
     published = json.loads(run.output.partition("RUN: ")[2].splitlines()[0])["eviction_audit"]
     assert (published["passed"], published["findings"]["drift"]) == (False, len(nodes))
@@ -112,7 +112,7 @@ def test_hosts_that_cannot_be_read_stay_in_the_report_of_a_play_in_batches(lab, 
     assert codes(nodes["no-such-node"]) == {"host_unreadable", "node_unreadable"}
     assert "host_unreadable" in codes(nodes[broken]) - codes(nodes[healthy])
     assert_matches_cluster(lab, nodes[broken])
-    assert run.output.count("audit: 3 nodes") == 1
+    assert run.output.count("Summary of audit") == 1
 
 
 def test_an_unreachable_api_server_fails_the_audit_with_the_cause(play):

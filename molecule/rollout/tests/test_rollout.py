@@ -69,7 +69,7 @@ def test_each_import_changes_its_own_hosts_in_the_order_named(nodes, play):
     assert restarted == [second.name, first.name, second.name]
 
 
-def test_two_nodes_take_under_fifty_five_lines_that_end_in_what_was_covered(nodes, lab, play):
+def test_two_nodes_take_few_lines_and_no_remark_on_the_nodes_that_were_left_out(nodes, lab, play):
     policy = {
         "eviction_hosts": "workers",
         "kubelet_hard": "memory.available<170Mi",
@@ -80,11 +80,11 @@ def test_two_nodes_take_under_fifty_five_lines_that_end_in_what_was_covered(node
     run = play.playbook("headroom.eviction.configure", policy, env=defaults)
     assert run.ok, run.output
     assert [node.hard()["memory.available"] for node in nodes] == ["170Mi", "170Mi", "150Mi"]
-    assert len(run.output.splitlines()) < 55, run.output
-    counts, _changed, uncovered = run.results[-1]["summary"]
+    assert len(run.output.splitlines()) < 48, run.output
+    counts, _changed = run.results[-1]["summary"]
     assert lab.kubectl("config", "current-context").strip() in counts
     assert counts.endswith("2 changed, 0 unchanged, 0 refused, 0 not reached.")
-    assert lab.control_plane in uncovered
+    assert (lab.control_plane in run.output, "skipping" in run.output) == (False, False)
 
 
 def test_the_restart_limit_holds_across_runs_and_frees_itself_after_a_crash(kubelet, nodes, lab, namespace):

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import TypeVar
 
 from .._kubelet.model.fields import OPTIONS
 from .._kubelet.model.guards import GUARDS
-from .._policy.host import overruled, wanted_koordlet, wanted_kubelet, wanted_taints
+from .._node_inventory.model import pool_among
+from .._policy.host import has_policy, overruled, wanted_koordlet, wanted_kubelet, wanted_taints, writer_of
 from .._policy.kubespray import disagreements
 from .._policy.model.document import Policy, parse_policy
 from .._policy.model.koordlet import SETTINGS as KOORDLET_SETTINGS
@@ -17,6 +19,7 @@ from .._policy.variables import HostVariables
 from .._report.hosts import accepted_by
 from .._values import lenient
 from .._values.errors import EvictionError, Finding
+from .model.changes import HostRecord
 from .model.size import release_of, size_of
 from .model.verdicts import Case
 
@@ -56,6 +59,16 @@ def case_of(host: HostVariables) -> Case:
 @lru_cache
 def _size(written: str) -> dict[str, str]:
     return size_of(json.loads(written), "eviction_capacity")
+
+
+def record_of(host: HostVariables) -> HostRecord:
+    """The pool is the host's group `pool_*`, or else the smallest of its groups."""
+    groups, members = sorted(host.raw("group_names") or ()), host.raw("groups") or {}
+    pool = pool_among(groups) or min(groups, key=lambda name: len(members.get(name, ())), default="ungrouped")
+    by = None
+    with suppress(EvictionError):  # The verdict says what is wrong with the policy.
+        by = writer_of(host).by if has_policy(host) else None
+    return {"pool": str(pool), "by": by}
 
 
 def _allowed(host: HostVariables) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from .._values.collection import VERSION
-from .model.document import Document, Row, printable, text_of
+from .model.document import Document, Row, Table, printable, text_of
 
 _ASSETS = Path(__file__).parent
 
@@ -26,7 +26,7 @@ def render_page(document: Document) -> str:
     environment.filters.update(kind=lambda part: type(part).__name__, percent=_percent, searched=_searched)
     script, style = ((_ASSETS / name).read_text(encoding="utf-8") for name in ("page.js", "page.css"))
     sections = document.sections_for("html")
-    tables = (block.rows for section in sections for block in section.blocks if hasattr(block, "rows"))
+    tables = (block.rows for section in sections for block in section.blocks if isinstance(block, Table))
     page = environment.get_template("page.html.j2").render(
         document=document,
         sections=sections,

@@ -32,11 +32,13 @@ class Task:
     #: The codes of the warnings that the user has accepted.
     accepted: Collection[str] = ()
     writer: Writer = TASK
+    #: Whether a warning names its node. Ansible shows one that does not only once, under the first host that has it.
+    names_subject: bool = True
 
     def advise(self, finding: Finding, subject: str = "") -> None:
         """Warn of a finding, with the code by which it can be accepted."""
         if finding.code not in self.accepted:
-            self.warn(f"{subject}{': ' if subject else ''}{finding.message} [{finding.code}]")
+            self.warn(f"{subject}: " * bool(subject and self.names_subject) + f"{finding.message} [{finding.code}]")
 
     @cached_property
     def api(self) -> Api:

@@ -8,6 +8,7 @@ from typing import Any
 
 from . import managed_files
 from .model.fields import OPTIONS, differences
+from .model.guards import distinct_amounts
 from .model.review import Review
 from .model.values import by_label, entries, label, lookup, unmet
 from .observation import Observed
@@ -84,9 +85,13 @@ def _diff(seen: Observed, plan: Plan, old: Review, new: Review, moved: list[dict
     labelled = {setting: value for setting, value in by_label(settable(old)).items() if value not in ("", [])}
     respelt = {**labelled, **{change["setting"]: change["after"] for change in moved}}
 
-    def side(values: Mapping[str, Any], review: Review, files: Mapping[str, str]) -> str:
-        amounts = {f"allocatable[{resource}]": amount for resource, amount in review.allocatable.items()}
-        lines = {**dict(sorted(values.items())), **amounts, **files}
+    # Only what changes, and in units that people read.
+    before, after = old.allocatable, new.allocatable
+    moving = (name for name in before if name in after and before[name] != after[name])
+    amounts = {f"allocatable[{name}]": distinct_amounts(name, before[name], after[name]) for name in moving}
+
+    def side(values: Mapping[str, Any], which: int, files: Mapping[str, str]) -> str:
+        lines = {**dict(sorted(values.items())), **{name: both[which] for name, both in amounts.items()}, **files}
         return "".join(
             f"{name}: {value if isinstance(value, str) else json.dumps(value)}\n"
             for name, value in lines.items()
@@ -97,6 +102,6 @@ def _diff(seen: Observed, plan: Plan, old: Review, new: Review, moved: list[dict
     return {
         "before_header": f"kubelet of {seen.name}",
         "after_header": f"kubelet of {seen.name}" + (", restarted" if plan.restart else ""),
-        "before": side(labelled, old, {}),
-        "after": side(respelt, new, written),
+        "before": side(labelled, 0, {}),
+        "after": side(respelt, 1, written),
     }

@@ -68,7 +68,7 @@ def node_blocks(nodes: Sequence[NodeEntry], drills: Sequence[DrillEntry]) -> lis
     failed: dict[str, list[Text]] = {}
     for drill in (drill for drill in drills if drill["status"] == "failed"):
         failed.setdefault(drill["node"], []).append(Text(drill["msg"], Label("drill_failed", "red")))
-    rows = []
+    rows: list[Row] = []
     for node in nodes:
         name, seen = node["name"], node["signals"]
         bars = (Bar(_spans(seen[each]) if each in seen else (), words.headroom(node, each)) for each in words.GLANCE)

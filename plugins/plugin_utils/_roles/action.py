@@ -92,7 +92,7 @@ class RoleAction(NodeAction):
             verdicts.setdefault([self.host.name, *verdicts][-1], {})["summary"] = summary
         else:
             self.say(summary)
-        return {"verdicts": verdicts, "host": self.host.name}
+        return {"verdicts": verdicts, "host": self.host.name, "summary": summary.splitlines()}
 
     def _copy(self, file: File, directory: str) -> None:
         try:
@@ -102,5 +102,5 @@ class RoleAction(NodeAction):
         except AnsibleError as error:
             result = as_failure(error).as_result()
         if result.get("failed"):
-            cause = " ".join(str(result.get("msg")).split())
+            cause = " ".join(str(result.get("module_stderr") or result.get("msg")).split())
             raise EvictionError("report_not_copied", f"The files did not reach eviction_report_host: {cause}")

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from .._check.document import document_of
-from .._check.hosts import case_of
+from .._check.hosts import case_of, record_of
+from .._check.model.changes import Check
 from .._check.model.size import release_of
 from .._check.model.verdicts import FAIL_ON, failing_hosts, judge, summarise
+from .._check.review import earlier_check, reviewed
 from .._document.files import now
 from .._values import lenient
 from .._values.listing import some
@@ -21,9 +23,12 @@ def report(out: Reporting) -> dict[str, Any]:
     options = agreed({each.name: each.options("check") for each in out.hosts}, "check", RULE)
     fail_on = lenient.choice(options.get("fail_on") or "unjudged", "check_fail_on", FAIL_ON)
     upgrade_to = release_of(options.get("upgrade_to"), "check_upgrade_to")
+    earlier = earlier_check(options.get("compare_to"), "check_compare_to")
     verdicts = judge({each.name: case_of(each) for each in out.hosts}, upgrade_to)
     summary = summarise(verdicts, fail_on, upgrade_to)
-    result = out.publish(document_of(verdicts, summary, fail_on, now()))
+    check = Check(verdicts, {each.name: record_of(each) for each in out.hosts}, now())
+    document = document_of(check, summary, fail_on)
+    result = out.publish(reviewed(document, earlier, check, out.host.raw("groups")["all"]) if earlier else document)
     for name in failing_hosts(verdicts, fail_on):
         out.blame(name, "check_failed", f"Its policy fails with check_fail_on={fail_on}.")
     message = f"The check fails with check_fail_on={fail_on}, on {some(summary['failed_hosts'], 3)}."

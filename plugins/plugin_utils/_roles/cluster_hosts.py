@@ -28,11 +28,12 @@ def take_nodes(out: Reporting, needs_cluster: bool) -> None:
     check_pattern(pattern, {"groups": groups}, "cluster's Nodes")
 
     def variables(name: str) -> HostVariables:
-        own = {"inventory_hostname": name, "group_names": sorted(found[name].groups), "groups": groups}
+        own: dict[str, object] = {"inventory_hostname": name, "group_names": [*found[name].groups], "groups": groups}
         node = found[name].variables
-        own |= {"eviction_node_name": node["eviction_node_name"], f"{out.name}_read_hosts": False}  # type: ignore[dict-item]
+        own |= {"eviction_node_name": node["eviction_node_name"], f"{out.name}_read_hosts": False}
         return out.host.changed(node, own, name)
 
     out.hosts = [*map(variables, chosen_hosts(parts_of(pattern), groups))]
+    out.host = out.hosts[0]
     share = f"{len(out.hosts)} of " * (len(out.hosts) < len(found))
     out.notes.append(f"Without an inventory, this takes {share}the cluster's {count(len(found), 'Node')} from the API.")

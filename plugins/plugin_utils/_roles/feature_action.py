@@ -8,6 +8,7 @@ from typing import Any
 
 from .._k8s.task import Task
 from .._rollout.features import Features
+from .._rollout.model import diffs
 from .._rollout.model.run import HostOutcome, Result
 from . import heartbeat
 from .action import RoleAction
@@ -33,11 +34,16 @@ class FeatureAction(RoleAction):
         step, keep_alive = self.stepper(self._task_vars), partial(heartbeat.start, task)
         return Features(task, self.host.name, step, is_remote, partial(self.defaults, playbook), self.say, keep_alive)
 
-    def told(self, features: Features, outcome: HostOutcome) -> dict[str, Any]:
+    def told(self, features: Features, outcome: HostOutcome, before: HostOutcome | None = None) -> dict[str, Any]:
         """The result of a playbook's task. A failure is only told here, as it has to wait for the summary."""
         if "code" in outcome:
             self.say(f"{outcome['state']}: [{self.host.name}] {outcome['code']}")
-        return {**combined(each for each in features.results if not each.get("failed")), "outcome": outcome}
+        results = [each for each in features.results if not each.get("failed")]
+        kubelets = [each for each in results if "restarted" in each and each["changed"] and "diff" in each]
+        if kubelets and self.wants_diff:
+            outcome["diffs"] = [*(before or {}).get("diffs", ()), *map(diffs.kubelet_diff, kubelets)]
+        others = combined(each for each in results if each not in kubelets)
+        return {**combined(results), "diff": others["diff"], "outcome": outcome}
 
 
 def combined(results: Iterable[Result]) -> dict[str, Any]:
@@ -46,7 +52,8 @@ def combined(results: Iterable[Result]) -> dict[str, Any]:
     for result in results:
         for key, value in result.items():
             if key == "diff":
-                found[key] += [value] if result["changed"] else []
+                is_taints = "changed_nodes" in result and "forecast" in result
+                found[key] += [diffs.of_taints(result) if is_taints else value] if result["changed"] else []
             elif key == "changed":
                 found[key] |= bool(value)
             elif key in found and key == "msg":

@@ -34,7 +34,7 @@ def check_host(features: Features, job: Job) -> HostOutcome:
                 outcome.update({"state": "pending", "todo": [kubelet_part(job)], "kubelet": kubelet_facts(result)})
             elif not features.task.check_mode:  # No later call will warn.
                 for each in (each for each in result.get("findings", ()) if each["code"] == UNCLAIMED):
-                    features.advise(job, Finding(**each), outcome["node"])
+                    features.advise(job, Finding(**each))
         elif job["find_node"]:
             outcome["node"] = _find_node(features, job)
         if job["playbook"] == "verify" and features.task.check_mode:

@@ -51,7 +51,7 @@ class Features:
         prefix = "verify_" if job["playbook"] in ("verify", "cleanup") else f"{role}_"
         counts = self.task.check_mode or not check
         warn = self.task.warn if (counts if warns is None else warns) else lambda _warning: None
-        task = Task({}, check or self.task.check_mode, self.task.environ, warn)
+        task = Task({}, check or self.task.check_mode, self.task.environ, warn, names_subject=False)
         task.prefix, task.accepted = prefix, job["options"]["accept"]
         task.writer = writer or Writer(job["by"])
         try:

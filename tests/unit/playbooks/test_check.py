@@ -1,9 +1,15 @@
 """Playbook check, as a pull request runs it: with no cluster, and hosts that cannot be reached."""
 
 import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
-from support.offline_play import run_playbook
+import yaml
+from support.offline_play import ROOT, run_playbook
 
 SIZE = {"eviction_capacity": {"cpu": 8, "memory": "32Gi"}, "eviction_kubelet_version": "v1.34.3"}
 CLEAN = "eviction_policy:\n  kubelet:\n    hard: {memory.available: 500Mi}\n"
@@ -33,3 +39,21 @@ def test_a_limit_and_an_upgrade_are_heeded(tmp_path):
     done = check(tmp_path, "--limit=clean", "-e", "check_upgrade_to=1.35", clean=CLEAN, large=TOO_MUCH)
     assert done.ok, done.output
     assert "Summary of check: 2 hosts, as they are and after an upgrade to 1.35: 2 ok" in done.output
+
+
+def test_the_examples_workflow_puts_the_review_against_the_base_branch_into_the_summary(tmp_path):
+    fleet, summary = shutil.copytree(ROOT / "examples/fleet", tmp_path / "fleet"), tmp_path / "summary.md"
+    env = {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "LC_ALL": "C.UTF-8",
+        "ANSIBLE_COLLECTIONS_PATH": str(ROOT / ".venv/collections"),
+        "GITHUB_STEP_SUMMARY": str(summary),
+        **dict.fromkeys(("HOME", "RUNNER_TEMP"), str(tmp_path)),
+    }
+    commit = "git add -A && git -c user.name=test -c user.email=test@example.com commit -qm change"
+    change = "sed -i 's/memory: 256Mi/memory: 4864Mi/' inventory/group_vars/pool_general.yml"
+    steps = yaml.safe_load((fleet / ".github/workflows/check.yml").read_text())["jobs"]["check"]["steps"]
+    for script in (f"git init -q && {commit} && {change} && {commit}", *(it["run"] for it in steps if "name" in it)):
+        subprocess.run(["bash", "-ec", script], cwd=fleet, env=env, stdin=subprocess.DEVNULL, check=True)
+    assert "In 1 pool, pods lose 13.5Gi of memory, 3 kubelets will restart" in summary.read_text()
+    assert "### pool_general" in summary.read_text()

@@ -101,9 +101,10 @@ def summarise(verdicts: Sequence[Verdict], fail_on: str, upgrade_to: str | None)
 
 def headline(summary: Summary) -> str:
     hosts = summary["hosts"]
-    counts = f"{hosts['ok']} ok, {hosts['warning']} with warnings, {hosts['not judged']} not judged"
+    words = {"ok": "ok", "warning": "with warnings", "not judged": "not judged", "failed": "failed"}
+    counts = ", ".join(f"{hosts[status]} {word}" for status, word in words.items() if hosts[status])
     upgrade = f", as they are and after an upgrade to {summary['upgrade_to']}" if summary["upgrade_to"] else ""
-    return f"{count(sum(hosts.values()), 'host')}{upgrade}: {counts}, {hosts['failed']} failed"
+    return f"{count(sum(hosts.values()), 'host')}{upgrade}: {counts}"
 
 
 def _verdict(case: Case, hosts: list[str], upgrade_to: str | None, clash: Sequence[Finding]) -> Verdict:

@@ -81,6 +81,12 @@ class KubeletCheck(TypedDict):
     unready_workloads: list[str]
 
 
+class KubeletDiff(TypedDict):
+    before: list[str]
+    after: list[str]
+    restarted: bool
+
+
 class HostOutcome(TypedDict, total=False):
     """What became of one host. It has a `code` if that fails the run.
 
@@ -105,7 +111,8 @@ class HostOutcome(TypedDict, total=False):
     drills: list[Any]
     #: What the Node's record of its policy has yet to become.
     policy_record: PolicyRecord
-    diffs: list[Any]
+    #: With --diff, each change of its kubelet, which is shown at the end with those that are like it.
+    diffs: list[KubeletDiff]
 
 
 Outcomes = dict[str, HostOutcome]

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._check.document import document_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._check.hosts import case_of
+from ansible_collections.headroom.eviction.plugins.plugin_utils._check.model.changes import Check
 from ansible_collections.headroom.eviction.plugins.plugin_utils._check.model.verdicts import judge, summarise
 from ansible_collections.headroom.eviction.plugins.plugin_utils._document.junit import render_junit
 from ansible_collections.headroom.eviction.plugins.plugin_utils._document.terminal import render_terminal
@@ -101,7 +102,7 @@ def test_the_summary_the_table_and_junit_tell_the_same(fail_on, failing, marks):
     )
     summary = summarise(found, fail_on, None)
     assert (summary["passed"], summary["failed_hosts"]) == (not failing, failing)
-    document = document_of(found, summary, fail_on, "2026-01-01T00:00:00Z")
+    document = document_of(Check(found, {}), summary, fail_on)
     cases = ElementTree.fromstring(render_junit(document)).iter("testcase")
     assert [next((part.tag for part in case if part.tag != "system-out"), None) for case in cases] == marks
     rows = render_terminal(document).splitlines()[-5:-1]

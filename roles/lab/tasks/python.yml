@@ -10,7 +10,7 @@
       - --entrypoint=/bin/sh
       - "{{ _lab_image_reference }}"
       - -c
-      - /usr/bin/python3 -c 'import json, ssl' || echo missing
+      - "{{ _lab_python_check }} || echo missing"
   register: _lab_python
   changed_when: false
   failed_when: false

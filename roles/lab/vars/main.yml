@@ -7,19 +7,26 @@ _lab_version: >-
 _lab_etcd_version: 3.4.16
 _lab_package_kind_version: 0.31.0
 _lab_package_versions: [1.29.4, 1.30.3, 1.31.4, 1.32.3, 1.33.4, 1.34.3]
-# Each with the release of kind that made it. An older kind may not be able to start it, or to load images into it.
+# In order, each with the release of kind that made it. An older kind may not be able to start it, or to load images into it.
 _lab_official_images:
+  1.29.14: {kind: 0.27.0, sha256: 8703bd94ee24e51b778d5556ae310c6c0fa67d761fae6379c8e0bb480e6fea29}
+  1.30.13: {kind: 0.29.0, sha256: 397209b3d947d154f6641f2d0ce8d473732bd91c87d9575ade99049aa33cd648}
+  1.31.14: {kind: 0.31.0, sha256: 6f86cf509dbb42767b6e79debc3f2c32e4ee01386f0489b3b2be24b0a55aac2b}
+  1.32.11: {kind: 0.31.0, sha256: 5fc52d52a7b9574015299724bd68f183702956aa4a2116ae75a63cb574b35af8}
   1.33.7: {kind: 0.31.0, sha256: d26ef333bdb2cbe9862a0f7c3803ecc7b4303d8cea8e814b481b09949d353040}
   1.33.12: {kind: 0.32.0, sha256: 3f5c8443c620245e4d355cfe09e96a91ead32ceaa569d3f1ca9edf0cb2fe2ff4}
   1.34.3: {kind: 0.31.0, sha256: 08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48}
   1.34.11: {kind: 0.33.0, sha256: 44e222ee2132dab25ff87301682f89eb82c7880ea3a1bf543bfe9708fd08d67d}
   1.35.0: {kind: 0.31.0, sha256: 452d707d4862f52530247495d180205e029056831160e22870e37e3f6c1ac31f}
   1.35.8: {kind: 0.33.0, sha256: 07b2536e30b803ed61d1677a79df6115f798ce64c80f9e22f6ed45afd09323c0}
+  1.36.1: {kind: 0.32.0, sha256: 3489c7674813ba5d8b1a9977baea8a6e553784dab7b84759d1014dbd78f7ebd5}
   1.36.4: {kind: 0.33.0, sha256: 099e049362a1526b2db71494e1947aae99bd16290d7c895f2b7ea312e3cbfaed}
   1.37.0: {kind: 0.33.0, sha256: a1ed56cfb0e7b93589bdf97c8cd566405a265939e3620fc4f5de89adff580ae5}
 _lab_pin: "{{ _lab_official_images.get(_lab_version, {}) }}"
 _lab_official_image: "kindest/node:v{{ _lab_version }}{{ '@sha256:' ~ _lab_pin.sha256 if _lab_pin else '' }}"
-_lab_kind_version: "{{ _lab_package_kind_version if _lab_from_packages else _lab_pin.kind | default('0.33.0') }}"
+# An image that is not pinned gets the kind of the next one that is.
+_lab_nearest_pin: "{{ _lab_official_images | select('version', _lab_version, '>=') | first | default(_lab_official_images | list | last) }}"
+_lab_kind_version: "{{ _lab_package_kind_version if _lab_from_packages else _lab_official_images[_lab_nearest_pin].kind }}"
 
 _lab_root: "{{ ansible_facts['effective_user_id'] == 0 }}"
 _lab_can_build: >-
@@ -52,8 +59,12 @@ _lab_releases:
 _lab_repository: localhost/headroom-lab
 _lab_pause_image: "{{ _lab_repository }}/pause:3.10"
 # Like kind's own images on these releases, 12 has Python and 13 has neither Python nor D-Bus.
-_lab_debian: "{{ {12: {'suite': 'bookworm', 'without': []}, 13: {'suite': 'trixie', 'without': _lab_python_packages + ['dbus']}}[lab_debian_release | int] }}"
+_lab_debian_releases:
+  "12": {suite: bookworm, without: []}
+  "13": {suite: trixie, without: "{{ _lab_python_packages + ['dbus'] }}"}
+_lab_debian: "{{ _lab_debian_releases[lab_debian_release | string] }}"
 _lab_python_packages: [libpython3-stdlib, python3-minimal]
+_lab_python_check: /usr/bin/python3 -c 'import json, ssl'
 _lab_node_packages: "{{ _lab_all_node_packages | reject('in', _lab_debian.without) | list }}"
 _lab_all_node_packages:
   - busybox-static

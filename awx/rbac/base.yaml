@@ -32,6 +32,13 @@ items:
       - apiGroups: [""]
         resources: [namespaces]
         verbs: [get]
+      # Whether an operator or a CronJob owns the workload that explain gives advice for.
+      - apiGroups: [apps]
+        resources: [deployments, replicasets, statefulsets, daemonsets]
+        verbs: [get]
+      - apiGroups: [batch]
+        resources: [jobs]
+        verbs: [get]
       # Which budgets an eviction would break.
       - apiGroups: [policy]
         resources: [poddisruptionbudgets]

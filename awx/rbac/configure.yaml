@@ -19,6 +19,10 @@ items:
       - apiGroups: [""]
         resources: [nodes]
         verbs: [patch]
+      # Saying on each pod who removed it, and why.
+      - apiGroups: [""]
+        resources: [events]
+        verbs: [create]
       # Waiting for the pods that a taint evicts, and seeing those that a restart costs.
       - apiGroups: [""]
         resources: [pods]

@@ -23,6 +23,10 @@ items:
       - apiGroups: [""]
         resources: [pods/eviction]
         verbs: [create]
+      # Saying on each pod who removed it, and why.
+      - apiGroups: [""]
+        resources: [events]
+        verbs: [create]
       # Waiting for the pods to go.
       - apiGroups: [""]
         resources: [pods]

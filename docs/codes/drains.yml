@@ -75,6 +75,16 @@ unhealthy_pods:
     A drain is blocked by a pod that is not Ready, whose budget has too few healthy pods to let even that one go.
   remedy: >-
     Set the budget's `unhealthyPodEvictionPolicy` to `AlwaysAllow`, or repair the pods.
+budget_of_operator:
+  meaning: >-
+    A drain is blocked by a budget that an operator keeps closed, as for a database's primary. The message names the operator's resource.
+  remedy: >-
+    Have the operator move the pod, as by a switchover. More replicas do not help, and the operator would undo an edit of the budget.
+events_not_written:
+  meaning: >-
+    A drain or a taint did its work, but could not leave the Events that say who removed the pods.
+  remedy: >-
+    Grant the account `create` on `events`.
 budget_too_strict:
   meaning: >-
     A drain is blocked by a budget that needs every replica.

@@ -3,17 +3,17 @@ caused_shortage:
   meaning: >-
     This advice is for a workload whose use above its request caused a node's shortage.
   remedy: >-
-    Raise its request. The advice names one a quarter above the highest use that was seen, rounded up.
+    Raise its request. The advice names one a quarter above the highest use that was seen, if the node and the limits hold that.
 above_request:
   meaning: >-
     This advice is for a workload that went because it used more than its request.
   remedy: >-
-    Raise its request. The advice names one a quarter above the highest use that was seen, rounded up.
+    Raise its request. The advice names one a quarter above the highest use that was seen, if the node and the limits hold that.
 oom_limit:
   meaning: >-
     The kernel killed a container at its own or its pod's memory limit.
   remedy: >-
-    Raise the limit. The advice names one half as large again to try, since a limit hides the real need.
+    Raise the limit that the advice names, unless it says that a memory-backed emptyDir has filled it.
 storage_limit:
   meaning: >-
     A pod outgrew its emptyDir or its limit for ephemeral storage.
@@ -38,7 +38,7 @@ node_pressure:
   meaning: >-
     The kubelet evicted pods at a threshold.
   remedy: >-
-    Deal with what the advice names: the culprit, a reservation that is too small, or what fills the disk.
+    Deal with what the advice names: the culprit, a reservation that is too small or too large, or what fills the disk.
 oom_node:
   meaning: >-
     The kernel killed a container because the node, or all pods together, ran out of memory.
@@ -46,9 +46,9 @@ oom_node:
     Raise the threshold and the reservation; playbook `recommend` works them out.
 daemon_killed:
   meaning: >-
-    The kernel ran out of memory, and killed a process outside every pod.
+    The kernel killed a process outside every pod, because the node ran out of memory or at an enforced reservation.
   remedy: >-
-    Raise the threshold and the reservation; playbook `recommend` works them out.
+    Raise the threshold or the reservation that the advice names; playbook `recommend` works them out.
 taint:
   meaning: >-
     A NoExecute taint removed pods. If nobody set one, the node was not ready or unreachable.
@@ -61,7 +61,7 @@ api:
     Give them a PodDisruptionBudget to limit how many go at once.
 shutdown:
   meaning: >-
-    The node shut down with pods on it.
+    The node shut down or rebooted with pods on it.
   remedy: >-
     Drain it first where the shutdown is planned.
 koordlet:
@@ -69,6 +69,26 @@ koordlet:
     koordlet evicted best-effort pods.
   remedy: >-
     If that came too early, raise its threshold with `koordlet_threshold`.
+liveness:
+  meaning: >-
+    The kubelet killed a container that failed its liveness or startup probe.
+  remedy: >-
+    Read the container's previous log. If it was only slow, give the probe more time.
+crash:
+  meaning: >-
+    A container ended by itself, and was not meant to.
+  remedy: >-
+    Read its previous log with the command that the advice gives.
+autoscaler:
+  meaning: >-
+    Karpenter, the cluster autoscaler or the Vertical Pod Autoscaler removed a pod.
+  remedy: >-
+    Give the workload a PodDisruptionBudget, or the setting that the advice names for that autoscaler.
+node_removed:
+  meaning: >-
+    Pods went with their node, which was deleted or taken back by the cloud.
+  remedy: >-
+    Drain a node before you delete it, and keep what cannot bear a sudden loss off spot capacity.
 unknown:
   meaning: >-
     A pod was terminated, but the evidence does not say by what.

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from ..module_utils._node.kubelet_facts import LOCATION_OPTIONS
+from ..plugin_utils import _option_types as types
 from ..plugin_utils._history import info
 from ..plugin_utils._history.host import read_logs
 from ..plugin_utils._k8s.selection import SELECTION
@@ -15,8 +16,10 @@ from ..plugin_utils._node_action import NodeAction
 ARGUMENT_SPEC: dict[str, Any] = {
     **SELECTION,
     **LOCATION_OPTIONS,
-    **{name: {"type": "raw"} for name in ("namespaces", "since", "limit", "timeout")},
-    "read_host": {"type": "bool", "default": False},
+    **{name: types.names() for name in ("namespaces", "pods")},
+    **{name: types.text() for name in ("since", "timeout")},
+    "limit": types.integer(),
+    "read_host": types.boolean(default=False),
 }
 
 

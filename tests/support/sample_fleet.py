@@ -120,7 +120,7 @@ def scripted_cluster(names, odd):
         if parts == ["nodes"]:
             return {"metadata": {}, "items": list(nodes.values())}
         if parts == ["pods"]:
-            pods = {**usual, **odd.get(request.query["fieldSelector"].partition("=")[2], {})}["pods"]
+            pods = {**usual, **odd.get(request.query.get("fieldSelector", "").partition("=")[2], {})}["pods"]
             return {"metadata": {}, "items": pods} if isinstance(pods, list) else pods
         if parts[:1] == ["nodes"] and parts[1] in nodes:
             return nodes[parts[1]] if len(parts) == 2 else {**usual, **odd.get(parts[1], {})}[parts[-1]]

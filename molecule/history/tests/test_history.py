@@ -5,7 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support.endings import provoke, release
+from support.terminations import provoke, release
 from support.node import Node
 
 MIB = 2**20

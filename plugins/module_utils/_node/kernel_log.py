@@ -9,8 +9,12 @@ from dataclasses import dataclass, field
 from .log_lines import Line
 from .log_records import OomKill
 
-WANTED = re.compile(rb'oom-kill|Killed process|memory: usage|oom\.group|killed as a result of|"\[ *\d+\] +\d+ +\d+ ')
-_SUMMARY = re.compile(r"oom-kill:constraint=.*?(?:,oom_memcg=(.*?)|,global_oom)?,task_memcg=(.*?),task=.*,pid=(\d+)")
+WANTED = re.compile(
+    rb'oom-kill|Killed process|memory: usage|oom\.group|killed as a result of|"\[ *\d+\] +\d+ +\d+ |(?:"|\\n)shmem \d'
+)
+#: Kernels that had this line ported back leave out the constraint.
+_SUMMARY = re.compile(r"oom-kill:.*?(?:,oom_memcg=([^,]*)|,global_oom)?,task_memcg=([^,]*),task=")
+_SHARED = re.compile(r"^shmem (\d+)$", re.MULTILINE)
 #: Before Linux 5.0.
 _OLD_SUMMARY = re.compile(r"Task in (\S+) killed as a result of limit of ?(\S*)")
 _KILLED = re.compile(
@@ -34,13 +38,16 @@ class _Strike:
     exhausted: str | None = None
     cgroup: str = ""
     largest: tuple[int, int, str] | None = None
-    killed: dict[int, tuple[str, int]] = field(default_factory=dict)
+    #: By PID: the name, and the resident bytes that are anonymous, of files and shared.
+    killed: dict[int, tuple[str, list[int]]] = field(default_factory=dict)
+    shared: int | None = None
     takes_group: bool = False
     line: str = ""
 
 
-def oom_kills(lines: Iterable[Line]) -> list[OomKill]:
-    strikes = [_Strike(0)]
+def oom_kills(lines: Iterable[Line]) -> tuple[list[OomKill], list[float]]:
+    """Return the kills, and the times of the lines about a kill that were not understood."""
+    strikes, unread = [_Strike(0)], []
     for when, text in lines:
         strike, killed = strikes[-1], _KILLED.search(text)
         if "memory.oom.group" in text:
@@ -51,8 +58,8 @@ def oom_kills(lines: Iterable[Line]) -> list[OomKill]:
         if is_over or "invoked oom-killer" in text or when - strike.time > _STRIKE_SECONDS:
             strikes.append(strike := _Strike(when))
         if killed:
-            size = 1024 * sum(int(part or 0) for part in killed.groups()[2:])
-            strike.killed.setdefault(int(killed[1]), (killed[2], size))  # A group's list repeats the first victim.
+            sizes = [1024 * int(part or 0) for part in killed.groups()[2:]]
+            strike.killed.setdefault(int(killed[1]), (killed[2], sizes))  # A group's list repeats the first victim.
             strike.time, strike.line = when, strike.line or text
         elif summary := _SUMMARY.search(text):
             strike.exhausted, strike.cgroup = summary[1] or "", summary[2]
@@ -63,7 +70,18 @@ def oom_kills(lines: Iterable[Line]) -> list[OomKill]:
         elif task := _TASK.match(text):
             row = (int(task[2]), int(task[1]), task[3])
             strike.largest = max(strike.largest or row, row)
-    return [_record(strike) for strike in strikes if strike.killed]
+        elif shared := _SHARED.search(text):
+            strike.shared = int(shared[1])
+        elif any(words in text for words in ("oom-kill:", "Killed process", "killed as a result of")):
+            unread.append(when)
+    return [_record(strike) for strike in strikes if strike.killed], unread
+
+
+def _usage(strike: _Strike) -> int:
+    """Each process counts the pages that it shares with the others, and no group can have held more than its limit."""
+    anonymous, files, shared = zip(*(sizes for _name, sizes in strike.killed.values()))
+    total: int = sum(anonymous) + max(files) + max(shared)
+    return min(total, strike.limit or total)
 
 
 def _record(strike: _Strike) -> OomKill:
@@ -77,8 +95,10 @@ def _record(strike: _Strike) -> OomKill:
         pod=None,
         outside_pods=bool(strike.cgroup) and uid is None,
         best_effort="besteffort" in strike.cgroup,
-        usage=sum(size for _name, size in strike.killed.values()),
+        usage=_usage(strike),
         limit=strike.limit,
+        cgroup=strike.exhausted or None,
+        shared=strike.shared,
         largest=strike.largest[2] if strike.largest else None,
         was_largest=strike.largest is not None and strike.largest[1] in strike.killed,
         line=strike.line,

@@ -9,12 +9,18 @@ from contextlib import suppress
 from typing import Any
 
 from .log_lines import Line
-from .log_records import KubeletEnding
+from .log_records import KubeletTermination
 
 WANTED = re.compile(
-    rb"Eviction manager: (?:must|pod is|pod failed|unable to evict|eviction thresholds have)|Started kubelet"
-    rb"|Shutdown manager killing|podUID|VerifyControllerAttachedVolume started"
+    rb"[Ee]vict|Started kubelet|Shutdown manager killing|Message for Container|podUID"
+    rb"|VerifyControllerAttachedVolume started"
 )
+#: k0s runs the kubelet as its child, and passes each of its lines on as a quoted value.
+_WRAPPED = re.compile(r'\bmsg="((?:[IWEF]\d{4} |\{)(?:[^"\\]|\\.)*)"')
+_KLOG = re.compile(r"[IWEF]\d{4} ")
+#: Words by which a line seems to tell of a termination, and the sentences with such words that do not.
+_TELLING = re.compile(r"\b(evicted|evicting|killing|killed|preempting|preempted|admission denied)\b", re.IGNORECASE)
+_HARMLESS = re.compile(r"period override|finished killing|pods evicted, waiting|Killing unwanted|admission denied")
 _SENTENCE = re.compile(r'\] "((?:[^"\\]|\\.)*)"(.*)')
 _PAIR = re.compile(r' (\w+)="((?:[^"\\]|\\.)*)"')
 _VOLUME_UID = re.compile(r'\(UID: \\?"([0-9a-f-]{32,36})')
@@ -32,21 +38,25 @@ class KubeletLog:
     """`pods` has ``namespace/name`` by UID, or None where a line gave only the UID."""
 
     def __init__(self, lines: Iterable[Line], cut_at: float | None) -> None:
-        self.endings: list[KubeletEnding] = []
+        #: The times of the lines that seem to tell of a termination, and were not understood.
+        self.unread: list[float] = []
+        self.terminations: list[KubeletTermination] = []
         self.pods: dict[str, str | None] = {}
         self._unsure_until = 0.0 if cut_at is None else cut_at + LEAD_SECONDS
         self._reclaiming: tuple[float, str] | None = None
         self._uids: dict[str, str] = {}
         self._ended: dict[tuple[str, str | None], float] = {}
         self._refusals: dict[str, int] = {}
+        self._why: dict[tuple[str, str | None], str] = {}
         for line in lines:
             self._read(line)
         # A pod is turned away once. What is denied again and again is the resize of a running one.
-        self.endings = [
-            each for each in self.endings if each["action"] != "refused" or self._refusals[str(each["uid"])] == 1
+        self.terminations = [
+            each for each in self.terminations if each["action"] != "refused" or self._refusals[str(each["uid"])] == 1
         ]
 
     def _read(self, line: Line) -> None:
+        line = Line(line.time, _unwrapped(line.text))
         sentence, fields = _parse(line.text)
         pod = fields.get("pod") or ("podName" in fields and f"{fields.get('podNamespace')}/{fields['podName']}") or None
         volume = _VOLUME_UID.search(sentence)
@@ -58,35 +68,62 @@ class KubeletLog:
             self._reclaiming, self._unsure_until = (line.time, fields.get("resourceName", "")), 0
         elif sentence.startswith(_GIVEN_UP):
             self._reclaiming, self._unsure_until = None, 0
-        elif pod and "/" in pod:
-            self._note(line, sentence, pod, uid, fields)
+        elif not (pod and "/" in pod and self._note(line, sentence, pod, uid, fields)):
+            said = sentence or line.text
+            if "pod" in line.text.lower() and _TELLING.search(said) and not _HARMLESS.search(sentence):
+                self.unread.append(line.time)
 
-    def _note(self, line: Line, sentence: str, pod: str, uid: str | None, fields: dict[str, str]) -> None:
+    def _note(self, line: Line, sentence: str, pod: str, uid: str | None, fields: dict[str, str]) -> bool:
+        """Tell whether the line was understood."""
         text = line.text.partition("] ")[2] if not line.text.startswith("{") else line.text
-        ending = KubeletEnding(
-            time=line.time, action="evicted", pod=pod, uid=uid, resource=None, reason=None, line=text[:_LONGEST_LINE]
+        container = fields.get("containerName")
+        found = KubeletTermination(
+            time=line.time,
+            action="evicted",
+            pod=pod,
+            uid=uid,
+            container=container,
+            resource=None,
+            reason=None,
+            line=text[:_LONGEST_LINE],
         )
+        if sentence == "Message for Container of pod":
+            self._why[pod, container] = fields.get("containerMessage", "")
+            return True
+        if sentence == "Killing container with a grace period":
+            found["action"], found["reason"] = "stopped", self._why.pop((pod, container), None)
+            self.terminations.append(found)
+            return True
         if sentence in _EVICTED:
             # The kubelet announces each eviction for pressure. The only others are for a pod's own storage limits.
             if self._reclaiming:
-                ending["action"], (ending["time"], ending["resource"]) = "pressure", self._reclaiming
-                ending["line"] = f"After it had to reclaim {ending['resource']}: {ending['line']}"
+                found["action"], (found["time"], found["resource"]) = "pressure", self._reclaiming
+                found["line"] = f"After it had to reclaim {found['resource']}: {found['line']}"
             elif line.time >= self._unsure_until:
-                ending["action"] = "storage_limit"
+                found["action"] = "storage_limit"
             self._reclaiming, self._unsure_until = None, 0
         elif sentence == "Pod admission denied" and uid and "resize" not in fields.get("operation", "").lower():
-            ending["action"], ending["reason"] = "refused", fields.get("reason")
+            found["action"], found["reason"] = "refused", fields.get("reason")
             self._refusals[uid] = self._refusals.get(uid, 0) + 1
         elif sentence == "Preempting pod to free up resources":
-            ending["action"] = "preempted"
+            found["action"] = "preempted"
         elif sentence == "Shutdown manager killing pod with gracePeriod":
-            ending["action"] = "shutdown"
+            found["action"] = "shutdown"
         else:
-            return
+            return False
         key = (pod, self._uids.get(pod))
-        if ending["time"] - self._ended.get(key, 0) > _REPEAT_SECONDS:
-            self.endings.append(ending)
+        if found["time"] - self._ended.get(key, 0) > _REPEAT_SECONDS:
+            self.terminations.append(found)
         self._ended[key] = line.time
+        return True
+
+
+def _unwrapped(text: str) -> str:
+    """The kubelet's own line, where a supervisor has put it into one of its own, in logfmt or in JSON."""
+    if wrapped := None if _KLOG.match(text) else _WRAPPED.search(text):
+        return re.sub(r"\\(.)", r"\1", wrapped[1])
+    inner = _parse(text)[0] if text.startswith("{") else ""
+    return inner if _KLOG.match(inner) else text
 
 
 def _parse(text: str) -> tuple[str, dict[str, str]]:

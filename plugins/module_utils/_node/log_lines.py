@@ -75,8 +75,8 @@ def from_file(path: str, wanted: re.Pattern[bytes], since: float, seconds: float
                 last, gap = since, None
                 break
             last = written
-            if wanted.search(raw):
-                lines.append(Line(last, raw.decode(errors="replace")))
+        if wanted.search(raw):  # A line in a form that has no known time gets that of the next.
+            lines.append(Line(last, raw.decode(errors="replace")))
         late = f"Reading stopped after {seconds:.0f} s." if time.monotonic() > deadline else None
         if stop := _bound(size, lines) or late:
             gap = stop

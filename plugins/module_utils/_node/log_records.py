@@ -5,14 +5,15 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 
-class KubeletEnding(TypedDict):
-    """`resource` is what the node was short of. `reason` is that of a refusal."""
+class KubeletTermination(TypedDict):
+    """`resource` is what the node was short of. `reason` is that of a refusal, or why a container was stopped."""
 
     time: float
-    action: Literal["pressure", "storage_limit", "evicted", "refused", "preempted", "shutdown"]
+    action: Literal["pressure", "storage_limit", "evicted", "refused", "preempted", "shutdown", "stopped"]
     #: ``namespace/name``
     pod: str
     uid: str | None
+    container: str | None
     resource: str | None
     reason: str | None
     line: str
@@ -36,6 +37,9 @@ class OomKill(TypedDict):
     #: The resident bytes of the killed processes, and the limit of the cgroup that had run out.
     usage: int
     limit: int | None
+    #: That cgroup, and how much of it was shared memory or files in tmpfs.
+    cgroup: str | None
+    shared: int | None
     #: The name of the largest process in the kernel's table, and whether it was one of those killed.
     largest: str | None
     was_largest: bool
@@ -50,7 +54,7 @@ class Reach(TypedDict):
 
 
 class NodeLogs(TypedDict):
-    endings: list[KubeletEnding]
+    terminations: list[KubeletTermination]
     kills: list[OomKill]
     #: The UIDs of the killed pods that the kubelet's log or folders show to be this node's.
     own: list[str]
@@ -58,3 +62,5 @@ class NodeLogs(TypedDict):
     shares_kernel: bool
     kubelet: Reach
     kernel: Reach
+    #: By log, the lines of the period that seem to tell of a termination and were not understood.
+    unread: dict[str, int]

@@ -1,9 +1,9 @@
-"""The work of ``pod_evict``: choose and rehearse first, then cordon, evict and see the pods go."""
+"""The work of ``pod_evict``: choose and check first, then cordon, evict and see the pods go."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 from .. import _option_types as option_types
@@ -12,12 +12,14 @@ from .._k8s.api import ApiError
 from .._k8s.deletions import await_deletions
 from .._k8s.model import blockers, cordons, scheduling
 from .._k8s.model.blockers import Blocker
+from .._k8s.model.evictors import DRAINED
 from .._k8s.model.nodes import has_condition
 from .._k8s.model.pod_summary import PodSummary
 from .._k8s.model.scheduling import Placement, Replacement
 from .._k8s.model.selectors import label_query
 from .._k8s.parallel import attempt_all
 from .._k8s.pod_lister import PodLister, violated_budgets
+from .._k8s.recorder import Recorder
 from .._k8s.removals import foresee_replacements, gather_evidence
 from .._k8s.selection import SELECTION, SELECTORS, list_nodes, named_nodes, select_nodes
 from .._k8s.task import Task
@@ -101,7 +103,7 @@ class Drain:
         choice = self._choose(candidates, lister)
         self._foresee(choice, lister)
         self._foresee_stall()
-        self._rehearse(choice.pods)
+        self._check_evictions(choice.pods)
         if self._cordon:
             self._set_unschedulable(True)
         if self._task.check_mode:
@@ -112,7 +114,8 @@ class Drain:
             choice = self._choose(self._candidates(lister), lister)
             if foreseen != {pod.uid for pod in choice.pods}:
                 self._foresee(choice, lister)
-        evictions = evict_all(self._task.api, choice.pods, self._deadline, self._grace)
+        record = partial(self._record, Recorder(self._task), {pod.uid: reason for pod, reason in choice.evict})
+        evictions = evict_all(self._task.api, choice.pods, self._deadline, self._grace, evicted=record)
         self._evicted = [(pod, reason) for pod, reason in choice.evict if pod.uid in evictions.accepted]
         leaving = choice.leaving + [pod for pod, _reason in self._evicted]
         departures = await_deletions(self._task.api, leaving, self._deadline)
@@ -122,6 +125,16 @@ class Drain:
             raise self._unfinished(remaining, evictions)
         if leaving and not self._misplaced:
             self._look_for_arrivals()
+
+    def _record(self, recorder: Recorder, reasons: Mapping[str, str], pods: Sequence[PodSummary]) -> None:
+        """The Eviction API leaves no trace once a pod is gone."""
+
+        def deed(pod: PodSummary) -> str:
+            if self._misplaced:
+                return f"evicted the pod, as node {pod.node} no longer matches it ({reasons[pod.uid]})"
+            return f"evicted the pod to drain node {pod.node}{f' for {self._owner}' if self._owner else ''}"
+
+        recorder.record(DRAINED, [(pod, deed(pod)) for pod in pods if not pod.finished])
 
     def _candidates(self, lister: PodLister) -> list[Candidate]:
         return [
@@ -186,7 +199,7 @@ class Drain:
                 "as the replacements fit on no node. Make room for them first."
             )
 
-    def _rehearse(self, pods: Sequence[PodSummary]) -> None:
+    def _check_evictions(self, pods: Sequence[PodSummary]) -> None:
         """Find out by a dry run, before anything changes, whether an eviction can never succeed."""
         trial = evict_all(self._task.api, pods, self._deadline, self._grace, dry_run=True)
         if trial.refused:

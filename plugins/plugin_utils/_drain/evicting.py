@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,9 +28,18 @@ class Evictions:
 
 
 def evict_all(
-    api: Api, pods: Sequence[PodSummary], deadline: Deadline, grace_period: int | None, *, dry_run: bool = False
+    api: Api,
+    pods: Sequence[PodSummary],
+    deadline: Deadline,
+    grace_period: int | None,
+    *,
+    dry_run: bool = False,
+    evicted: Callable[[list[PodSummary]], None] = lambda _pods: None,
 ) -> Evictions:
-    """Evict the pods, retrying until the deadline. A dry run spends no budget, and does not wait for one."""
+    """Evict the pods, retrying until the deadline. A dry run spends no budget, and does not wait for one.
+
+    After each round, ``evicted`` gets the pods that it took, without those that had gone by themselves.
+    """
     by_uid = {pod.uid: pod for pod in pods}
     options = {} if grace_period is None else {"gracePeriodSeconds": grace_period}
     evictions, waiting, rounds = Evictions(), list(by_uid), 0
@@ -38,6 +47,7 @@ def evict_all(
         last = deadline.expired
         tally = attempt_all(lambda uid: _evict(api, by_uid[uid], options, dry_run), waiting, give_up_after=None)
         evictions.accepted.update(tally.done)
+        evicted([by_uid[uid] for uid, was_there in tally.done.items() if was_there])
         evictions.refused.update({uid: error for uid, error in tally.failed.items() if not _may_pass(error)})
         evictions.put_off = {uid: error for uid, error in tally.failed.items() if _may_pass(error)}
         waiting = list(evictions.put_off)
@@ -58,7 +68,7 @@ def refusal_of(error: EvictionError) -> Refusal:
     return Refusal(said, error.message, next((each[1] for each in named if each), None))
 
 
-def _evict(api: Api, pod: PodSummary, options: dict[str, int], dry_run: bool) -> None:
+def _evict(api: Api, pod: PodSummary, options: dict[str, int], dry_run: bool) -> bool:
     # A webhook is told of a dry run only through the query, and the body keeps it one if a proxy drops that.
     body = {
         "apiVersion": "policy/v1",
@@ -74,6 +84,8 @@ def _evict(api: Api, pod: PodSummary, options: dict[str, int], dry_run: bool) ->
         in_doubt = error.status == 409 or (error.status == 404 and refusal_of(error).by_admission)
         if not (_is_gone(api, pod) if in_doubt else error.status == 404):
             raise
+        return False
+    return True
 
 
 def _is_gone(api: Api, pod: PodSummary) -> bool:
@@ -86,8 +98,8 @@ def _may_pass(error: EvictionError) -> bool:
         return False
     leaving = any(cause.get("reason") == "NamespaceTerminating" for cause in _causes(error))
     # A webhook from before admissionregistration.k8s.io/v1 may turn away every dry run, and yet allow the eviction.
-    unrehearsed = "does not support dry run" in error.said
-    return leaving or unrehearsed or error.status in (0, 404, 409, 429) or error.status >= 500
+    refuses_dry_runs = "does not support dry run" in error.said
+    return leaving or refuses_dry_runs or error.status in (0, 404, 409, 429) or error.status >= 500
 
 
 def _causes(error: EvictionError) -> list[dict[str, Any]]:

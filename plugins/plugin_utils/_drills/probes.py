@@ -12,6 +12,7 @@ from .._k8s.waiting import Deadline, poll, wait_for
 from .._values.errors import EvictionError
 from . import manifests, marks
 from .manifests import Probe
+from .model.names import probe_name
 from .model.verdicts import RUNNING, STARTING, Fate, fate_of, mishap
 from .namespace import ProbeNamespace
 from .settings import Settings
@@ -42,7 +43,7 @@ class Probes:
 
     def name(self, role: str) -> str:
         """Return the name of a probe's pod."""
-        return f"drill-{self._drill}-{role}"
+        return probe_name(self._drill, role)
 
     def path(self, role: str, subresource: str | None = None) -> str:
         """Return the path of a probe's pod."""

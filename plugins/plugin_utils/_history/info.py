@@ -14,23 +14,25 @@ from .._k8s.task import Task
 from .._values import lenient
 from .._values.errors import EvictionError
 from .._values.listing import DEFAULT_LIMIT, Caps
-from .model.history import History
+from .model.entries import History
+from .model.formatting import headline
+from .model.names import read_names
 from .model.period import start_of
 from .model.records import Scope
-from .model.words import headline
 from .reading import read_history
 
 DEFAULT_SECONDS = 300
-_LISTS = ("evictions", "advice", "workloads", "nodes")
+_LISTS = ("evictions", "ordinary", "advice", "workloads", "nodes")
 
 
 def run(task: Task, read_host: Callable[[float], tuple[str, NodeLogs]]) -> dict[str, Any]:
     params, now = task.params, time.time()
     since = start_of(params["since"], "since", now)
-    limit = DEFAULT_LIMIT if lenient.is_blank(params["limit"]) else lenient.integer(params["limit"], "limit", 0)
+    limit = DEFAULT_LIMIT if params["limit"] is None else lenient.integer(params["limit"], "limit", 0)
     task.limit(
         DEFAULT_SECONDS if lenient.is_blank(params["timeout"]) else lenient.seconds(params["timeout"], "timeout")
     )
+    pods = read_names(params["pods"], "pods")
     # An empty list is more likely a variable that came out empty than a wish for the whole cluster.
     nodes = None if all(lenient.is_blank(params[name]) for name in SELECTION) else set(select_nodes(task.api, params))
     namespaces = read_namespaces(task, params["namespaces"], "namespaces")
@@ -39,7 +41,10 @@ def run(task: Task, read_host: Callable[[float], tuple[str, NodeLogs]]) -> dict[
         raise EvictionError(
             "invalid_option", f"read_host is set on {other.pop()}, which is not among the chosen nodes."
         )
-    history = read_history(task, Scope(since, now, set(logs) if logs and nodes is None else nodes, namespaces), logs)
+    # Nothing tells which labels a node had that has gone.
+    with_gone_nodes = not lenient.is_blank(params["label_selectors"])
+    scope = Scope(since, now, set(logs) if logs and nodes is None else nodes, namespaces, pods, with_gone_nodes)
+    history = read_history(task, scope, logs)
     return shortened(history, limit)
 
 
@@ -48,7 +53,8 @@ def shortened(history: History, limit: int) -> dict[str, Any]:
     caps = Caps(limit)
     result: dict[str, Any] = dict(history)
     result |= {name: caps(name, result[name]) for name in _LISTS}
-    return {**result, "truncated": caps.omitted, "msg": f"{headline(history['summary'])}.{caps.notice()}"}
+    said = " ".join(each["message"] for each in history["answers"]) or f"Found {headline(history['summary'])}."
+    return {**result, "truncated": caps.omitted, "msg": f"{said}{caps.notice()}"}
 
 
 def read_namespaces(task: Task, given: object, option: str) -> list[str]:

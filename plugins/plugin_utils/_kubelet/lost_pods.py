@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from .._k8s import nodes, paths
 from .._k8s.api import Api, ApiError, Object
 from .._k8s.model import pod_losses
+from .._k8s.model.events import KILLING
 from .._k8s.model.nodes import has_condition
 from .._k8s.model.pod_losses import Loss
 from .._k8s.model.pods import Pod, is_finished, kubelet_uid
@@ -105,11 +106,11 @@ def look(api: Api, noted: Noted, since: float | None = None, api_evictions: bool
         return pod_losses.lost(noted.pods, after.values(), events, taints, api_evictions, began)
 
     losses = compare() if noted.pods else []
-    if suspects := {loss.uid for loss in losses if loss.reason == pod_losses.KILLING}:
+    if suspects := {loss.uid for loss in losses if loss.reason == KILLING}:
         # The kubelet says the same of a pod that was deleted, or that finished, just after the list was read.
         # And a rejected pod stays Running until its containers have stopped, so only its other events say why.
         time.sleep(STATUS_LAG)
-        losses = [loss for loss in compare(suspects) if loss.reason != pod_losses.KILLING or loss.uid in suspects]
+        losses = [loss for loss in compare(suspects) if loss.reason != KILLING or loss.uid in suspects]
     return losses
 
 

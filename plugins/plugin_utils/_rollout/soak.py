@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from .._k8s import paths
 from .._k8s.api import Api, Object
+from .._k8s.model.events import event_of, is_replayed
 from .._k8s.pod_lister import PodLister
 from .._k8s.selection import existing_nodes
 from .._k8s.waiting import Deadline, poll, within
@@ -38,8 +39,8 @@ def look(api: Api, names: Sequence[str]) -> dict[str, list[SoakFinding]]:
         return [event for event in listed if event["source"].get("host") in found]
 
     kills = events("SystemOOM")
-    starts = events("Starting") if kills else []
-    for event in (*events("Evicted"), *(each for each in kills if not soak.is_replayed(each, starts))):
+    starts = list(map(event_of, events("Starting"))) if kills else []
+    for event in (*events("Evicted"), *(each for each in kills if not is_replayed(event_of(each), starts))):
         found[event["source"]["host"]] += soak.of_event(event)
     return {name: list({each.key: each for each in own}.values()) for name, own in found.items()}
 

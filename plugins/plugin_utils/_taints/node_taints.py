@@ -12,10 +12,12 @@ from .._k8s import paths
 from .._k8s.api import Object
 from .._k8s.deletions import Departure, await_deletions
 from .._k8s.model import blockers, scheduling, taints
+from .._k8s.model.evictors import TAINTED
 from .._k8s.model.pod_summary import PodSummary
 from .._k8s.model.taints import Plan, Taint
 from .._k8s.model.tolerations import NEVER, fate
 from .._k8s.parallel import Tally, attempt_all
+from .._k8s.recorder import Recorder
 from .._k8s.removals import gather_evidence
 from .._k8s.selection import SELECTION, named_nodes, select_nodes
 from .._k8s.task import Task
@@ -90,6 +92,7 @@ def converge(task: Task) -> dict[str, Any]:
 
     tally = attempt_all(write, pending)
     written = {name: plan for name, plan in tally.done.items() if plan.changed}
+    _record(task, written, forecast)
     result = _result(options, written, "changed", forecast)
     if tally.failed:
         raise incomplete(tally, "tainted", result)
@@ -101,6 +104,19 @@ def converge(task: Task) -> dict[str, Any]:
             message = f"The taints are in place. {error.message}"
             raise EvictionError(error.code, message, **result, **error.details) from error
     return result
+
+
+def _record(task: Task, written: Mapping[str, Plan], forecast: TaintForecast) -> None:
+    """The taint controller's own event names neither the taint nor who set it."""
+    origin = " from eviction_policy" if task.writer.is_policy else ""
+
+    def deed(doomed: PodFate) -> str:
+        added = some([taints.format_taint(each) for each in evicting(written[doomed.pod.node].added)])
+        when = f"tolerates for {doomed.fate.seconds} s" if doomed.fate.seconds else "does not tolerate"
+        return f"gave node {doomed.pod.node} the taint {added}{origin}, which the pod {when}"
+
+    doomed = (each for each in forecast.pods if each.disrupted and each.caused and each.pod.node in written)
+    Recorder(task).record(TAINTED, [(each.pod, deed(each)) for each in doomed])
 
 
 def incomplete(tally: Tally[str, Any], verb: str, result: Mapping[str, Any]) -> EvictionError:

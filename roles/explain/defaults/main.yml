@@ -1,4 +1,5 @@
 ---
+explain_pod: []
 explain_since: 24h
 explain_namespaces: []
 explain_read_hosts: true

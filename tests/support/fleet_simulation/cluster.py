@@ -43,6 +43,7 @@ class Cluster:
         self.nodes, self.pods, self.workloads, self.machines = {}, {}, {}, {}
         #: Further objects and lists by their path, the methods and paths that are forbidden, and each pod's removal.
         self.objects, self.forbidden, self.removed = {}, [], []
+        self.events = []
         self._numbers, self._bound_at = itertools.count(1), {}
 
     def add_node(self, name, memory=24, zone=None, **labels):
@@ -145,6 +146,9 @@ class Cluster:
         if found := re.fullmatch(r".*/kube-node-lease/leases/(.+)", path):
             beat = self.machines[found[1]].died or time.time()
             return 200, {"metadata": {"name": found[1]}, "spec": {"renewTime": str(beat // self.lease_seconds)}}
+        if method == "POST" and path.endswith("/events"):
+            self.events.append(body)
+            return 201, body
         lists = {"nodes": self.nodes.values, "pods": self.pods.values, "poddisruptionbudgets": self._budgets}
         kind = path.rpartition("/")[2]
         if kind not in (*lists, "events", "persistentvolumes"):

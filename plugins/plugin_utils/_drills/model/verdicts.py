@@ -10,13 +10,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..._k8s.model import verdicts
 from ..._values.errors import Finding
 
 STARTING, RUNNING, EVICTED = "starting", "running", "evicted"
 
-_EVICTING_DELETIONS = ("DeletionByTaintManager", "EvictionByEvictionAPI")
+#: A probe's outcome by the cause of its termination. Any other cause is something that is no evictor.
+_OUTCOMES = {
+    **dict.fromkeys(("node_pressure", "storage_limit", "taint", "api"), EVICTED),
+    "admission": "not_admitted",
+    "preemption": "preempted",
+    "deadline": "expired",
+}
 _IMAGE_TROUBLE = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError")
-_SIGNALLED = (137, 143)
+_SIGNALLED = (verdicts.SIGKILL, verdicts.SIGTERM)
 
 #: For each end that is not an eviction: the drill's failure code, and what to tell the user.
 _MISHAPS = {
@@ -84,9 +91,6 @@ def fate_of(uid: str, pod: Mapping[str, Any] | None) -> Fate:
     if pod is None or pod["metadata"]["uid"] != uid:
         return Fate("deleted")
     status = pod.get("status") or {}
-    target: Mapping[str, Any] = next(
-        (c for c in status.get("conditions") or () if c["type"] == "DisruptionTarget" and c["status"] == "True"), {}
-    )
     containers = status.get("containerStatuses") or []
     for container in containers:
         for state in ("state", "lastState"):
@@ -96,24 +100,12 @@ def fate_of(uid: str, pod: Mapping[str, Any] | None) -> Fate:
     restartable = pod.get("spec", {}).get("restartPolicy") != "Never"
     if restartable and any(container.get("restartCount") for container in containers):
         return Fate("restarted")
-    reason, message, disruption = status.get("reason", ""), status.get("message", ""), target.get("reason", "")
-    if status.get("phase") == "Failed" and reason:
-        return Fate(_failure(reason, message), reason, message, disruption)
+    if verdict := verdicts.of_pod(pod):
+        outcome = _OUTCOMES.get(verdict.cause, EVICTED if verdict.is_eviction else "deleted")
+        return Fate(outcome, status.get("reason", ""), verdict.message, verdicts.disruption(pod).get("reason", ""))
     if pod["metadata"].get("deletionTimestamp"):
-        outcome = "preempted" if disruption == "PreemptionByScheduler" else "deleted"
-        return Fate(
-            EVICTED if disruption in _EVICTING_DELETIONS else outcome, "", target.get("message", ""), disruption
-        )
+        return Fate("deleted")
     return _container_fate(status.get("phase", "Pending"), containers)
-
-
-def _failure(reason: str, message: str) -> str:
-    """Name the end of a pod that the kubelet itself failed."""
-    if reason == "Evicted":
-        # A pod turned away from a node under pressure gets the same reason as a real victim.
-        return "not_admitted" if "had condition" in message else EVICTED
-    known = {"DeadlineExceeded": "expired", "Preempting": "preempted", "Terminated": "deleted"}
-    return known.get(reason, "not_admitted")
 
 
 def _container_fate(phase: str, containers: list[Mapping[str, Any]]) -> Fate:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..._k8s.model import pods as facts
-from ..._k8s.model import tolerations
+from ..._k8s.model import tolerations, verdicts
 from ..._k8s.model.pod_losses import Loss, describe
 from ..._k8s.model.pods import Pod
 from ..._kubelet.model import ranking
@@ -14,7 +14,6 @@ from ..._kubelet.model.signals import PID, describe_amount
 from ..._values.errors import Finding
 from ..._values.listing import some
 from . import pressure
-from .verdicts import EVICTED, fate_of
 
 #: The priority of a hog. No workload has reason to be this low, so the hog is the kubelet's first choice.
 LOWEST_PRIORITY = -2_000_000_000
@@ -99,11 +98,11 @@ def next_victim(limit: pressure.Limit, pods: Iterable[Pod], summary: Mapping[str
 
 def evicted_newcomers(known: Collection[str], pods: Iterable[Pod]) -> list[Loss]:
     """Return the pods that arrived after those with the ``known`` UIDs, and that the kubelet has evicted since."""
-    fates = ((pod, fate_of(pod["metadata"]["uid"], pod)) for pod in pods if pod["metadata"]["uid"] not in known)
+    judged = ((pod, verdicts.of_pod(pod)) for pod in pods if pod["metadata"]["uid"] not in known)
     return [
-        Loss(facts.name(pod), pod["metadata"]["uid"], None, fate.reason, fate.message)
-        for pod, fate in fates
-        if fate.reason == "Evicted" and fate.outcome == EVICTED and "low on resource" in fate.message
+        Loss(facts.name(pod), pod["metadata"]["uid"], None, verdict.reason, verdict.message)
+        for pod, verdict in judged
+        if verdict and verdict.cause == "node_pressure"
     ]
 
 

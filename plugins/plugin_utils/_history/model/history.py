@@ -1,192 +1,159 @@
-"""The history as data: what the module returns, what the JSON file holds and what the other forms are drawn from."""
+"""Draws up the history from all that the sources gave."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime, timezone
-from typing import TypedDict
+from dataclasses import dataclass, field
+from typing import Protocol
 
 from ....module_utils._node.log_records import NodeLogs
-from . import journals
-from .advice import Advice, Topic, advise, topics_of, workload_of
-from .blame import assign_roles, settle_oom_kills
+from ..._values.listing import DEFAULT_LIMIT, count
+from . import answers, journals, oom
+from .advice import advise, topics_of
+from .blame import assign_roles
+from .context import Context
+from .entries import Eviction, Group, History, Reach, entry_of
 from .events import KEPT_SECONDS, Events
-from .merge import merge
+from .names import workload_of
 from .nodes import NodeNow, signal_of
 from .pods import Pods
-from .records import Ending, Scope
+from .records import COLUMNS, MEMORY, Scope, Termination, stamp
+from .terminations import terminations
 
-_LONGEST_EVIDENCE = 600
-_POD_GAP = "A deleted pod leaves no status, and a container shows only its last OOM kill."
+__all__ = ["Cluster", "Eviction", "Sources", "history_of"]
 
-
-class Evidence(TypedDict):
-    source: str
-    text: str
-
-
-class Eviction(TypedDict):
-    time: str
-    namespace: str | None
-    pod: str | None
-    uid: str | None
-    owner: str | None
-    node: str | None
-    container: str | None
-    cause: str
-    resource: str | None
-    signal: str | None
-    usage: int | None
-    request: int | None
-    limit: int | None
-    role: str | None
-    culprit: str | None
-    evidence: list[Evidence]
-    advice: str
-
-
-class Group(TypedDict):
-    name: str
-    count: int
-    causes: dict[str, int]
-    first: str
-    last: str
-
-
-class Reach(TypedDict):
-    """`since` is None for a source that gave nothing, and `gap` for one that covers the whole period."""
-
-    source: str
-    node: str | None
-    since: str | None
-    gap: str | None
-
-
-class Summary(TypedDict):
-    since: str
-    until: str
-    total: int
-    causes: dict[str, int]
-    workloads: int
-    nodes: int
-    #: Endings that may belong to the chosen nodes or namespaces, but of which nothing says where they were.
-    unplaced: int
-
-
-class History(TypedDict):
-    summary: Summary
-    advice: list[Advice]
-    workloads: list[Group]
-    nodes: list[Group]
-    sources: list[Reach]
-    evictions: list[Eviction]
+_POD_GAP = "A deleted pod leaves no status, and a container shows only its last termination."
 
 
 @dataclass
-class Told:
-    """All that the sources gave. `logs` is by node."""
+class Sources:
+    """`logs` and `nodes` are by node. One that is neither in `nodes` nor in `gone_nodes` could not be read."""
 
     pods: Pods
     events: Events
-    logs: Mapping[str, NodeLogs]
+    logs: Mapping[str, NodeLogs] = field(default_factory=dict)
+    nodes: Mapping[str, NodeNow] = field(default_factory=dict)
+    gone_nodes: set[str] = field(default_factory=set)
     has_node_events: bool = True
 
 
-def stamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+class Cluster(Protocol):
+    """What is read only once the terminations show that it is needed."""
+
+    def look_at(self, short: list[str], undecided: set[str]) -> Mapping[str, NodeNow]:
+        """Add the kubelet's figures for the nodes that were `short`, and the pods of those with `undecided` kills."""
+
+    def find_owners(self, workloads: list[str]) -> Mapping[str, str]:
+        """Name the object that in turn owns each ``namespace/Kind/name``, where one does."""
 
 
-def history_of(told: Told, scope: Scope, look_at: Callable[[list[str]], Mapping[str, NodeNow]]) -> History:
-    """`look_at` gets the nodes that were short of something, the worst first, and returns those that it can read."""
-    parts = [each for node, logs in told.logs.items() for each in journals.endings_in(node, logs)]
-    everywhere = merge([*told.pods.endings, *told.events.endings, *parts], told.pods, told.events)
-    events_since = min(told.events.oldest, scope.until - KEPT_SECONDS)
-    settle_oom_kills(
-        everywhere, told.pods, told.events.shortages, events_since if told.has_node_events else scope.until
-    )
-    assign_roles(everywhere, told.pods)
-    possible = [each for each in everywhere if each.time >= int(scope.since) and _may_be_within(each, scope)]
-    endings = [each for each in possible if (each.node or scope.nodes is None) and (each.pod or not scope.namespaces)]
+def history_of(sources: Sources, scope: Scope, cluster: Cluster) -> History:
+    events_since = min(sources.events.oldest, scope.until - KEPT_SECONDS)
+    everywhere = terminations(Context(sources.pods, sources.events, events_since, sources.gone_nodes), sources.logs)
+    possible = [each for each in everywhere if _may_be_within(each, scope)]
+    subjects = [
+        each for name in scope.pods for each in answers.subjects(name, possible, sources.pods, int(scope.since))
+    ]
+    if scope.pods:
+        asked_for = {id(each) for subject in subjects for each in subject.terminations}
+        chosen = possible = [each for each in possible if id(each) in asked_for]
+    else:
+        possible = [each for each in possible if each.time >= int(scope.since)]
+        chosen = [
+            each for each in possible if (each.node or scope.nodes is None) and (each.pod or not scope.namespaces)
+        ]
+    listed = [each for each in chosen if each.column != "ordinary"]
 
-    daemons = {node: journals.killed_daemons(logs) for node, logs in told.logs.items()}
-    short = Counter(each.node for each in endings if each.node and each.cause in ("node_pressure", "oom_node"))
-    short.update(node for node, names in daemons.items() if names)
-    nodes = look_at([node for node, _number in short.most_common()])
-    for ending in endings:
-        if ending.cause == "node_pressure":
-            ending.signal = signal_of(ending, nodes.get(ending.node or "") or NodeNow())
-    advice = advise(endings, nodes, daemons)
-    by_workload, by_node = _grouped(endings, workload_of), _grouped(endings, lambda each: each.node)
+    daemons = {} if scope.pods else {node: journals.killed_daemons(logs) for node, logs in sources.logs.items()}
+    nodes = {**sources.nodes, **cluster.look_at(*_worth_a_look(listed, daemons))}
+    oom.settle(everywhere, sources.events.of_nodes, nodes, events_since if sources.has_node_events else scope.until)
+    for each in listed:
+        node = nodes.get(each.node or "") or NodeNow()
+        each.signal = signal_of(each, node) if each.cause == "node_pressure" else None
+        # Processes that share pages by a fork each count them as their own.
+        if each.is_oom and (each.usage or 0) > node.capacity.get(MEMORY, 2**63):
+            each.usage = None
+    assign_roles(everywhere, nodes)
+    advice = advise(listed, nodes, daemons, cluster.find_owners)
+
+    def advice_on(termination: Termination) -> str:
+        return " ".join(advice[topic]["message"] for topic in topics_of(termination))
+
+    gone = sorted(node for node in sources.gone_nodes if scope.nodes is None or node in scope.nodes)
+    journal_starts = [logs["kubelet"]["since"] for logs in sources.logs.values() if logs["kubelet"]["since"]]
+    reached = min(events_since, max(journal_starts, default=events_since))
+    columns, incidents = Counter(each.column for each in chosen), [each for each in listed if not each.is_drill]
+    by_workload = _grouped(incidents, lambda each: workload_of(each.namespace, each.pod, each.owner))
+    by_node = _grouped(incidents, lambda each: each.node)
     return {
         "summary": {
             "since": stamp(scope.since),
             "until": stamp(scope.until),
-            "total": len(endings),
-            "causes": _causes(endings),
+            "stopped": len(chosen),
+            "columns": {column: columns[column] for column in COLUMNS},
+            "total": len(listed),
+            "causes": _causes(listed),
+            "drills": len(listed) - len(incidents),
             "workloads": len(by_workload),
             "nodes": len(by_node),
-            "unplaced": len(possible) - len(endings),
+            "unplaced": sum(each.column != "ordinary" for each in possible) - len(listed),
+            "unread_lines": sum(sum(logs["unread"].values()) for logs in sources.logs.values()),
+            "gone_nodes": gone[:DEFAULT_LIMIT],
         },
-        "advice": list(advice.values()),
+        "answers": [
+            answers.answer(each, nodes, advice_on, max(reached, scope.since))
+            if each.name
+            else answers.no_trace(each.asked, sources.pods, reached, bool(journal_starts), gone)
+            for each in subjects
+        ],
+        "advice": sorted(advice.values(), key=lambda each: bool(scope.pods) and each["about"] == "node"),
         "workloads": by_workload,
         "nodes": by_node,
-        "sources": _sources(told, scope, events_since),
-        "evictions": [_eviction(each, advice) for each in reversed(endings)],
+        "sources": _reaches(sources, scope, events_since),
+        "evictions": [entry_of(each, advice_on(each)) for each in reversed(listed)],
+        "ordinary": [entry_of(each, "") for each in reversed(chosen) if each.column == "ordinary"],
     }
 
 
-def _may_be_within(ending: Ending, scope: Scope) -> bool:
-    on_node = scope.nodes is None or ending.node is None or ending.node in scope.nodes
-    return on_node and (not scope.namespaces or ending.namespace is None or ending.namespace in scope.namespaces)
+def _may_be_within(termination: Termination, scope: Scope) -> bool:
+    node, namespace = termination.node, termination.namespace
+    on_node = scope.nodes is None or node is None or node in scope.nodes
+    return on_node and (not scope.namespaces or namespace is None or namespace in scope.namespaces)
 
 
-def _causes(endings: Sequence[Ending]) -> dict[str, int]:
-    return dict(Counter[str](each.cause for each in endings).most_common())
+def _worth_a_look(listed: Sequence[Termination], daemons: Mapping[str, Sequence[object]]) -> tuple[list[str], set[str]]:
+    """The nodes that were short of something, the worst first, and those with a kill that their pods may decide."""
+    short = Counter(each.node for each in listed if each.node and (each.is_oom or each.cause == "node_pressure"))
+    short.update(node for node, kills in daemons.items() if kills)
+    undecided = {each.node for each in listed if each.node and oom.is_open(each) and each.limit != each.request}
+    return [node for node, _number in short.most_common()], undecided
 
 
-def _grouped(endings: Sequence[Ending], name_of: Callable[[Ending], str | None]) -> list[Group]:
-    groups: dict[str, list[Ending]] = defaultdict(list)
-    for ending in endings:
-        if name := name_of(ending):
-            groups[name].append(ending)
+def _causes(terminations: Sequence[Termination]) -> dict[str, int]:
+    return dict(Counter[str](each.cause for each in terminations).most_common())
+
+
+def _grouped(terminations: Sequence[Termination], name_of: Callable[[Termination], str | None]) -> list[Group]:
+    groups: dict[str, list[Termination]] = defaultdict(list)
+    for each in terminations:
+        if name := name_of(each):
+            groups[name].append(each)
     return [
         Group(name=name, count=len(own), causes=_causes(own), first=stamp(own[0].time), last=stamp(own[-1].time))
         for name, own in sorted(groups.items(), key=lambda item: (-len(item[1]), item[0]))
     ]
 
 
-def _sources(told: Told, scope: Scope, events_since: float) -> list[Reach]:
+def _reaches(sources: Sources, scope: Scope, events_since: float) -> list[Reach]:
     expired = "Events expire, by default after an hour." if events_since > scope.since else None
     found = [
         Reach(source="pod", node=None, since=stamp(scope.since), gap=_POD_GAP),
         Reach(source="event", node=None, since=stamp(max(events_since, scope.since)), gap=expired),
     ]
-    for node, logs in sorted(told.logs.items()):
+    for node, logs in sorted(sources.logs.items()):
         for source, reach in (("kubelet", logs["kubelet"]), ("kernel", logs["kernel"])):
-            since = None if reach["since"] is None else stamp(reach["since"])
-            found.append(Reach(source=source, node=node, since=since, gap=reach["gap"]))
+            since, unread = None if reach["since"] is None else stamp(reach["since"]), logs["unread"][source]
+            gaps = [reach["gap"], f"{count(unread, 'line')} about pods could not be understood." if unread else None]
+            found.append(Reach(source=source, node=node, since=since, gap=" ".join(filter(None, gaps)) or None))
     return found
-
-
-def _eviction(ending: Ending, advice: Mapping[Topic, Advice]) -> Eviction:
-    return {
-        "time": stamp(ending.time),
-        "namespace": ending.namespace,
-        "pod": ending.pod,
-        "uid": ending.uid,
-        "owner": ending.owner,
-        "node": ending.node,
-        "container": ending.container,
-        "cause": ending.cause,
-        "resource": ending.resource,
-        "signal": ending.signal,
-        "usage": ending.usage,
-        "request": ending.request,
-        "limit": ending.limit,
-        "role": ending.role,
-        "culprit": ending.culprit,
-        "evidence": [{"source": source, "text": text.strip()[:_LONGEST_EVIDENCE]} for source, text in ending.evidence],
-        "advice": " ".join(advice[topic]["message"] for topic in topics_of(ending)),
-    }

@@ -1,64 +1,57 @@
-"""Turns what a node found in its logs into endings."""
+"""What a node found in its logs, as signs about pods and as kills outside them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from ....module_utils._node.log_records import KubeletEnding, NodeLogs, OomKill
-from .records import MEMORY, Cause, Ending
-from .verdicts import read_refusal
+from ....module_utils._node.log_records import NodeLogs, OomKill
+from ..._k8s.model.evictors import Cause
+from .records import Evidence
 
-_ACTIONS: dict[str, Cause] = {
+_ACTIONS: dict[str, Cause | None] = {
     "pressure": "node_pressure",
     "storage_limit": "storage_limit",
+    "refused": "admission",
     "preempted": "preemption",
     "shutdown": "shutdown",
-}
-_SCOPES: dict[str | None, Cause] = {
-    "container": "oom_limit",
-    "pod": "oom_limit",
-    "pods": "oom_node",
-    "node": "oom_node",
+    "evicted": "unknown",
+    "stopped": None,
 }
 
 
-def endings_in(node: str, logs: NodeLogs) -> Iterator[Ending]:
+class Line(NamedTuple):
+    """A kubelet's line about a pod. Without a `cause`, it says only that a container is being stopped."""
+
+    time: float
+    namespace: str
+    name: str
+    uid: str | None
+    node: str
+    container: str | None
+    cause: Cause | None
+    resource: str | None
+    reason: str
+    text: str
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(self.time, "kubelet", self.text)
+
+
+def lines_in(node: str, logs: NodeLogs) -> Iterator[Line]:
+    for each in logs["terminations"]:
+        namespace, _, name = each["pod"].partition("/")
+        about = namespace, name, each["uid"], node, each["container"]
+        yield Line(each["time"], *about, _ACTIONS[each["action"]], each["resource"], each["reason"] or "", each["line"])
+
+
+def killed_in_pods(logs: NodeLogs) -> list[OomKill]:
     """A node that is a container also sees its neighbours' kills, so there a kill must be of a pod that it knows."""
-    yield from (_by_kubelet(node, each) for each in logs["endings"])
     own = set(logs["own"])
-    for kill in logs["kills"]:
-        if kill["uid"] in own or (kill["uid"] and not logs["shares_kernel"]):
-            yield _by_kernel(node, kill)
+    return [kill for kill in logs["kills"] if kill["uid"] in own or not (kill["outside_pods"] or logs["shares_kernel"])]
 
 
-def killed_daemons(logs: NodeLogs) -> list[str]:
-    """The processes outside every pod that were killed because the node was out of memory."""
-    kills = () if logs["shares_kernel"] else logs["kills"]
-    return [kill["process"] for kill in kills if kill["scope"] == "node" and kill["outside_pods"]]
-
-
-def _by_kubelet(node: str, found: KubeletEnding) -> Ending:
-    namespace, _, name = found["pod"].partition("/")
-    cause = _ACTIONS.get(found["action"], "unknown")
-    ending = Ending(found["time"], cause, [("kubelet", found["line"])], namespace, name, found["uid"], node)
-    ending.resource = found["resource"]
-    if found["action"] == "refused":
-        read_refusal(ending, found["reason"] or "", found["line"])
-    return ending
-
-
-def _by_kernel(node: str, kill: OomKill) -> Ending:
-    ending = Ending(kill["time"], _SCOPES.get(kill["scope"], "unknown"), [("kernel", kill["line"])], is_oom=True)
-    ending.uid, ending.container_id, ending.node = kill["uid"], kill["container_id"], node
-    ending.resource, ending.usage, ending.detail = MEMORY, kill["usage"], kill["scope"]
-    if kill["pod"]:
-        ending.namespace, _, ending.pod = kill["pod"].partition("/")
-    if kill["best_effort"]:
-        ending.request = 0
-    if ending.cause == "oom_limit":
-        ending.limit = kill["limit"]
-    elif ending.cause == "oom_node" and kill["largest"] and not kill["was_largest"]:
-        ending.role, ending.culprit = "victim", f"process {kill['largest']}"
-    elif ending.cause == "oom_node" and kill["was_largest"]:
-        ending.role = "culprit"
-    return ending
+def killed_daemons(logs: NodeLogs) -> list[OomKill]:
+    """The kills outside every pod."""
+    return [kill for kill in logs["kills"] if kill["outside_pods"] and not logs["shares_kernel"]]

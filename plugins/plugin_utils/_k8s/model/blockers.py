@@ -163,19 +163,23 @@ def _why_closed(pod: PodSummary, budget: Budget | None, evidence: Evidence) -> t
     healthy, needed, expected = (status.get(key, 0) for key in ("currentHealthy", "desiredHealthy", "expectedPods"))
     figures = f"needs {count(needed, 'healthy pod')} and has {healthy}"
     ready = facts.is_ready(neighbours[pod.uid]) if pod.uid in neighbours else pod.ready
+    operator = _operator_of(budget)
     if not ready and budget["spec"].get("unhealthyPodEvictionPolicy") != "AlwaysAllow":
         down = node_down(evidence.nodes.get(pod.node))
-        return "unhealthy_pods", (
-            f"{figures}, and then keeps even pods that are not Ready. Set its unhealthyPodEvictionPolicy to "
-            f"AlwaysAllow, or repair the pods. {down.message if down else ''}".rstrip()
-        )
+        remedy = "Set its unhealthyPodEvictionPolicy to AlwaysAllow, or repair the pods."
+        remedy = f"Repair the pods, as {operator} would undo an edit of the budget." if operator else remedy
+        text = f"{figures}, and then keeps even pods that are not Ready. {remedy} {down.message if down else ''}"
+        return "unhealthy_pods", text.rstrip()
     if not expected:
         return "budget_failed", f"expects no pods, as those it selects have no controller. {_COUNTABLE}"
     if needed >= expected:
-        return "budget_too_strict", (
-            f"needs {needed} of {count(expected, 'pod')}, so it never allows a disruption. "
-            "Add replicas or relax the budget."
-        )
+        never = f"needs {needed} of {count(expected, 'pod')}, so it never allows a disruption."
+        if operator:
+            return "budget_of_operator", (
+                f"{never} It belongs to {operator}, whose operator decides when the pod may go and would undo an edit. "
+                "Have it move the pod, as by a switchover, or see what that resource offers for node maintenance."
+            )
+        return "budget_too_strict", f"{never} {_loosening(pod, budget, expected)}"
     selected = [each for each in neighbours.values() if _is_missed(each, budget)]
     for other in selected:
         if (scheduled := condition(other, "PodScheduled")).get("status") == "False":
@@ -187,6 +191,26 @@ def _why_closed(pod: PodSummary, budget: Budget | None, evidence: Evidence) -> t
         waited = some([facts.name(each) for each in selected], 3)
         return "replacement_not_ready", f"{figures}, and waits for {waited} to be Ready. Repair that, or raise timeout."
     return "budget_closed", f"{figures} of {expected}. Raise timeout, or see why its controller creates no more."
+
+
+def _operator_of(budget: Budget) -> str | None:
+    """The resource that owns the budget. Not every operator marks its reference as the controller's."""
+    owners = budget["metadata"].get("ownerReferences") or [None]
+    owner = facts.controller(budget) or owners[0]
+    if owner is None:
+        return None
+    group = str(owner.get("apiVersion") or "").rpartition("/")[0]
+    return f"{owner['kind']}{f'.{group}' if '.' in group else ''} {budget['metadata']['namespace']}/{owner['name']}"
+
+
+def _loosening(pod: PodSummary, budget: Budget, expected: int) -> str:
+    """More replicas help only against a fixed number, and only where the pod's controller has replicas to add."""
+    least = budget["spec"].get("minAvailable")
+    if "maxUnavailable" in budget["spec"]:
+        return "Raise its maxUnavailable; more replicas would not help."
+    if isinstance(least, int) and pod.owner in ("ReplicaSet", "StatefulSet", "ReplicationController"):
+        return f"Add {count(least + 1 - expected, 'replica')}, or lower its minAvailable."
+    return "Lower its minAvailable."
 
 
 _COUNTABLE = "Give it a whole number as minAvailable, or select only pods whose controller has a scale."

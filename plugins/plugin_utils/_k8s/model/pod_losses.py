@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -10,27 +9,18 @@ from typing import Any
 from ..._values.listing import count, some
 from ..._values.timestamps import epoch_seconds
 from . import pods as facts
+from . import verdicts
+from .events import KILLING, KUBELET, event_of
+from .evictors import DEVICE_TAINT_CONTROLLER
 from .pods import Pod, container_statuses, kubelet_uid
 from .tolerations import NEVER, fate
+from .verdicts import SIGKILL, SIGTERM, VANISHED
 
 Fields = Mapping[str, Any]
 
 #: A container that has run for this many seconds is not expected to exit. One that has crashed before needs the
 #: longer time, after which the kubelet forgets its back-off too.
 STEADY_FIRST_RUN, STEADY_AFTER_CRASH = 60, 600
-#: The reason of the event with which a kubelet begins to stop a container.
-KILLING = "Killing"
-#: The exit codes of a container that a signal has ended.
-_SIGKILL, _SIGTERM = 137, 143
-#: What the runtime says of a container that ended while nobody was watching it.
-_VANISHED = ("Unknown", "ContainerStatusUnknown")
-_OWN_STORAGE_LIMIT = re.compile(r"exceeds the (total )?limit|exceeded its local ephemeral storage limit")
-_OWN_PROBE_OR_HOOK = re.compile(r"failed (liveness|startup) probe|FailedPostStartHook|PostStartHook")
-#: The reasons of the events with which a kubelet ends a pod.
-_FATAL_EVENT = re.compile(
-    r"DeadlineExceeded|OutOf.+|Evicted|Preempting|Node(Affinity|Name|Ports)|TaintToleration|PodOS\w+|\w+(Admission|Affinity|Alignment)Error"
-    r"|SysctlForbidden|AppArmor|InvalidNodeInfo|SupplementalGroupsPolicyNotSupported|PodLevelResourcesNotSupported"
-)
 #: A kubelet that restarts can bring these on its node.
 _OUTAGE_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
@@ -97,23 +87,16 @@ def disturbed(before: Pod, after: Pod | None) -> bool:
     return running_containers(before).items() - running_containers(after).items() != set()
 
 
-def at_own_storage_limit(verdict: Fields) -> bool:
-    """Tell whether an eviction, as a pod's status or an event gives it, was for the pod's own limit."""
-    return bool(_OWN_STORAGE_LIMIT.search(verdict.get("message", "")))
-
-
 def describe(losses: Sequence[Loss]) -> str:
     """Write ``2 pods: shop/db (NodeAffinity: ...), ...`` for a message."""
     return f"{count(len(losses), 'pod')}: {some(losses)}"
 
 
 def _disruptions(pod: Pod, taints: Sequence[Fields], api_evictions: bool) -> list[str]:
-    """Return the reasons of a DisruptionTarget condition that are not someone else's doing."""
-    reasons = ["TerminationByKubelet", *(["EvictionByEvictionAPI"] if api_evictions else [])]
+    """Return the causes other than the kubelet that are not someone else's doing."""
     foreign = [taint for taint in taints if taint["key"] not in _OUTAGE_TAINTS]
-    return (
-        [*reasons, "DeletionByTaintManager"] if fate(pod["spec"].get("tolerations"), foreign).when == NEVER else reasons
-    )
+    tolerates = fate(pod["spec"].get("tolerations"), foreign).when == NEVER
+    return ["api"] * api_evictions + ["taint"] * tolerates
 
 
 def _loss(
@@ -122,16 +105,17 @@ def _loss(
     def loss(reason: str, message: str | None, container: str | None = None) -> Loss:
         return Loss(facts.name(before), before["metadata"]["uid"], container, reason, message or "")
 
-    status = (after or {}).get("status", {})
-    verdicts = [status] if status.get("phase") == "Failed" and status.get("reason") else []
-    verdicts += [event for event in events if _FATAL_EVENT.fullmatch(event.get("reason", ""))]
-    for verdict in verdicts:
-        own = verdict["reason"] == "DeadlineExceeded" or at_own_storage_limit(verdict)
-        return None if own else loss(verdict["reason"], verdict.get("message"))
-    for condition in status.get("conditions") or ():
-        disrupted = condition["type"] == "DisruptionTarget" and condition["status"] == "True"
-        if disrupted and condition.get("reason") in disruptions:
-            return loss(condition["reason"], condition.get("message"))
+    said = [verdicts.of_pod(after) if after else None, *(verdicts.of_kubelet_event(event_of(each)) for each in events)]
+    for verdict in filter(None, said):
+        if verdict.cause in ("deadline", "storage_limit"):
+            return None
+        has_failed = verdict.reason == (after or {}).get("status", {}).get("reason")
+        if (
+            verdict.by == KUBELET
+            or has_failed
+            or (verdict.cause in disruptions and verdict.by != DEVICE_TAINT_CONTROLLER)
+        ):
+            return loss(verdict.reason, verdict.message)
     if after is None or facts.is_terminating(after):
         return None
     for name in running_containers(before):
@@ -161,7 +145,8 @@ def _killed(before: Pod, after: Pod, name: str, events: Sequence[Fields], since:
     end = now.get("state", {}).get("terminated") or now.get("lastState", {}).get("terminated") or {}
     for kill in reversed(kills):
         message = kill.get("message", "")
-        if not _OWN_PROBE_OR_HOOK.search(message) or _is_probed_anew(container_statuses(before)[name], now, end, kill):
+        is_own_fault = verdicts.of_kill(message) in ("liveness", "crash")
+        if not is_own_fault or _is_probed_anew(container_statuses(before)[name], now, end, kill):
             return KILLING, message
     if running_containers(after).get(name, "") == running_containers(before)[name]:
         return None
@@ -200,8 +185,8 @@ def _is_untimely(pod: Pod, name: str, end: Fields, failed_its_probe: bool) -> bo
     spec, was = _container(pod, name), container_statuses(pod)[name]
     reason, code, first_run = end.get("reason"), end.get("exitCode"), not was.get("restartCount")
     # At its own memory limit a container is killed too, and the runtime does not always say that this was why.
-    from_outside = first_run and (code == _SIGTERM or (code == _SIGKILL and not limits_memory(pod, spec)))
-    if reason in _VANISHED or (from_outside and reason == "OOMKilled"):
+    from_outside = first_run and (code == SIGTERM or (code == SIGKILL and not limits_memory(pod, spec)))
+    if reason in VANISHED or (from_outside and reason == "OOMKilled"):
         return True
     inherited = pod["spec"].get("restartPolicy", "Always") if spec in pod["spec"]["containers"] else "Never"
     if not code or spec.get("restartPolicy", inherited) != "Always":

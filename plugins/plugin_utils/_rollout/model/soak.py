@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ..._k8s.model import pods as facts
+from ..._k8s.model import verdicts
+from ..._k8s.model.events import event_of
 from ..._k8s.model.nodes import Node, condition, has_condition
-from ..._k8s.model.pod_losses import at_own_storage_limit, limits_memory
+from ..._k8s.model.pod_losses import limits_memory
 from ..._kubelet.model.signals import CONDITIONS
 from ..._values import lenient
-from ..._values.timestamps import epoch_seconds
 from .node_record import digest
 
 KINDS = ("pressure", "eviction", "oom_kill", "not_ready")
 #: These last, whereas the others have happened once.
 STATES = ("pressure", "not_ready")
-#: How long a starting kubelet may take to read the kernel's log.
-_REPLAY_SECONDS = 10
 #: The kubelet measures, judges its thresholds and reports its conditions every 10 s each.
 FIRST_EFFECT, LONGEST = 30.0, 120.0
 #: The settings that only shape an eviction which something else has begun.
@@ -51,7 +50,9 @@ def of_node(name: str, node: Node | None) -> Iterator[SoakFinding]:
         yield SoakFinding("not_ready", f"{name} Ready", "its Node has left the cluster")
         return
     if not has_condition(node, "Ready"):
-        yield SoakFinding("not_ready", f"{name} Ready", _quoting("it is not Ready", condition(node, "Ready")))
+        yield SoakFinding(
+            "not_ready", f"{name} Ready", _quoting("it is not Ready", condition(node, "Ready").get("message"))
+        )
     for pressure in dict.fromkeys(CONDITIONS.values()):
         if has_condition(node, pressure):
             yield SoakFinding("pressure", f"{name} {pressure}", f"it has {pressure}")
@@ -59,9 +60,10 @@ def of_node(name: str, node: Node | None) -> Iterator[SoakFinding]:
 
 def of_pod(pod: facts.Pod) -> Iterator[SoakFinding]:
     """A container with a memory limit reaches that on any node. If the node ran out instead, SystemOOM says so."""
-    status, statuses = pod.get("status", {}), facts.container_statuses(pod)
-    if status.get("reason") == "Evicted" and not at_own_storage_limit(status):
-        yield SoakFinding("eviction", pod["metadata"]["uid"], _quoting(f"{facts.name(pod)} was evicted", status))
+    verdict, statuses = verdicts.of_pod(pod), facts.container_statuses(pod)
+    if verdict and verdict.is_eviction:
+        evidence = _quoting(f"{facts.name(pod)} was evicted", verdict.message)
+        yield SoakFinding("eviction", pod["metadata"]["uid"], evidence)
     for name in (each.get("name", "") for each in facts.containers(pod) if not limits_memory(pod, each)):
         ends = (statuses.get(name, {}).get(when, {}).get("terminated") or {} for when in ("state", "lastState"))
         if any(end.get("reason") == "OOMKilled" for end in ends):
@@ -70,25 +72,18 @@ def of_pod(pod: facts.Pod) -> Iterator[SoakFinding]:
             yield SoakFinding("oom_kill", identity, f"container {name} of {facts.name(pod)} was OOM-killed")
 
 
-def is_replayed(kill: Mapping[str, Any], starts: Iterable[Mapping[str, Any]]) -> bool:
-    """A starting kubelet reports each OOM kill that the kernel's log still holds, as if it had just happened."""
-    own = (each for each in starts if each["source"]["host"] == kill["source"]["host"])
-    ages = (epoch_seconds(kill["lastTimestamp"]) - epoch_seconds(each["lastTimestamp"]) for each in own)
-    return any(0 <= age <= _REPLAY_SECONDS for age in ages)
-
-
 def of_event(event: Mapping[str, Any]) -> Iterator[SoakFinding]:
     """Read an event Evicted or SystemOOM. These tell of a loss that may have left no pod behind."""
-    about = event["involvedObject"]
-    if event["reason"] == "SystemOOM":
+    said = event_of(event)
+    if said.reason == "SystemOOM":
         identity = f"{event['metadata']['uid']} {event.get('count')}"
-        yield SoakFinding("oom_kill", identity, _quoting("it ran out of memory", event))
-    elif not at_own_storage_limit(event):
+        yield SoakFinding("oom_kill", identity, _quoting("it ran out of memory", said.message))
+    elif (verdict := verdicts.of_kubelet_event(said)) and verdict.is_eviction:
         yield SoakFinding(
-            "eviction", about["uid"], _quoting(f"{about['namespace']}/{about['name']} was evicted", event)
+            "eviction", str(said.uid), _quoting(f"{said.namespace}/{said.name} was evicted", said.message)
         )
 
 
-def _quoting(text: str, source: Mapping[str, Any]) -> str:
-    said = str(source.get("message") or "").strip().rstrip(".")
+def _quoting(text: str, message: str | None) -> str:
+    said = (message or "").strip().rstrip(".")
     return f"{text} ({said})" if said else text

@@ -17,8 +17,10 @@ RUNNING = Fate("running")
 OTHER_ENDS = ["oom_killed", "crashed", "restarted", "preempted", "deleted", "expired", "not_admitted", "image_missing"]
 
 
-def pod(phase="Running", deleting=False, disruption=None, container=None, **status):
-    conditions = [{"type": "DisruptionTarget", "status": "True", "reason": disruption}] if disruption else []
+def pod(phase="Running", deleting=False, disruption=None, container=None, said="", **status):
+    conditions = (
+        [{"type": "DisruptionTarget", "status": "True", "reason": disruption, "message": said}] if disruption else []
+    )
     return {
         "metadata": {"uid": "u", **({"deletionTimestamp": "2026-01-01T00:00:00Z"} if deleting else {})},
         "status": {"phase": phase, "conditions": conditions, "containerStatuses": [container or {}], **status},
@@ -37,6 +39,7 @@ def stopped(code, reason="Error"):
         (pod("Pending", container={"state": {"waiting": {"reason": "ImagePullBackOff"}}}), "image_missing"),
         (pod("Failed", reason="Evicted", message="The node was low on resource", container=stopped(137)), "evicted"),
         (pod("Failed", reason="Evicted", message="The node had condition: [DiskPressure]."), "not_admitted"),
+        (pod("Succeeded", disruption="TerminationByKubelet", said=EVICTED.message), "evicted"),
         (pod("Failed", reason="OutOfmemory"), "not_admitted"),
         (pod("Failed", reason="DeadlineExceeded"), "expired"),
         (pod("Succeeded", container=stopped(0, "Completed")), "expired"),

@@ -1,53 +1,92 @@
-"""The module eviction_history_info and playbook explain. A scripted server stands in for the API."""
+"""The module eviction_history_info and playbook explain, against a stand-in for the API."""
 
 import json
+import time
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.action.eviction_history_info import ActionModule
+from ansible_collections.headroom.eviction.plugins.plugin_utils._history import reading
+from support import stopped_pods
 from support.actions import action_of
-from support.ended_pods import failed, low, pod, stopped
+from support.history_api import HistoryApi
 from support.offline_play import run_playbook
+from support.stopped_pods import event, failed, killing, low, node, of_node, of_owner, pod, replica, stopped
 
-PODS = [failed("hog", low("900Mi")), failed("{{ 7 * 7 }}", low()), pod("java", "b", "1Gi", containerStatuses=stopped())]
-
-
-@pytest.fixture
-def refused(server):
-    """The ends of the paths that the account may not read."""
-    ends = ["configz"]
-
-    def answer(request):
-        name = request.path.rpartition("/")[2]
-        if request.path.endswith(tuple(ends)):
-            return 403, {"kind": "Status", "reason": "Forbidden", "message": "forbidden"}
-        if name in ("pods", "events", "nodes"):
-            return {"items": PODS if name == "pods" else []}
-        return (
-            {"metadata": {"name": name}} if name in ("a", "shop") else (404, {"kind": "Status", "reason": "NotFound"})
-        )
-
-    server.script = answer
-    return ends
+EVICTED, ROLLED = "web-7f8b9c5d44-bbbbb", "web-6d4cf56db6-ccccc"
 
 
 @pytest.fixture
-def run(access, refused):
+def cluster(server, monkeypatch):
+    monkeypatch.setattr(stopped_pods, "NOW", int(time.time()))
+    server.script = HistoryApi(
+        *map(node, "ab"),
+        failed("hog", low("900Mi")),
+        failed("{{ 7 * 7 }}", low()),
+        pod("java", "b", "1Gi", containerStatuses=stopped()),
+        replica("web-7f8b9c5d44-ddddd", node="b"),
+        event(EVICTED, "Evicted", low("20Mi")),
+        killing(ROLLED, 900),
+        of_owner("ReplicaSet/web-6d4cf56db6", "SuccessfulDelete", f"Deleted pod: {ROLLED}", 900),
+        event("lost", "Started", ago=900, node="gone"),
+        of_node("RemovingNode", name="gone", by="node-controller"),
+    )
+    return server.script
+
+
+@pytest.fixture
+def run(access, cluster):
     return lambda **options: action_of(ActionModule, {**access, **options}).run(task_vars={"inventory_hostname": "a"})
 
 
-def test_it_only_reads_and_counts_what_the_limit_leaves_out(run, server):
+def causes(result):
+    return {each["pod"]: each["cause"] for each in (*result["evictions"], *result["ordinary"])}
+
+
+def test_it_only_reads_and_counts_what_the_limit_leaves_out(run, server, cluster):
     result = run(limit=1)
-    assert (result["summary"]["total"], len(result["evictions"]), result["truncated"]["evictions"]) == (3, 1, 2)
+    assert (result["summary"]["total"], len(result["evictions"]), result["truncated"]["evictions"]) == (5, 1, 4)
+    assert result["summary"]["columns"] == {"explained": 5, "unexplained": 0, "ordinary": 1}
     assert "set limit: 0" in result["msg"]
-    assert {request.method for request in server.requests} == {"GET"}
+    assert ({request.method for request in server.requests}, cluster.event_passes) == ({"GET"}, 1)
+
+
+def test_nodes_that_have_gone_count_unless_others_were_named(run, cluster):
+    cluster.lists["nodes"][0]["metadata"]["labels"] = {"pool": "web"}
     assert {each["node"] for each in run(nodes="a")["evictions"]} == {"a"}
+    assert {each["node"] for each in run(label_selectors="pool=web")["evictions"]} == {"a", "gone"}
 
 
-def test_an_account_for_one_namespace_gets_its_history_and_hears_what_is_missing(run, refused):
-    refused += ["/v1/pods", "/v1/events", "/default/events", "/nodes", "/namespaces/shop"]
+def test_an_account_for_one_namespace_gets_its_history_and_hears_what_is_missing(run, cluster):
+    cluster.forbidden += ["/v1/pods", "/v1/events", "/default/events", "/nodes", "/nodes/a", "/nodes/b", "/shop"]
     result = run(namespaces="shop")
-    assert result["summary"]["total"] == 3
-    assert [each.split()[:3] for each in result["warnings"]] == [["Without", "the", "nodes'"], ["The", "advice", "for"]]
+    assert causes(result)["java"] == causes(result)["lost"] == "unknown"
+    assert [each.split()[:3] for each in result["warnings"]] == [
+        ["Without", "the", "nodes'"],
+        ["Without", "the", "Nodes,"],
+    ]
+    assert run(pods="shop/hog")["answers"][0]["cause"] == "node_pressure"
+    assert run(pods="shop/web")["answers"][0]["cause"] == "node_pressure"
+
+
+def test_a_workloads_own_owner_is_looked_up(run, cluster):
+    owner = {"kind": "Kafka", "name": "queue", "controller": True}
+    path = "/apis/apps/v1/namespaces/shop/deployments/web"
+    cluster.objects[path] = {"metadata": {"name": "web", "ownerReferences": [owner]}}
+    assert "Make any change in Kafka shop/queue" in run(pods=EVICTED)["answers"][0]["advice"]
+
+
+@pytest.mark.parametrize(
+    ("name", "passes"), [(EVICTED, 1), ("hog", 1), ("web-7f8b9c5d44-ddddd", 1), (ROLLED, 2), ("lost", 2), ("java", 2)]
+)
+def test_in_a_large_cluster_one_pod_gets_the_same_answer_from_a_few_objects(run, cluster, monkeypatch, name, passes):
+    whole, (expected,) = causes(run()), run(pods=name)["answers"]
+    assert expected["cause"] == whole.get(name)
+    monkeypatch.setattr(reading, "FEW_EVENTS", 50)
+    cluster.lists["pods"] += [pod(f"other-{number}", "c") for number in range(100)]
+    cluster.lists["events"] += [killing(f"other-{number}", node="c") for number in range(100)]
+    cluster.sent = cluster.event_passes = 0
+    assert run(pods=name)["answers"] == [expected]
+    assert (cluster.event_passes, cluster.sent < 15) == (passes, True)
 
 
 def test_a_misspelt_namespace_does_not_pass_for_a_quiet_one(run):
@@ -62,17 +101,25 @@ def test_a_choice_that_cannot_be_meant_fails(run, options, code):
     assert run(**options)["code"] == code
 
 
-def test_events_that_may_not_be_read_fail_the_task(run, refused):
-    refused.append("events")
+def test_events_that_may_not_be_read_fail_the_task(run, cluster):
+    cluster.forbidden.append("events")
     assert run()["failed"]
 
 
-def test_the_playbook_reports_and_then_fails_for_a_host_without_a_node(tmp_path, access, refused):
+def test_the_playbook_covers_gone_nodes_and_then_fails_for_a_host_without_a_node(tmp_path, access, cluster):
     variables = {"explain_read_hosts": False, "explain_report_dir": "out", "eviction_cluster": access}
     inventory = {"all": {"hosts": {"a": None, "typo": None}, "vars": variables}}
     done = run_playbook(tmp_path, "headroom.eviction.explain", inventory)
     assert not done.ok
     assert "The cluster has no node named typo" in done.output
     report = json.loads((tmp_path / "out/explain.json").read_text())
-    assert (report["format"], {each["pod"] for each in report["evictions"]}) == (1, {"hog", "{{ 7 * 7 }}"})
+    assert (report["format"], set(causes(report))) == (1, {"hog", "{{ 7 * 7 }}", EVICTED, ROLLED, "lost"})
     assert "shop/{{ 7 * 7 }}" in done.output
+
+
+def test_a_pod_that_the_api_explains_costs_no_login_so_a_dead_host_does_not_matter(tmp_path, access, cluster):
+    dead = {"ansible_connection": "ssh", "ansible_ssh_executable": "/bin/false", "eviction_cluster": access}
+    inventory = {"all": {"hosts": {"a": None, "b": None}, "vars": dead}}
+    done = run_playbook(tmp_path, "headroom.eviction.explain", inventory, "-e", f"explain_pod={EVICTED}")
+    assert done.ok, done.output
+    assert "It gave way to shop/hog." in done.output

@@ -5,6 +5,8 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._rollout import 
 from support.objects import READY, node, pod
 
 OOM = {"containerStatuses": [{"name": "main", "state": {}, "lastState": {"terminated": {"reason": "OOMKilled"}}}]}
+#: An evicted pod that exits with 0.
+CLEANLY = {"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet", "message": "low on resource"}
 LIMITED = {"name": "main", "resources": {"limits": {"memory": "1Gi"}}}
 
 
@@ -44,6 +46,8 @@ def look(server, api):
         ({"conditions": [*READY, {"type": "DiskPressure", "status": "True"}]}, ["pressure"]),
         ({"pods": [pod("p", status={"reason": "Evicted"})], "events": [event("Evicted", "low")]}, ["eviction"]),
         ({"events": [event("Evicted", "The node was low on resource: memory.")]}, ["eviction"]),
+        ({"pods": [pod("p", status={"phase": "Succeeded", "conditions": [CLEANLY]})]}, ["eviction"]),
+        ({"pods": [pod("p", status={"phase": "Succeeded"})]}, []),
         ({"events": [event("Evicted", "low", host="another")]}, []),
         ({"events": [event("Evicted", 'Usage of EmptyDir volume "x" exceeds the limit "1Mi".')]}, []),
         ({"pods": [killed("p")]}, ["oom_kill"]),

@@ -9,6 +9,9 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors i
 from support.objects import node, pod
 from support.scripted_server import HANG_UP, Stream
 
+#: The answers to the question who we are, and to the Event on one pod.
+RECORDED = ({}, {})
+
 
 @pytest.fixture
 def run(access):
@@ -62,13 +65,30 @@ def test_a_general_failure_stops_early_and_accounts_for_every_node(server, run):
 
 def test_a_deletion_ahead_of_its_toleration_is_called_early(server, run):
     patient = pod("p", owner=None, tolerations=[{"operator": "Exists", "tolerationSeconds": 60}])
-    server.script = [node("n"), listing(patient), listing(), {}, listing(patient), Stream([("DELETED", patient)])]
+    server.script = [
+        node("n"),
+        listing(patient),
+        listing(),
+        {},
+        *RECORDED,
+        listing(patient),
+        Stream([("DELETED", patient)]),
+    ]
     (eviction,) = run(node_taint, nodes="n", taints="k:NoExecute", wait=True)["evictions"]
     assert (eviction["expected_seconds"], eviction["timing"]) == (60, "early")
 
 
 def test_a_wait_that_is_forbidden_still_reports_the_write(server, run):
-    server.script = [node("n"), listing(pod("p")), listing(), listing(node("n")), {}, listing(pod("p")), (403, {})]
+    server.script = [
+        node("n"),
+        listing(pod("p")),
+        listing(),
+        listing(node("n")),
+        {},
+        *RECORDED,
+        listing(pod("p")),
+        (403, {}),
+    ]
     result = run(node_taint, nodes="n", taints="k:NoExecute", wait=True)
     assert (result["code"], result["changed"], result["changed_nodes"]) == ("forbidden", True, ["n"])
     assert result["msg"].startswith("The taints are in place. Cannot watch pods")
@@ -144,7 +164,7 @@ def test_check_mode_reports_a_webhooks_denial_whatever_its_status(server, run, s
 
 def test_a_webhook_that_takes_no_dry_runs_does_not_stop_a_real_drain(server, run):
     refusal = (400, {"message": 'admission webhook "old.example.com" does not support dry run'})
-    server.script = [node("n"), listing(pod("p", owner=None)), refusal, {}, listing(), listing()]
+    server.script = [node("n"), listing(pod("p", owner=None)), refusal, {}, *RECORDED, listing(), listing()]
     result = run(pod_evict, nodes="n", cordon=False, allow="unmanaged_pods")
     assert ("failed" in result, len(result["evicted"])) == (False, 1)
 

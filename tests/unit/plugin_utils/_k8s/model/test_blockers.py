@@ -79,3 +79,32 @@ def test_other_refusals_name_who_refused(said, code, words):
 def test_a_pod_that_stays_terminating_is_traced_to_its_cause(grace, finalizers, ready, code):
     stuck = pod("p", metadata={"deletionGracePeriodSeconds": grace, "finalizers": finalizers})
     assert blockers.why_terminating(Reducer()(stuck), evidence([stuck], ready=ready)).code == code
+
+
+def strict_budget(owner="ReplicaSet", metadata=None, **spec):
+    rule = budget("ns", "db", **spec) | {"status": {"expectedPods": 1, "desiredHealthy": 1, "currentHealthy": 1}}
+    rule["metadata"] |= metadata or {}
+    held = pod("p", owner=owner, metadata=DB)
+    return blockers.why_refused(Reducer()(held), blockers.Refusal("", "", "db"), evidence([held], [rule]))
+
+
+@pytest.mark.parametrize("controller", [{"controller": True}, {}])
+def test_an_operators_budget_is_traced_to_its_resource(controller):
+    owner = {"apiVersion": "postgresql.cnpg.io/v1", "kind": "Cluster", "name": "orders", **controller}
+    cause = strict_budget("Cluster", {"ownerReferences": [owner]}, minAvailable=1)
+    assert cause.code == "budget_of_operator"
+    assert "Cluster.postgresql.cnpg.io ns/orders" in cause.message
+    assert "replica" not in cause.message
+
+
+@pytest.mark.parametrize(
+    ("owner", "spec", "remedy"),
+    [
+        ("ReplicaSet", {"minAvailable": 1}, "Add 1 replica, or lower its minAvailable."),
+        ("ReplicaSet", {"minAvailable": "100%"}, "Lower its minAvailable."),
+        ("ReplicaSet", {"maxUnavailable": 0}, "more replicas would not help."),
+        (None, {"minAvailable": 1}, "Lower its minAvailable."),
+    ],
+)
+def test_replicas_are_advised_only_where_they_would_open_the_budget(owner, spec, remedy):
+    assert strict_budget(owner, **spec).message.endswith(remedy)

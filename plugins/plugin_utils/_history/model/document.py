@@ -1,0 +1,105 @@
+"""The history as a report: a few lines on a terminal whatever the number of terminations, and a page with evidence."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ..._document.model.document import Document, Form, Label, Row, Section, Table, Text
+from ..._k8s.model.events import OURS
+from ..._values.listing import count, some
+from . import formatting
+from .advice import Advice
+from .entries import Answer, Eviction, History, Statement
+from .names import workload_of
+from .timeline import label, timeline_of
+
+_TERMINAL: Sequence[Form] = ("terminal",)
+_PAGE: Sequence[Form] = ("html",)
+#: How much the terminal shows, and how much the page does.
+_ROWS, _ADVICE_A_CODE, _EVIDENCE = 10, 3, 4
+_PAGE_ADVICE_A_CODE, _PAGE_ROWS = 100, 500
+
+
+def document_of(history: History, cluster: Mapping[str, Any], notes: Sequence[str] = ()) -> Document:
+    answers, listed = history["answers"], history["evictions"]
+    incidents = [each for each in listed if not each["drill"]]
+    sections = [Section("", list(_answer(each))) for each in answers]
+    if not answers:
+        sections += [
+            Section("", [_overview(incidents)], _TERMINAL),
+            Section("", list(_advice(history["advice"], _ADVICE_A_CODE)), _TERMINAL),
+        ]
+        notes = [*notes, formatting.short_reach(history)]
+    sections += [
+        Section("Advice", list(_advice(history["advice"], _PAGE_ADVICE_A_CODE)), _PAGE),
+        Section("Timeline (UTC)", [timeline_of(incidents)], _PAGE),
+        *(
+            _listing(title, entries)
+            for title, entries in (
+                ("Explained", [each for each in incidents if each["column"] == "explained"]),
+                ("Unexplained", [each for each in incidents if each["column"] == "unexplained"]),
+                ("Drills", [each for each in listed if each["drill"]]),
+                ("Ordinary", history["ordinary"]),
+            )
+        ),
+        Section("Sources", [Text(line, dim=True) for line in formatting.reach(history)], _PAGE),
+    ]
+    states = [f"{each['name'] or each['asked']}: {_outcome(each)}" for each in answers]
+    headline = some(states, 3) or formatting.headline(history["summary"])
+    data = {"kind": "history", "cluster": cluster, **history}
+    return Document("explain", headline, sections, notes, data=data, summary=history["summary"])
+
+
+def _outcome(answer: Answer) -> str:
+    state = answer["state"].replace("_", " ")
+    return f"{state} ({answer['cause']})" if answer["cause"] else state
+
+
+def _answer(answer: Answer) -> Iterator[Text]:
+    yield Text(answer["message"])
+    yield from map(_statement, answer["evidence"][:_EVIDENCE])
+    if answer["advice"]:
+        yield Text(answer["advice"], Label("Advice"))
+
+
+def _statement(said: Statement) -> Text:
+    source = f"{said['source']} of {said['component']}" if said["component"] else said["source"]
+    return Text(said["text"], Label(f"{said['time'][11:19]} {source}"))
+
+
+def _overview(entries: Sequence[Eviction]) -> Table:
+    """A row for each workload and cause, the newest first. What we removed ourselves gets one for each node."""
+    groups: dict[tuple[str | None, ...], list[Eviction]] = defaultdict(list)
+    for each in entries:
+        whose = each["node"] if each["by"] == OURS else workload_of(each["namespace"], each["pod"], each["owner"])
+        groups[whose, each["cause"], each["by"]].append(each)
+
+    def row(own: Sequence[Eviction]) -> Row:
+        last, more = own[0], f" and {len(own) - 1} more" if own[1:] else ""
+        cells = last["by"] or "", formatting.name(last) + more, last["node"] or "", formatting.figures(last)
+        return Row([last["time"], label(last["cause"]), *cells])
+
+    return Table(["last", "cause", "by", "pod", "node", ""], list(map(row, groups.values())), _ROWS)
+
+
+def _advice(advice: Sequence[Advice], most: int) -> Iterator[Text]:
+    """A culprit comes first, since correcting it may spare all the others."""
+    by_code: dict[str, list[Advice]] = {"caused_shortage": []}
+    for each in advice:
+        by_code.setdefault(each["code"], []).append(each)
+    for code, own in by_code.items():
+        yield from (Text(each["message"], Label(f"{each['name']} ({each['count']})")) for each in own[:most])
+        if rest := own[most:]:
+            names, number = list(dict.fromkeys(each["name"] for each in rest)), sum(each["count"] for each in rest)
+            yield Text(f"Also {code}, in {count(number, 'termination')}: {some(names, 3)}.", dim=True)
+
+
+def _listing(title: str, entries: Sequence[Eviction]) -> Section:
+    def row(each: Eviction) -> Row:
+        cells = each["by"] or "", formatting.name(each), each["node"] or "", formatting.figures(each)
+        return Row([each["time"], label(each["cause"]), *cells], [Section("", list(map(_statement, each["evidence"])))])
+
+    cut = f" (the newest {_PAGE_ROWS} of {len(entries)}; the JSON file has all)" if entries[_PAGE_ROWS:] else ""
+    return Section(title + cut, [Table((), list(map(row, entries[:_PAGE_ROWS])))], _PAGE)

@@ -1,0 +1,215 @@
+"""Judges the end of a pod. The best witness names the cause, and without one the pod is listed all the same."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..._k8s.model import evictors, verdicts
+from ..._k8s.model.events import KUBELET, OURS, Event
+from ..._k8s.model.evictors import POD_EVENTS, TAINTED, Evictor
+from ..._k8s.model.verdicts import Verdict
+from .context import Context
+from .figures import add_figures
+from .names import deployment_of, is_generated, stem_of
+from .owners import Ordinary
+from .records import SKEW_SECONDS, Evidence, Termination
+from .traces import SAME_SECONDS, Trace
+
+#: How long a kubelet may take to act on a deletion, or an evictor to write its event.
+_ACT_SECONDS = 30
+#: An evictor that the table lacks is still named, if the reason of its event says what it did.
+_SOUNDS_FATAL = re.compile(r"evict|drain|terminat|disrupt|preempt|delet|kill|reclaim|reap", re.IGNORECASE)
+_SOUNDS_FAILED = re.compile(r"fail|block|skip|cancel|not|error|deni|refus", re.IGNORECASE)
+_KNOWN_REASONS = {row.reason for row in POD_EVENTS}
+#: The values of `detail` for a taint or an unknown cause.
+NOT_READY, ON_CORDONED_NODE = "NodeNotReady", "cordoned"
+
+
+class Witness(NamedTuple):
+    verdict: Verdict
+    evidence: Evidence
+    #: Whether it only announced, and need not have been the one that acted.
+    announces: bool = False
+    resource: str | None = None
+
+
+def pod_termination(trace: Trace, context: Context) -> Termination | None:
+    """Return None for a pod that runs, and for one that failed by itself, whose containers say how."""
+    pod = trace.pod
+    if by_kubelet := list(_by_kubelet(trace)):
+        return _joined(by_kubelet)
+    if pod and pod.ended is None:
+        return None
+    if pod and pod.ended is not None and pod.ended_by_itself:
+        main = {name for name, each in pod.spec.containers.items() if each.kind == "main"}
+        if pod.runs and (pod.phase != "Succeeded" or any(each.container in main for each in trace.kills)):
+            return None
+        # A pod that is meant to run for ever does not finish unless it is stopped.
+        said = [Evidence(pod.ended, "pod", f"The pod's phase is {pod.phase}.")]
+        if pod.phase == "Succeeded" and pod.spec.restart_policy != "Always":
+            return Termination(pod.ended, "finished", said)
+        return Termination(pod.ended, "unknown", said + context.around(trace, pod.ended))
+    if not (pod or trace.events or trace.lines) and trace.oom_kills:
+        return None
+    witnesses, ordinary = [*_by_evictors(trace), *_by_status(trace)], _named_by_owner(trace, context)
+    has_finished = ordinary and ordinary.cause == "finished"
+    deeds = [
+        each
+        for each in witnesses
+        if not each.announces and not (ordinary and has_finished and each.evidence.time > ordinary.evidence.time)
+    ]
+    if deeds or (witnesses and not ordinary):
+        return _refined(_joined(deeds or witnesses, witnesses), trace, context)
+    if ordinary:
+        return _of_ordinary(trace, ordinary)
+    return _unwitnessed(trace, context)
+
+
+def _by_kubelet(trace: Trace) -> Iterator[Witness]:
+    """The status comes first, then the events, then the log, which is terse."""
+    pod = trace.pod
+    witnesses = [each for each in _by_status(trace) if each.verdict.by == KUBELET]
+    for event in sorted(trace.events, key=lambda each: each.first):
+        if verdict := verdicts.of_kubelet_event(event):
+            witnesses.append(Witness(verdict, Evidence.of(event)._replace(time=event.first)))
+    for line in trace.lines:
+        if line.cause:
+            witnesses.append(
+                Witness(Verdict(line.cause, KUBELET, line.reason, ""), line.evidence, False, line.resource)
+            )
+    # The kubelet refuses the resize of a running pod in the words of an admission.
+    is_running = pod is not None and pod.ended is None
+    return (each for each in witnesses if not (is_running and each.verdict.cause == "admission"))
+
+
+def _by_status(trace: Trace) -> Iterator[Witness]:
+    if (pod := trace.pod) and (verdict := pod.verdict):
+        yield Witness(verdict, Evidence(pod.ended or pod.created, "pod", f"{verdict.reason}: {verdict.message}"))
+
+
+def _by_evictors(trace: Trace) -> Iterator[Witness]:
+    """The latest first, since an evictor that was refused is followed by the one that was not."""
+    stop = trace.stopped
+    for event in reversed(trace.events):
+        row = verdicts.evictor_of(event, POD_EVENTS) if event.component != KUBELET else None
+        if row is None or (stop and event.first > stop + _ACT_SECONDS):
+            continue
+        if row.lead and not _still_stands(row, event, trace):
+            continue
+        yield _witness(row, event)
+
+
+def _still_stands(row: Evictor, event: Event, trace: Trace) -> bool:
+    if trace.stopped and trace.stopped - event.time > row.lead:
+        return False
+    if any(each.reason in row.withdrawn_by and each.time >= event.time for each in trace.events):
+        return False
+    return row.repeats == 1 or sum(each.repeats for each in trace.events if each.reason == row.reason) >= row.repeats
+
+
+def _witness(row: Evictor, event: Event) -> Witness:
+    verdict = Verdict(row.cause, row.by or event.component or None, event.reason, event.message)
+    return Witness(verdict, Evidence.of(event), announces=bool(row.lead))
+
+
+def _joined(deciding: list[Witness], others: list[Witness] | None = None) -> Termination:
+    """The Eviction API is only the means of others, so one that announced it is the better witness."""
+    if others and all(each.verdict.cause in ("api", "unknown") and not each.verdict.by for each in deciding):
+        deciding = [each for each in others if each.announces] + deciding
+    ranked = sorted(deciding, key=lambda each: (each.verdict.cause == "unknown", each.verdict.by is None))
+    best = ranked[0]
+    agreeing = [each for each in ranked if each.verdict.cause in (best.verdict.cause, "unknown", "api")]
+    # A pod's status has no time of its termination, only times near it.
+    time = min(agreeing, key=lambda each: (each.announces, each.evidence.source == "pod", each.evidence.time))
+    said: dict[object, Evidence] = {}
+    for each in (*ranked, *(others or ())):
+        said.setdefault((each.evidence.source, each.evidence.component, each.verdict.reason), each.evidence)
+    found = Termination(time.evidence.time, best.verdict.cause, list(said.values()), best.verdict.by)
+    add_figures(found, best.verdict)
+    found.resource = found.resource or next((each.resource for each in agreeing if each.resource), None)
+    return found
+
+
+def _refined(found: Termination, trace: Trace, context: Context) -> Termination:
+    """Look for who was behind the controller or the API that did it."""
+    found.time = trace.stopped or found.time
+    if found.cause == "taint" and found.by == evictors.TAINT_CONTROLLER:
+        for event in reversed(trace.events):
+            if event.reason in (TAINTED, NOT_READY) and event.first <= found.time + _ACT_SECONDS:
+                found.by, found.detail = (OURS, None) if event.reason == TAINTED else (found.by, NOT_READY)
+                found.evidence.append(Evidence.of(event))
+                break
+    elif found.cause in ("api", "unknown") and not found.by:
+        found.by = _self_declared(trace, found.time)
+        if announced := None if found.by else context.events.of_nodes.evictor(trace.node, found.time):
+            found.cause, found.by = _witness(*announced).verdict[:2]
+            found.evidence.append(Evidence.of(announced[1]))
+        found.evidence += [each for each in context.around(trace, found.time) if each not in found.evidence]
+    return found
+
+
+def _named_by_owner(trace: Trace, context: Context) -> Ordinary | None:
+    owners, name = context.events.of_owners, (trace.namespace or "", trace.name or "")
+    if trace.stopped is None:
+        start, end = (0 if is_generated(name[1]) else trace.last_seen - SKEW_SECONDS), float("inf")
+        return owners.deletion(*name, start, end) or owners.completion(*name, trace.began, end)
+    # A kubelet that was down stops a pod long after its deletion.
+    start = 0 if is_generated(name[1]) else max(trace.stopped - _ACT_SECONDS, trace.began)
+    deletion = owners.deletion(*name, start, trace.stopped + SKEW_SECONDS)
+    # The kubelet stops a Job's sidecars once its work is done.
+    return deletion or (
+        None if trace.pod else owners.completion(*name, trace.stopped, trace.stopped + 2 * _ACT_SECONDS)
+    )
+
+
+def _of_ordinary(trace: Trace, ordinary: Ordinary) -> Termination:
+    return Termination(trace.stopped or ordinary.evidence.time, ordinary.cause, [ordinary.evidence], ordinary.by)
+
+
+def _unwitnessed(trace: Trace, context: Context) -> Termination | None:
+    """Nothing names the pod, so only its node or its controller can tell."""
+    of_nodes, stop = context.events.of_nodes, trace.stopped
+    time = stop or trace.last_seen
+    by, signs = _self_declared(trace, time), context.around(trace, time)
+    if not (trace.node or trace.pod or stop or by):
+        return None  # It never ran.
+    if stop and not by and (ordinary := _unnamed_by_owner(trace, stop, context)):
+        return _of_ordinary(trace, ordinary)
+    stops = [each.evidence for each in trace.kills if stop and each.time >= stop and not verdicts.of_kill(each.message)]
+    if trace.pod:
+        first = Evidence(time, "pod", "The pod was deleted, and not through the Eviction API.")
+    else:
+        first = stops[0] if stops else Evidence(time, "pod", "The pod is gone, and this is when it was last seen.")
+    if not by and (taken := of_nodes.evictor(trace.node, stop) if stop else of_nodes.removal(trace.node, time)):
+        witness = _witness(*taken)
+        said = [
+            witness.evidence,
+            first,
+            *(each for each in signs if each.text not in (first.text, witness.evidence.text)),
+        ]
+        return Termination(stop or max(time, witness.evidence.time), witness.verdict.cause, said, witness.verdict.by)
+    if not (by or stop) and trace.node in context.gone_nodes:
+        return Termination(time, "node_removed", [Evidence(time, "node", f"Node {trace.node} is gone."), first, *signs])
+    cordon = of_nodes.cordon(trace.node, time) if stop and not trace.pod else None
+    said = [first, *signs, *([Evidence.of(cordon)] if cordon else [])]
+    return Termination(time, "unknown", list(dict.fromkeys(said)), by, detail=ON_CORDONED_NODE if cordon else None)
+
+
+def _unnamed_by_owner(trace: Trace, stop: float, context: Context) -> Ordinary | None:
+    owners, namespace, name = context.events.of_owners, trace.namespace or "", trace.name or ""
+    family = context.pods.siblings.get((namespace, deployment_of(stem_of(name))), {})
+    unnamed = owners.unnamed_deletion(namespace, name, stop)
+    return unnamed or owners.superseded(namespace, name, stop, family, has_events=stop >= context.events_since)
+
+
+def _self_declared(trace: Trace, time: float) -> str | None:
+    for event in reversed(trace.events):
+        is_timely = event.first <= time + _ACT_SECONDS and event.time >= time - SAME_SECONDS
+        is_foreign = event.component not in ("", KUBELET, OURS) and (
+            event.reason not in _KNOWN_REASONS or event.reason in ("Evicted", "Disrupted", "PodEviction")
+        )
+        if is_timely and is_foreign and _SOUNDS_FATAL.search(event.reason) and not _SOUNDS_FAILED.search(event.reason):
+            return event.component
+    return None

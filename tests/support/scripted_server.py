@@ -27,7 +27,7 @@ class Handler(BaseHTTPRequestHandler):
             method=self.command,
             path=url.path,
             query=dict(parse_qsl(url.query)),
-            body=json.loads(data or "null"),
+            body=data if "urlencoded" in self.headers.get("Content-Type", "") else json.loads(data or "null"),
             authorization=self.headers.get("Authorization"),
             headers=self.headers,
             certificate=self.connection.getpeercert() if isinstance(self.connection, ssl.SSLSocket) else None,

@@ -30,6 +30,7 @@ _TIME_UNITS = {
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), Fraction(60)),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), Fraction(3600)),
     **dict.fromkeys(("d", "day", "days"), Fraction(86400)),
+    **dict.fromkeys(("w", "week", "weeks"), Fraction(7 * 86400)),
 }
 _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "on", "y", "t", "1"), True),

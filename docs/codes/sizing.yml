@@ -24,7 +24,8 @@ pool_idle:
     Measure again in the pool's busiest hour.
 sample_incomplete:
   meaning: >-
-    Half of the pool or more gave no sample, or the history could not be read, so the sample is not `trusted`.
+    Half of the pool or more gave no sample, the history could not be read, or Prometheus has long gaps, so the sample
+    is not `trusted`.
   remedy: >-
     Repair the nodes or the permission, and measure again.
 too_few_nodes:
@@ -93,3 +94,33 @@ image_gc_starts:
     Unused images would be deleted as soon as the policy is applied. This only informs.
   remedy: >-
     Expect them to be pulled again when they are next needed.
+history_has_gaps:
+  meaning: >-
+    Prometheus has no data of some nodes for a part of the period, so a peak may be unseen. This only informs.
+  remedy: >-
+    Choose a `recommend_period` that begins after the gap, or accept that the other nodes speak for that time.
+prometheus_unreachable:
+  meaning: >-
+    No connection to Prometheus could be made, or its certificate is not trusted.
+  remedy: >-
+    Check `url` and `ca_cert` of [`eviction_prometheus`](sizing.md#from-prometheus), and that the controller can reach it.
+prometheus_forbidden:
+  meaning: >-
+    Prometheus, or a proxy in front of it, refused the credentials.
+  remedy: >-
+    Give `eviction_prometheus` a `token`, or a `username` and a `password`, that may run queries.
+prometheus_timeout:
+  meaning: >-
+    The queries were not all answered in time.
+  remedy: >-
+    Ask for a shorter period or fewer nodes or namespaces, or raise `timeout` of `eviction_prometheus`.
+prometheus_error:
+  meaning: >-
+    The answer was an error, a web page, or only a part of the data.
+  remedy: >-
+    Read what the message quotes. The `url` is the one before `/api/v1`, and must lead to no login page.
+prometheus_empty:
+  meaning: >-
+    Prometheus has none of the series that are needed, for any of the nodes or pods.
+  remedy: >-
+    Change the setting that the message names, and check the `labels` of `eviction_prometheus`.

@@ -9,7 +9,7 @@ short_description: Recommend thresholds and reservations from what the nodes rea
 version_added: 0.2.0
 author: Headroom contributors (@headroom)
 description:
-  - Samples the kubelets through the API for O(period), and changes nothing.
+  - Samples the kubelets through the API for O(period), or asks O(prometheus) about it. It changes nothing.
   - Gives each pool a complete C(eviction_policy), with the measurement and the margin behind each value.
   - A node that stands far above the rest of its pool is named, and does not set the pool's value.
   - Role C(recommend) does the same and reads the hosts too, which adds the kernel's own figures and earlier peaks.
@@ -19,6 +19,7 @@ extends_documentation_fragment:
   - headroom.eviction._attributes
   - headroom.eviction._cluster
   - headroom.eviction._selection
+  - headroom.eviction._prometheus
 attributes:
   check_mode:
     support: full
@@ -27,31 +28,34 @@ attributes:
     details: This module changes nothing.
 options:
   period:
-    description: How long to sample, up to 24 hours. Defaults to 10 minutes, and a shorter sample is not trusted.
-    type: raw
+    description:
+      - How long to sample, up to 24 hours. Defaults to 10 minutes, and a shorter sample is not trusted.
+      - With O(prometheus) it is the time before now, up to 90 days, and defaults to 14 days.
+    type: str
   interval:
     description: The time between two readings of a kubelet. Defaults to 10 seconds.
-    type: raw
+    type: str
   since:
     description: From when evictions and OOM kills count, as a length of time or a moment in UTC. Defaults to 24 hours.
-    type: raw
+    type: str
   surge_rate:
     description:
       - The growth of memory that the kubelet must stop before the kernel does, as a quantity a second such as V(20Mi).
       - By default it comes from the sample.
-    type: raw
+    type: str
   margin:
     description: The percentage that is added to each measurement. Defaults to 20.
-    type: raw
+    type: str
   min_allocatable:
     description: The least percentage of each node's memory that must stay allocatable. Defaults to 50.
-    type: raw
+    type: str
   pool:
     description: Size all the chosen nodes as one pool of this name, whatever their labels.
     type: str
   pool_labels:
     description: Labels that hold the name of a Node's pool. Defaults to those of the inventory plugin C(nodes).
-    type: raw
+    type: list
+    elements: str
 """
 
 EXAMPLES = r"""
@@ -94,6 +98,11 @@ pools:
     trusted:
       description: Whether the sample was long, busy and complete enough. If not, no present value is lowered.
       type: bool
+    history:
+      description:
+        - The seconds that were C(asked) of Prometheus, C(covered) by it, and C(missing) in gaps, for the middle node.
+        - Null for a live sample.
+      type: dict
     surge:
       description:
         - The C(rate) that is sized for, and the fastest growth that was C(measured), outliers aside.

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from .._history.host import read_logs, role_on_host
 from .._policy.host import kubelet_access
 from .._policy.variables import HostVariables
+from .._prometheus.model.period import length
 from .._rollout.features import Features
 from .._rollout.model.run import UNREACHABLE
-from .._sizing import output
+from .._sizing.document import document_of
 from .._sizing.hosts import members_of, options_of, reads_host
 from .._sizing.info import size
-from .._values import lenient
-from .._values.duration import format_duration
+from .._sizing.policy_file import free_path
 from .._values.errors import EvictionError
 from .._values.listing import count, some
 from .reporting import Reporting, ReportingRole
 
 
-def hosts_to_read(hosts: list[HostVariables]) -> list[str]:
-    return [host.name for host in hosts if options_of(host) and reads_host(host)]
+def hosts_to_read(out: Reporting) -> list[str]:
+    return [host.name for host in out.hosts if options_of(host) and reads_host(host)]
 
 
 def read(features: Features, host: HostVariables) -> dict[str, Any]:
@@ -40,27 +39,17 @@ def read(features: Features, host: HostVariables) -> dict[str, Any]:
     return found
 
 
-def _earlier_files(host: HostVariables) -> Path | None:
-    """The report directory, if it is on the controller."""
-    given = host.get("recommend_report_dir")
-    if lenient.is_blank(given) or not lenient.is_blank(host.get("eviction_report_host")):
-        return None
-    return Path(lenient.text(given, "recommend_report_dir")).expanduser()
-
-
 def report(out: Reporting) -> dict[str, Any]:
     """A pool without a policy, or a node that was not sampled, must not pass for a finished job."""
     options = options_of(out.host)
-    members, node_of = members_of(out.task.api, out.hosts, out.task.warn, _earlier_files(out.host))
-    out.show(f"Sampling {count(len(members), 'node')} for {format_duration(options.period)}.")
+    members, node_of = members_of(out.task.api, out.hosts, out.task.warn, out.directory)
+    if not options.prometheus:
+        out.show(f"Sampling {count(len(members), 'node')} for {length(options.period)}.")
     sizing = size(out.task, members, options)
-    out.show(output.render(sizing))
-    out.lines += map(output.headline, sizing["pools"].values())
-    files = out.write(lambda directory: output.write_files(sizing, directory))
-    for name, path in files.items():
-        if Path(path).name != name:
-            out.lines.append(message := f"{name} may hold edits, and is unchanged. The new policy is in {path}.")
-            out.task.warn(f"file_kept: {message}")
+    names = _file_names(out, [name for name, pool in sizing["pools"].items() if pool["policy"]])
+    result = out.publish(document_of(sizing, names))
+    keys = {"json": "recommend.json", **{file: f"{pool}.yml" for pool, file in names.items()}}
+    files = {keys.get(key, "recommend.html"): path for key, path in result["files"].items()}
     unsized = {node: pool for pool in sizing["pools"].values() if not pool["policy"] for node in pool["nodes"]}
     for host in out.hosts:
         if reads_host(host) and host.reading().get("code") == UNREACHABLE:
@@ -77,8 +66,18 @@ def report(out: Reporting) -> dict[str, Any]:
             "code": "node_unread",
             "msg": f"The sizing leaves out {some([*unread])}. {next(iter(unread.values()))}",
         }
-    summary = {name: {"policy": pool["policy"], "trusted": pool["trusted"]} for name, pool in sizing["pools"].items()}
-    return {**sizing, "summary": summary, "files": files, "failure": failure}
+    return {**sizing, **result, "files": files, "failure": failure}
 
 
-ROLE = ReportingRole(report, "eviction_sizing_info", hosts_to_read=lambda out: hosts_to_read([*out.hosts]), read=read)
+def _file_names(out: Reporting, pools: list[str]) -> dict[str, str]:
+    """The directory may be group_vars. A file that a person wrote or changed stays, and the new one goes beside it."""
+    if out.task.check_mode or not (out.directory or out.report_host):
+        return {}
+    names = {pool: free_path(out.directory / f"{pool}.yml").name if out.directory else f"{pool}.yml" for pool in pools}
+    for pool, name in names.items():
+        if name != f"{pool}.yml":
+            out.task.warn(f"file_kept: {pool}.yml may hold edits, and is unchanged. The new policy is in {name}.")
+    return names
+
+
+ROLE = ReportingRole(report, "eviction_sizing_info", hosts_to_read=hosts_to_read, read=read)

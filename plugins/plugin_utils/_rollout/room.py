@@ -12,7 +12,7 @@ from .._k8s.model.pod_summary import Reducer
 from .._k8s.model.selectors import required_affinity
 from .._k8s.selection import list_nodes
 from .._k8s.task import Task
-from .._sizing.model.pools import POOL_LABELS
+from .._node_inventory.model import POOL_LABELS
 from .._values.errors import EvictionError, Finding, enforce
 from .._values.listing import some
 from .model.room import Step, Stranded, stranded

@@ -8,19 +8,20 @@ from pathlib import Path
 from .._check.hosts import stated_policy
 from .._k8s.api import Api
 from .._k8s.selection import named_nodes
+from .._node_inventory.model import pool_among, pool_of
 from .._policy.host import node_name
 from .._policy.model.document import Policy
 from .._policy.variables import HostVariables
+from .._prometheus.model.source import VARIABLE, read_source
 from .._values import lenient
 from .._values.listing import some
 from .info import Member
-from .model.pools import pool_among, pool_of
 from .options import NAMES, Options, read_options
 from .policy_file import with_file
 
 
 def options_of(host: HostVariables) -> Options:
-    return read_options(host.options("recommend", only=NAMES), "recommend_")
+    return read_options(host.options("recommend", only=NAMES), "recommend_", read_source(host.get(VARIABLE), VARIABLE))
 
 
 def reads_host(host: HostVariables) -> bool:

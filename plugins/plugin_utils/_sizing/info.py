@@ -14,14 +14,18 @@ from .._history.reading import read_history
 from .._k8s.api import Object
 from .._k8s.pod_lister import PodLister
 from .._k8s.task import Task
+from .._kubelet.model.pod_essentials import essentials
+from .._node_inventory.model import pool_of
 from .._policy.model.document import Policy
+from .._prometheus.client import Prometheus
+from .._prometheus.model.period import Span
 from .._values.errors import EvictionError
 from .._values.listing import some
-from .model.pools import pool_of
 from .model.recommendation import Recommendation, recommend
-from .model.sample import HostReading, Sample, Trouble, for_admission, trouble_of
+from .model.sample import HostReading, Sample, Trouble, trouble_of
 from .model.values import Goal, strictest
 from .options import Options
+from .recorded import add_recorded
 from .sampling import Sampler
 
 #: The time for all that is read before and after the sampling period.
@@ -48,10 +52,12 @@ class Sizing(TypedDict):
 
 def size(task: Task, members: Mapping[str, Member], options: Options) -> Sizing:
     """Sample the nodes and recommend a policy for each pool. It fails only if no node can be sampled."""
-    task.limit(options.period + OTHER_SECONDS)
+    task.limit((options.prometheus.timeout if options.prometheus else options.period) + OTHER_SECONDS)
     nodes = {name: each.node for name, each in members.items()}
     hosts = {name: each.host for name, each in members.items() if each.host}
-    sampled = Sampler(task.api, nodes, hosts).run(options.period, options.interval)
+    sampled = Sampler(task.api, nodes, hosts).run(0 if options.prometheus else options.period, options.interval)
+    if sampled.samples and options.prometheus:
+        add_recorded(Prometheus(options.prometheus), sampled, Span(int(time.time()), int(options.period)))
     if not sampled.samples:
         raise next(iter(sampled.failed.values()))
     by_code: dict[str, list[str]] = defaultdict(list)
@@ -82,7 +88,7 @@ def _add_pods(task: Task, samples: Mapping[str, Sample]) -> None:
     found: dict[str, list[Object]] = {name: [] for name in samples}
     try:
         for pod in PodLister(task.api).pods(found):
-            found[pod["spec"]["nodeName"]].append(dict(for_admission(pod)))
+            found[pod["spec"]["nodeName"]].append(essentials(pod))
     except EvictionError as error:
         task.warn(f"pods_not_read: which pods would no longer fit is unknown. {error.message}")
         return
@@ -99,7 +105,7 @@ def _add_history(task: Task, samples: Mapping[str, Sample], since: float, logs: 
             sample.trouble = Trouble(unknown=True)
         return
     by_node = defaultdict(list)
-    for ending in history["evictions"]:
-        by_node[ending["node"]].append(ending)
+    for termination in history["evictions"]:
+        by_node[termination["node"]].append(termination)
     for name, sample in samples.items():
         sample.trouble = trouble_of(by_node[name], sample.started)

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from .._history.model.period import start_of
+from .._node_inventory.model import POOL_LABELS
+from .._prometheus.model.period import read_period
+from .._prometheus.model.source import Source
 from .._values import lenient
 from .._values.quantity import MEBIBYTE
-from .model.pools import POOL_LABELS
 from .model.values import Goal
 
 T = TypeVar("T")
@@ -29,9 +31,11 @@ class Options:
     pool_labels: Sequence[str]
     #: The start of the history, in seconds since 1970.
     since: float
+    #: With this, ``period`` is the time before now that it is asked about.
+    prometheus: Source | None = None
 
 
-def read_options(given: Mapping[str, Any], prefix: str = "") -> Options:
+def read_options(given: Mapping[str, Any], prefix: str = "", prometheus: Source | None = None) -> Options:
     """``prefix`` makes an error name the role's variable."""
 
     def read(name: str, parse: Callable[[object, str], T], default: T) -> T:
@@ -45,13 +49,14 @@ def read_options(given: Mapping[str, Any], prefix: str = "") -> Options:
     )
     labels = lenient.string_list(given.get("pool_labels"), f"{prefix}pool_labels") or POOL_LABELS
     since = start_of(given.get("since"), f"{prefix}since", time.time())
-    return Options(read("period", _time, PERIOD), read("interval", _time, INTERVAL), goal, labels, since)
+    period = read_period(given.get("period"), f"{prefix}period") if prometheus else read("period", _time, PERIOD)
+    return Options(period, read("interval", _time, INTERVAL), goal, labels, since, prometheus)
 
 
 def _time(value: object, option: str) -> float:
     seconds = lenient.seconds(value, option)
     if not 1 <= seconds <= LONGEST_PERIOD:
-        raise lenient.invalid(option, value, "must be from 1 second to 24 hours")
+        raise lenient.invalid(option, value, "must be from 1 second to 24 hours; a longer period takes a Prometheus")
     return seconds
 
 

@@ -1,5 +1,5 @@
 ---
-recommend_period: 10m
+recommend_period: ""
 recommend_interval: 10s
 recommend_since: 24h
 recommend_surge_rate: ""

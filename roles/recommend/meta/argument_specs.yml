@@ -11,30 +11,32 @@ argument_specs:
       - C(eviction_report_host) names a host that gets the files in place of the controller.
     options:
       recommend_period:
-        description: How long to sample. A sample under 10 minutes is not trusted.
-        type: raw
-        default: 10m
+        description:
+          - How long to sample. Empty for 10 minutes, and a shorter sample is not trusted.
+          - With C(eviction_prometheus) it is the time before now, and empty for 14 days.
+        type: str
+        default: ""
       recommend_interval:
         description: The time between two readings of a kubelet.
-        type: raw
+        type: str
         default: 10s
       recommend_since:
         description: From when evictions and OOM kills count, as a length of time or a moment in UTC.
-        type: raw
+        type: str
         default: 24h
       recommend_surge_rate:
         description:
           - The growth of memory to withstand, as a quantity a second such as V(20Mi). Empty to take it from the sample.
           - It may differ from pool to pool. Within a pool, the highest counts.
-        type: raw
+        type: str
         default: ""
       recommend_margin:
         description: The percentage that is added to each measurement.
-        type: raw
+        type: str
         default: 20
       recommend_min_allocatable:
         description: The least percentage of each node's memory that must stay allocatable.
-        type: raw
+        type: str
         default: 50
       recommend_pool:
         description: The name of the host's pool. By default its first group C(pool_NAME), or else its Node's labels say.
@@ -42,7 +44,8 @@ argument_specs:
         default: ""
       recommend_pool_labels:
         description: Labels that hold the name of a Node's pool. Empty for those of the inventory plugin C(nodes).
-        type: raw
+        type: list
+        elements: str
         default: []
       recommend_read_hosts:
         description: Whether to log in to the hosts. Without that, the kernel's part is an estimate.
@@ -50,10 +53,11 @@ argument_specs:
         default: true
       recommend_report_dir:
         description:
-          - A directory on the controller for C(recommend.json) and each pool's C(POOL.yml). Empty for none.
+          - A directory on the controller for each pool's C(POOL.yml), C(recommend.html) and C(recommend.json).
           - A C(POOL.yml) that someone has edited stays as it is, and the new policy goes to C(POOL.yml.new).
         type: str
         default: ""
+      eviction_prometheus: {type: raw, description: "A Prometheus whose history counts, as a URL or a mapping."}
       eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
       eviction_report_host: {type: raw, description: "A host to copy the files to."}

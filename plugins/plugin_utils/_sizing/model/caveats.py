@@ -9,6 +9,7 @@ from ..._kubelet.model.guards import breaches
 from ..._kubelet.model.managers import managed
 from ..._kubelet.model.review import Review
 from ..._kubelet.model.thresholds import enforces_pods
+from ..._prometheus.model.period import length
 from ..._values.errors import Finding
 from ..._values.listing import count, some
 from ..._values.quantity import approximate_bytes
@@ -24,6 +25,9 @@ def of_sample(pool: Pool) -> Iterator[Finding]:
             f"Only the API was read for {some(unread, 3)}, so the kernel's part is an estimate, and peaks from before "
             "the sample are unknown.",
         )
+    gaps = {each.name: each.recorded.coverage["missing"] for each in pool.samples if each.recorded}
+    if named := [f"{name} ({length(gaps[name])})" for name in sorted(gaps, key=gaps.__getitem__)[::-1] if gaps[name]]:
+        yield Finding("history_has_gaps", f"Prometheus has gaps for {some(named, 3)}. A peak within one is not seen.")
     yield from pool.left_out()
     largest = max(each.memory for each in pool.samples)
     if largest > 2 * pool.smallest.memory:

@@ -4,23 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from statistics import median_low
+from statistics import median_high, median_low
 
+from ..._prometheus.model.period import Coverage, length
 from ..._values.errors import Finding
 from ..._values.listing import count, some
 from ..._values.quantity import MEBIBYTE, approximate_bytes
-from .outliers import MEASURED, MEASURES, Observed, split
+from .outliers import MEASURED, MEASURES, Observed, Split, split
 from .sample import Sample
-from .usage import daemons_memory, steady_usage_of, usage_of
+from .usage import daemons_memory, figures_of, steady_usage_of, usage_of
 
 #: A sample is trusted from this long and this many different readings. The kubelet's cache costs it some seconds.
 TRUSTED_SECONDS, TRUSTED_READINGS, _CACHE_SECONDS = 600, 10, 60
 #: A node is busy if its pods hold, or request, this percentage of its memory.
 _BUSY_PERCENT = 20
+#: History is not trusted if its gaps are longer than this percentage of it.
+_GAP_PERCENT = 1
 #: With fewer nodes than this, no majority tells an accident from a need.
 _MAJORITY = 3
 #: Daemons that hold more than this are believed only when a second node confirms it.
 _ORDINARY_DAEMONS = 3072 * MEBIBYTE
+
+
+def _coverage(samples: Sequence[Sample]) -> Coverage | None:
+    """The length and the gaps of the middle node, so that neither a new node nor one that was down decides."""
+    found = [each.recorded.coverage for each in samples if each.recorded]
+    if not found:
+        return None
+    covered, missing = median_low(each["covered"] for each in found), median_high(each["missing"] for each in found)
+    return Coverage(asked=found[0]["asked"], covered=covered, missing=missing)
 
 
 class Pool:
@@ -31,9 +43,19 @@ class Pool:
         self.usages = [usage_of(each) for each in samples]
         self.smallest = min(samples, key=lambda each: each.memory)
         self.nodes = list(map(Observed, samples, self.usages))
-        # A node without peers is compared with itself at other times.
-        itself = [Observed(samples[0], steady_usage_of(samples[0]))] if len(samples) == 1 else []
-        self._splits = {name: split([*self.nodes, *itself], measure) for name, measure in MEASURES.items()}
+        self.coverage = _coverage(samples)
+        if self.coverage:
+            # History is read for its rare peaks, which may come to any node. Only what lasts makes an outlier.
+            lasting = [Observed(each, steady_usage_of(each)) for each in samples]
+            self._splits = {name: self._with_peaks(split(lasting, measure)) for name, measure in MEASURES.items()}
+        else:
+            # A node without peers is compared with itself at other times.
+            itself = [Observed(samples[0], steady_usage_of(samples[0]))] if len(samples) == 1 else []
+            self._splits = {name: split([*self.nodes, *itself], measure) for name, measure in MEASURES.items()}
+
+    def _with_peaks(self, found: Split) -> Split:
+        by_name = {each.sample.name: each for each in self.nodes}
+        return Split(*([by_name[each.sample.name] for each in side] for side in found))
 
     def usual(self, measure: str) -> list[Observed]:
         """The nodes that count for one of `MEASURES`."""
@@ -77,8 +99,8 @@ class Pool:
 
     def _idle(self) -> Iterator[Finding]:
         def is_busy(sample: Sample) -> bool:
-            held = median_low(each.pods.anonymous for each in sample.readings)
-            return max(held, sample.requested.get("memory", 0)) * 100 >= sample.memory * _BUSY_PERCENT
+            held = max(figures_of(sample).pods, sample.requested.get("memory", 0))
+            return held * 100 >= sample.memory * _BUSY_PERCENT
 
         odd = self.outliers("kube_memory", "system_memory") if len(self.samples) > 1 else set()
         busy = sum(is_busy(each) for each in self.samples if each.name not in odd)
@@ -93,6 +115,9 @@ class Pool:
         if self.unread >= len(self.samples):
             total = self.unread + len(self.samples)
             yield Finding("sample_incomplete", f"Only {len(self.samples)} of the pool's {total} nodes gave a sample.")
+        if self.coverage and self.coverage["missing"] * 100 > self.coverage["covered"] * _GAP_PERCENT:
+            gaps = length(self.coverage["missing"])
+            yield Finding("sample_incomplete", f"Prometheus has no data for {gaps}, and the peak may have been then.")
         if any(each.trouble.unknown for each in self.samples):
             yield Finding("sample_incomplete", "Without the history, it is unknown whether memory has run short.")
 

@@ -11,6 +11,7 @@ from ..._kubelet.model.fields import OPTIONS
 from ..._kubelet.model.review import Review, review_configz
 from ..._policy.model.document import Policy, parse_policy
 from ..._policy.model.review import review_policy
+from ..._prometheus.model.period import Coverage
 from ..._values.errors import EvictionError, Finding
 from ..._values.quantity import MEBIBYTE, approximate_bytes, format_bytes, whole_units
 from . import caveats, kept, measured, present, stated
@@ -48,6 +49,8 @@ class Recommendation(TypedDict):
     policy: dict[str, Any] | None
     #: Whether the sample was long, busy and complete enough. If not, no present value is lowered.
     trusted: bool
+    #: How much Prometheus had of the pool's middle node. None for a live sample.
+    history: Coverage | None
     surge: Surge
     values: list[Value]
     comparison: list[Cost]
@@ -78,6 +81,7 @@ def recommend(name: str, samples: Sequence[Sample], goal: Goal, unread: int = 0)
         kubelet_version=pool.smallest.version,
         policy=policy or None,
         trusted=not pool.doubts,
+        history=pool.coverage,
         surge=surge,
         values=values,
         comparison=costs,

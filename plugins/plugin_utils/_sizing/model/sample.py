@@ -19,6 +19,7 @@ from ..._kubelet.model.signals import Observation
 from ..._kubelet.model.supply import supply_on
 from ..._kubelet.model.version import minor_of
 from ..._policy.model.document import Policy
+from ..._prometheus.model.period import Coverage
 from ..._values.errors import EvictionError
 from ..._values.timestamps import epoch_seconds
 
@@ -61,9 +62,39 @@ class Reading(NamedTuple):
     kubernetes: tuple[Use, ...] = ()
 
 
+class Figures(NamedTuple):
+    """What a period comes to, from the readings or from Prometheus. Memory is anonymous, in bytes, unless said."""
+
+    readings: int
+    seconds: int
+    #: The kubelet with the runtime: as a rule, their working set as a rule, and at their peak.
+    kube: int
+    kube_working_set: int
+    kube_peak: int
+    #: All else outside the pods.
+    system: int
+    system_peak: int
+    #: That of all daemons, as a rule.
+    daemons_working_set: int
+    pods: int
+    pods_working_set_peak: int
+    #: The daemons' millicores. None if there are no two readings to take them from.
+    cpu: int | None
+    #: Bytes a second: the fastest, and the fastest that was not a single event.
+    growth: int
+    repeated_growth: int
+
+
+class Recorded(NamedTuple):
+    """What Prometheus has of a node."""
+
+    figures: Figures
+    coverage: Coverage
+
+
 @dataclass(frozen=True)
 class Trouble:
-    """How many endings of each kind the history holds for a node."""
+    """How many terminations of each kind the history holds for a node."""
 
     oom_kills: int = 0
     #: Whether one of those came since the kubelet started, and so under the present policy.
@@ -93,6 +124,10 @@ class Sample:
     shared_memory: int = 0
     #: The host's present policy, which may not have been applied yet.
     policy: Policy = field(default_factory=Policy)
+    #: The kubelet's cgroupRoot.
+    cgroup_root: str | None = None
+    #: Where this is given, it counts in place of the readings.
+    recorded: Recorded | None = None
 
     @property
     def settings(self) -> Fields:
@@ -148,13 +183,16 @@ def sample_of(node: Fields, configz: Fields, summary: Fields, host: HostReading 
     starts = {each.get("name"): each.get("startTime") for each in summary["node"].get("systemContainers") or ()}
     started = epoch_seconds(starts["kubelet"]) if starts.get("kubelet") else 0
     daemons, shared = (host["cgroups"], host.get("shared", 0)) if host else (None, 0)
-    return Sample(name, node, present, machine, supply, readings, started, daemons, shared_memory=shared)
+    root = configz.get("cgroupRoot")
+    return Sample(
+        name, node, present, machine, supply, readings, started, daemons, shared_memory=shared, cgroup_root=root
+    )
 
 
-def trouble_of(endings: Sequence[Eviction], started: float) -> Trouble:
-    """A container at its own limit, or a pod over its own storage, says nothing of the node's size."""
-    kills = [epoch_seconds(each["time"]) for each in endings if each["cause"] == "oom_node"]
-    short_of = [each["resource"] for each in endings if each["cause"] == "node_pressure"]
+def trouble_of(terminations: Sequence[Eviction], started: float) -> Trouble:
+    """A container at its own limit, a pod over its own storage or a staged threshold says nothing of the size."""
+    kills = [epoch_seconds(each["time"]) for each in terminations if each["cause"] == "oom_node"]
+    short_of = [each["resource"] for each in terminations if each["cause"] == "node_pressure" and not each["drill"]]
     return Trouble(
         oom_kills=len(kills),
         beaten=any(moment >= started for moment in kills),
@@ -189,27 +227,3 @@ def _use(stats: Fields, has_rss: bool) -> Use | None:
     used = int(memory["workingSetBytes"])
     anonymous = int(memory.get("rssBytes", used)) if has_rss else used
     return Use(epoch_seconds(memory["time"]), used, None if cpu is None else int(cpu), anonymous)
-
-
-def for_admission(pod: Pod) -> Pod:
-    """Reduce a pod to what decides whether it still fits, so that those of a whole cluster can be held."""
-
-    def only(fields: Fields, *names: str) -> dict[str, Any]:
-        return {name: fields[name] for name in names if name in fields}
-
-    metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status") or {}
-    marks = only(metadata.get("annotations") or {}, "kubernetes.io/config.mirror", "kubernetes.io/config.source")
-    containers = {
-        kind: [only(each, "name", "resources", "restartPolicy") for each in spec.get(kind) or ()]
-        for kind in ("containers", "initContainers")
-    }
-    statuses = {
-        kind: [only(each, "name", "allocatedResources") for each in status.get(kind) or ()]
-        for kind in ("containerStatuses", "initContainerStatuses")
-    }
-    identity = only(metadata, "name", "namespace", "uid", "creationTimestamp", "deletionTimestamp")
-    return {
-        "metadata": {**identity, "annotations": marks},
-        "spec": {**only(spec, "priority", "overhead", "resources"), **containers},
-        "status": {**only(status, "phase", "qosClass", "allocatedResources"), **statuses},
-    }

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypedDict
 from ..._kubelet.model import signals, supply
 from ..._kubelet.model.reaction import REACTION_SECONDS
 from ..._values.quantity import MEBIBYTE
-from .sample import Daemon, Reading, Sample, Use
+from .sample import Daemon, Figures, Reading, Sample, Use
 
 #: The kubelet caches each cgroup's figures on its own. Two that are further apart than this are not subtracted.
 _SAME_MOMENT = 1
@@ -62,73 +62,90 @@ class _Part(NamedTuple):
         return self.held + self.needed_cache
 
 
+def figures_of(sample: Sample) -> Figures:
+    """On cgroup v2 the root's working set leaves out slab and page tables, which the pods' includes.
+
+    So their difference can be anything down to nothing, and only tells of page cache. Anonymous memory is counted
+    alike in both.
+    """
+    if sample.recorded:
+        return sample.recorded.figures
+    readings = sorted({each.node.time: each for each in sample.readings}.values(), key=lambda each: each.node.time)
+    aligned = [each for each in readings if abs(each.node.time - each.pods.time) <= _SAME_MOMENT]
+    moments = aligned or readings
+    # A kubelet that has no cgroup of its own reports the root's.
+    reported = [[use for use in each.kubernetes if use.anonymous < each.node.anonymous] for each in moments]
+    kube = [sum(use.anonymous for use in uses) for uses in reported]
+    rest = [max(0, each.node.anonymous - each.pods.anonymous - part) for each, part in zip(moments, kube)]
+    rates = _growth(readings)
+    burst = max(rates, key=rates.__getitem__)
+    return Figures(
+        readings=len(readings),
+        seconds=int(readings[-1].node.time - readings[0].node.time),
+        kube=median_low(kube),
+        kube_working_set=median_low(sum(use.memory for use in uses) for uses in reported),
+        kube_peak=max(kube),
+        system=median_low(rest),
+        system_peak=max(rest) if aligned else median_low(rest),
+        daemons_working_set=median_low(each.node.memory - each.pods.memory for each in moments),
+        pods=median_low(each.pods.anonymous for each in sample.readings),
+        pods_working_set_peak=max(each.pods.memory for each in readings),
+        cpu=_cpu(readings),
+        growth=rates[burst],
+        repeated_growth=max((rate for at, rate in rates.items() if abs(at - burst) > _ANOTHER_BURST), default=0),
+    )
+
+
 def usage_of(sample: Sample) -> Usage:
-    readings = _distinct(sample)
-    kube, system = _daemons(sample, readings)
+    figures = figures_of(sample)
+    kube, system = _daemons(sample, figures)
     memory = sample.supply[signals.MEMORY]
     kernel = sum(memory.withheld.get(cause, 0) for cause in (supply.KERNEL, supply.MIN_FREE))
     return Usage(
         node=sample.name,
-        readings=len(readings),
-        seconds=int(readings[-1].node.time - readings[0].node.time),
+        readings=figures.readings,
+        seconds=figures.seconds,
         host_read=sample.daemons is not None,
         kube_memory=kube.steady + kube.surplus,
         system_memory=system.steady + system.surplus,
         cache=system.needed_cache,
         spare_cache=sum(part.cache - part.needed_cache for part in (kube, system)),
-        cpu=_cpu(readings),
+        cpu=figures.cpu,
         kernel_memory=kernel,
         kernel_estimated=memory.estimated,
         unusable_memory=memory.floor - kernel,
-        pods_memory=max(each.pods.memory for each in readings),
-        growth=max(_growth(readings).values()),
+        pods_memory=figures.pods_working_set_peak,
+        growth=figures.growth,
     )
 
 
 def steady_usage_of(sample: Sample) -> Usage:
-    """The same without the daemons' peaks, and without the fastest burst of growth."""
-    readings = _distinct(sample)
-    (kube, system), rates = _daemons(sample, readings), _growth(readings)
-    burst = max(rates, key=rates.__getitem__)
-    again = max((rate for moment, rate in rates.items() if abs(moment - burst) > _ANOTHER_BURST), default=0)
-    return {**usage_of(sample), "kube_memory": kube.steady, "system_memory": system.steady, "growth": again}
+    """The same without the daemons' peaks, and without growth that came only once."""
+    figures = figures_of(sample)
+    kube, system = _daemons(sample, figures)
+    growth = figures.repeated_growth
+    return {**usage_of(sample), "kube_memory": kube.steady, "system_memory": system.steady, "growth": growth}
 
 
 def daemons_memory(usage: Usage) -> int:
     return usage["kube_memory"] + usage["system_memory"]
 
 
-def _distinct(sample: Sample) -> list[Reading]:
-    return sorted({each.node.time: each for each in sample.readings}.values(), key=lambda each: each.node.time)
-
-
-def _daemons(sample: Sample, readings: Sequence[Reading]) -> tuple[_Part, _Part]:
-    """The kubelet with the runtime, and the rest. Each has at least what its own cgroups hold.
-
-    On cgroup v2 the root's working set leaves out slab and page tables, which the pods' includes, so their difference
-    can be anything down to nothing. It only tells of page cache. Anonymous memory is counted alike in both.
-    """
-    aligned = [each for each in readings if abs(each.node.time - each.pods.time) <= _SAME_MOMENT]
-    moments = aligned or readings
-    # A kubelet that has no cgroup of its own reports the root's.
-    reported = [[use for use in each.kubernetes if use.anonymous < each.node.anonymous] for each in moments]
-    anonymous = [sum(use.anonymous for use in uses) for uses in reported]
+def _daemons(sample: Sample, figures: Figures) -> tuple[_Part, _Part]:
+    """The kubelet with the runtime, and the rest. Each has at least what its own cgroups hold."""
     own, others = ([each for each in sample.daemons or () if each["kubernetes"] is kind] for kind in (True, False))
     kube = _part(
         own,
-        held=median_low(anonymous),
-        working_set=median_low(sum(use.memory for use in uses) for uses in reported),
-        surplus=max(max(anonymous) - median_low(anonymous), sum(each["peak"] - each["used"] for each in own)),
+        held=figures.kube,
+        working_set=figures.kube_working_set,
+        surplus=max(figures.kube_peak - figures.kube, sum(each["peak"] - each["used"] for each in own)),
     )
-    rest = [max(0, each.node.anonymous - each.pods.anonymous - part) for each, part in zip(moments, anonymous)]
-    usual = median_low(rest)
-    # The other services have no reason to be at their peaks together.
-    spikes = [max(rest) - usual if aligned else 0, *(each["peak"] - each["used"] for each in others)]
     return kube, _part(
         others,
-        held=usual + sample.shared_memory - (kube.held - median_low(anonymous)),
-        working_set=median_low(each.node.memory - each.pods.memory for each in moments) - kube.held - kube.cache,
-        surplus=max(spikes),
+        held=figures.system + sample.shared_memory - (kube.held - figures.kube),
+        working_set=figures.daemons_working_set - kube.held - kube.cache,
+        # The other services have no reason to be at their peaks together.
+        surplus=max([figures.system_peak - figures.system, *(each["peak"] - each["used"] for each in others)]),
     )
 
 

@@ -4,7 +4,8 @@ import random
 from dataclasses import replace
 
 import pytest
-from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sample import Trouble, for_admission
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.pod_essentials import essentials
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sample import Trouble
 from support.objects import pod
 from support.sized_node import GI, MI, SizedNode, codes, memory_of, sized
 
@@ -105,7 +106,7 @@ def test_no_policy_is_given_that_would_harm_the_node_that_is_left_out(odd):
 
 
 def test_healthy_nodes_that_differ_in_load_and_size_are_no_outliers():
-    pods = [for_admission(pod(f"p{number}", memory="10Mi")) for number in range(110)]
+    pods = [essentials(pod(f"p{number}", memory="10Mi")) for number in range(110)]
     for seed in range(40):
         draw, samples = random.Random(seed), []
         for number in range(draw.choice([2, 3, 5, 12])):

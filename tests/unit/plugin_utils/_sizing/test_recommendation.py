@@ -6,13 +6,13 @@ import re
 import pytest
 import yaml
 from ansible_collections.headroom.eviction.plugins.filter.policy_review import FilterModule
+from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.pod_essentials import essentials
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.reaction import margin_for
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.document import policy_text
 from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sample import (
     Trouble,
-    for_admission,
     trouble_of,
 )
-from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.output import policy_file
 from support.objects import pod
 from support.sized_node import GI, MI, SizedNode, codes, memory_of, sized
 
@@ -66,7 +66,7 @@ def test_every_policy_passes_the_review_withstands_its_rate_and_leaves_pods_half
             assert "No policy withstands" in result["findings"][0]["message"], seed
             continue
         with_policy += 1
-        assert yaml.safe_load(policy_file(result))["eviction_policy"] == result["policy"], seed
+        assert yaml.safe_load(policy_text(result))["eviction_policy"] == result["policy"], seed
         hard, kube, system = memory_of(result)
         left_out = " ".join(each["message"] for each in result["findings"] if each["code"] == "node_outlier")
         for node in (each for each in nodes if each.name not in left_out):
@@ -115,7 +115,7 @@ def test_page_cache_is_reserved_for_only_where_there_is_room(memory, reserved):
 
 
 def test_the_comparison_tells_what_each_choice_costs_and_withstands():
-    pods = [for_admission(pod(name, memory="3700Mi")) for name in "ab"]
+    pods = [essentials(pod(name, memory="3700Mi")) for name in "ab"]
     result = sized(SizedNode(kernel=150 * MI).sample(pods=pods), surge_rate=20 * MI)
     costs = {each["name"]: each for each in result["comparison"]}
     assert list(costs)[:2] == ["recommended", "present"]
@@ -153,3 +153,9 @@ def test_only_the_nodes_own_kill_under_the_present_policy_raises_the_rate(cause,
     sample = SizedNode(config={"evictionHard": {"memory.available": "700Mi"}}).sample()
     sample.trouble = trouble_of([{"cause": cause, "time": f"2026-01-0{day}T00:00:00Z"}], sample.started)
     assert sized(sample)["surge"]["basis"] == basis
+
+
+@pytest.mark.parametrize(("drill", "counted"), [(False, 1), (True, 0)])
+def test_an_eviction_at_a_drills_staged_threshold_does_not_show_that_memory_ran_short(drill, counted):
+    evicted = {"cause": "node_pressure", "resource": "memory", "drill": drill}
+    assert trouble_of([evicted], 0).memory_evictions == counted

@@ -7,7 +7,9 @@ from functools import partial
 import pytest
 import yaml
 from ansible_collections.headroom.eviction.plugins.action.eviction_sizing_info import ActionModule
-from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing import output
+from ansible_collections.headroom.eviction.plugins.plugin_utils._document.page import render_page
+from ansible_collections.headroom.eviction.plugins.plugin_utils._document.terminal import render_terminal
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.document import document_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.options import read_options
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from support.actions import run_action
@@ -77,20 +79,17 @@ def test_a_long_sample_is_given_up_when_no_kubelet_answers(size):
     assert size(refused=["proxy"], period="1h")["code"] == "forbidden"
 
 
-def test_the_files_stay_in_their_folder_and_spare_the_operators_own(size, tmp_path):
-    result, folder = size(pool="../all"), tmp_path / "group_vars"
+def test_a_pools_file_stays_in_its_folder_and_the_terminal_then_needs_few_lines(size):
+    result = size(pool="../all")
     sizing = {name: result[name] for name in ("pools", "unread")}
-    for _again in range(2):
-        assert set(output.write_files(sizing, folder)) == {"recommend.json", "___all.yml"}
-    policy = json.loads((folder / "recommend.json").read_text())["pools"]["___all"]["policy"]
-    written = yaml.safe_load((folder / "___all.yml").read_text())
-    assert (written.pop("eviction_policy"), list(written)) == (
-        policy,
-        ["eviction_capacity", "eviction_kubelet_version"],
-    )
-    (folder / "___all.yml").write_text("ansible_user: core\n")
-    assert output.write_files(sizing, folder)["___all.yml"] == str(folder / "___all.yml.new")
-    assert (folder / "___all.yml").read_text() == "ansible_user: core\n"
+    (name,) = sizing["pools"]
+    filed, unfiled = document_of(sizing, {name: f"{name}.yml"}), document_of(sizing, {})
+    written = yaml.safe_load(filed.files[0].text)
+    assert (name, written.pop("eviction_policy")) == ("___all", result["pools"][name]["policy"])
+    assert list(written) == ["eviction_capacity", "eviction_kubelet_version"]
+    assert len(render_terminal(filed).splitlines()) == len(result["pools"][name]["findings"]) + 4
+    assert ["eviction_policy:" in render_terminal(each) for each in (filed, unfiled)] == [False, True]
+    assert "kube_reserved" in render_page(filed)
 
 
 def test_the_playbook_keeps_the_hosts_policy_and_a_persons_edits(server, tmp_path):
@@ -111,6 +110,7 @@ def test_the_playbook_keeps_the_hosts_policy_and_a_persons_edits(server, tmp_pat
     policy, shown = recommend("pool_web.yml.new")
     assert (path.read_text(), policy["taints"]) == (edited, ["pool=shop:NoSchedule"])
     assert "file_kept" in shown
+    assert json.loads((tmp_path / "recommend.json").read_text())["pools"]["pool_web"]["policy"] == policy
 
 
 @pytest.mark.parametrize("rate", ["20Mi", "20 MiB/s", "20Mi / sec", 20 * MI])

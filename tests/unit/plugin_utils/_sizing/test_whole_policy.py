@@ -6,8 +6,8 @@ import pytest
 import yaml
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.ownership import TAINTS
 from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.model.document import Policy, parse_policy
-from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.output import write_files
-from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.policy_file import with_file
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.document import document_of
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.policy_file import free_path, with_file
 from support.sized_node import GI, SizedNode, codes, memory_of, sized
 
 TAINT = "pool=batch:NoSchedule"
@@ -38,7 +38,9 @@ def holds(whole, part):
 def rerun(folder, hosts=None, **node):
     """The file that a run writes, and its policy."""
     sample = SizedNode(**node).sample(policy=with_file(parse_policy(hosts or {}), folder / "pool.yml"))
-    path = folder / write_files({"pools": {"pool": sized(sample)}, "unread": {}}, folder)["pool.yml"]
+    path = free_path(folder / "pool.yml")
+    (file,) = document_of({"pools": {"pool": sized(sample)}, "unread": {}}, {"pool": path.name}).files
+    path.write_text(file.text)
     return path, yaml.safe_load(path.read_text())["eviction_policy"]
 
 

@@ -9,6 +9,7 @@ action_groups:
     - eviction_forecast_info
     - eviction_history_info
     - eviction_report
+    - eviction_risk_info
     - eviction_sizing_info
     - karmada_cluster_taint
     - koordlet_evictor

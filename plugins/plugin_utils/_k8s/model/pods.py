@@ -35,6 +35,17 @@ def controller(pod: Pod) -> Mapping[str, Any] | None:
     return next((owner for owner in pod["metadata"].get("ownerReferences") or () if owner.get("controller")), None)
 
 
+def workload(pod: Pod) -> str | None:
+    """Return ``Kind/name``. A ReplicaSet that is named after its template's hash stands for its Deployment."""
+    owner = controller(pod)
+    if owner is None or owner["kind"] == "Node":
+        return None
+    suffix = f"-{(pod['metadata'].get('labels') or {}).get('pod-template-hash')}"
+    if owner["kind"] == "ReplicaSet" and owner["name"].endswith(suffix):
+        return f"Deployment/{owner['name'].removesuffix(suffix)}"
+    return f"{owner['kind']}/{owner['name']}"
+
+
 def daemon_set(pod: Pod) -> str | None:
     """Return the name of the pod's DaemonSet. As for kubectl, another group's kind of that name is none."""
     owner = controller(pod)

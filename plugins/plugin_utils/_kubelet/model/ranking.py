@@ -99,12 +99,13 @@ def _counted_parts(signal: str, summary: Stats) -> frozenset[str]:
 def _disk_usage(pod: Pod, stats: Stats, parts: frozenset[str], field: str) -> int:
     used = [container.get(part) for container in stats.get("containers") or () for part in parts & {_ROOT, _LOGS}]
     if _VOLUMES in parts:
-        local = {volume["name"] for volume in pod["spec"].get("volumes") or () if _is_local(volume)}
+        local = {volume["name"] for volume in pod["spec"].get("volumes") or () if is_local(volume)}
         used += [volume for volume in stats.get("volume") or () if volume["name"] in local]
     return sum((entry or {}).get(field) or 0 for entry in used)
 
 
-def _is_local(volume: Mapping[str, Any]) -> bool:
+def is_local(volume: Mapping[str, Any]) -> bool:
+    """Tell whether what a volume holds counts as the pod's use of the node's disk."""
     if "emptyDir" in volume:
         return not (volume["emptyDir"] or {}).get("medium")
     return any(kind in volume for kind in ("hostPath", "configMap", "gitRepo"))

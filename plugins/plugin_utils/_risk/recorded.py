@@ -1,0 +1,66 @@
+"""The highest use of memory that Prometheus has recorded, by workload and by node. A query covers one day."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Collection
+
+from .._kubelet.model import signals
+from .._prometheus.client import Prometheus
+from .._prometheus.model import promql, series
+from .._prometheus.model.period import Coverage, Span, coverage_of, days_of, length
+from .._prometheus.model.promql import duration
+from .model.pods import GENERATED
+from .model.standing import Peaks
+
+
+def read_peaks(
+    prometheus: Prometheus,
+    period: Span,
+    namespaces: Collection[str],
+    nodes: Collection[str],
+    warn: Callable[[str], None],
+) -> tuple[Peaks, Coverage]:
+    """The pods of one workload are put together on the server, as each rollout brings new ones."""
+    chosen = [promql.one_of("namespace", namespaces)] if namespaces else []
+    pods = prometheus.selector(series.WORKING_SET, series.POD, *chosen)
+    cgroups = prometheus.selector(series.WORKING_SET, promql.one_of("id", ("/", *series.PODS_CGROUPS)))
+    # The capacity comes with the same scrape as the pods, and costs far less to count.
+    scraped = f"count({prometheus.selector(series.CAPACITY)})"
+    of_nodes: dict[tuple[str, ...], float] = {}
+    of_pods: dict[tuple[str, ...], float] = {}
+    covered: list[float] = []
+    starts: list[float] = []
+    merging = threading.Lock()
+
+    def read(day: Span) -> None:
+        whole, steps = f"[{duration(day.seconds)}]", f"[{duration(day.seconds)}:{duration(day.step)}]"
+        named = f'label_replace(max_over_time({pods}{whole}), "stem", "$1", "pod", "(.*)")'
+        stems = f'label_replace({named}, "stem", "$1-", "pod", "{GENERATED}")'
+        found = prometheus.query(f"max by (namespace, stem) ({stems})", day.end, "namespace", "stem")
+        if not found:
+            return
+        highest = prometheus.query(f"max by (node, id) (max_over_time({cgroups}{whole}))", day.end, "node", "id")
+        extent = {
+            "covered": f"count_over_time({scraped}{steps}) * {day.step}",
+            "first": f"min_over_time(timestamp({scraped}){steps})",
+        }
+        figures = prometheus.query(promql.together(extent, "figure"), day.end, "figure")
+        with merging:
+            if len(figures) == len(extent):
+                covered.append(figures[("covered",)])
+                starts.append(figures[("first",)])
+            for owner, value in found.items():
+                of_pods[owner] = max(value, of_pods.get(owner, 0))
+            for (node, cgroup), value in highest.items():
+                key = node, signals.MEMORY if cgroup == "/" else signals.ALLOCATABLE_MEMORY
+                of_nodes[key] = max(value, of_nodes.get(key, 0))
+
+    prometheus.each(read, days_of(period))
+    if not starts:
+        lacking = series.CAPACITY if of_pods else f"{series.WORKING_SET} of these pods"
+        message = f"has no {lacking} in the last {length(period.seconds)}. {series.SCRAPE_KUBELETS}"
+        raise prometheus.failure("prometheus_empty", message)
+    if not any((node, signals.MEMORY) in of_nodes for node in nodes):
+        warn(f"series_absent: how near the nodes have come to their thresholds is unknown. {series.KEEP_CGROUPS}")
+    return Peaks(of_nodes, of_pods), coverage_of(period, covered, min(starts))

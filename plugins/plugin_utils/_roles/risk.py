@@ -1,0 +1,43 @@
+"""The work of role risk."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._k8s.selection import list_nodes, named_nodes
+from .._policy.host import node_name
+from .._policy.variables import HostVariables
+from .._prometheus.model.source import VARIABLE, read_source
+from .._risk.info import NAMES, assess, read_options
+from .._risk.model.document import document_of
+from .._values import lenient
+from .._values.listing import Caps, some
+from .reporting import Reporting, ReportingRole
+
+#: For each resource. A page with more rows is too slow to open.
+_MOST_WORKLOADS = 5000
+
+
+def report(out: Reporting) -> dict[str, Any]:
+    """Unless hosts were chosen, it takes all Nodes, as a team's pods run wherever the inventory ends."""
+    options = read_options(out.host.options("risk", only=NAMES), "risk_", read_source(out.host.get(VARIABLE), VARIABLE))
+    chosen = [
+        node_name(host, "risk") or host.name for host in out.hosts if out.is_narrowed and host.name != "localhost"
+    ]
+    nodes = named_nodes(out.task.api, chosen) if chosen else list_nodes(out.task.api)
+    risk = assess(out.task, nodes, options, Caps(_MOST_WORKLOADS))
+    notes = [f"It covers only {some(options.namespaces)}."] if options.namespaces else []
+    if risk["not_ready"]:
+        notes.append(f"The pods on {some(risk['not_ready'])} are left out, as that node is not Ready.")
+    failure = None
+    if unread := risk["unread"]:
+        notes.append(message := f"The pods on {some([*unread])} are left out. {next(iter(unread.values()))}")
+        failure = {"code": "node_unread", "msg": message}
+    return {**out.publish(document_of(risk, notes)), "failure": failure}
+
+
+def _chooses_hosts(host: HostVariables) -> bool:
+    return not lenient.is_blank(host.get("eviction_hosts"))
+
+
+ROLE = ReportingRole(report, "eviction_risk_info", needs_hosts=_chooses_hosts)

@@ -1,0 +1,5 @@
+---
+risk_namespaces: []
+risk_period: ""
+risk_timeout: 5m
+risk_report_dir: ""

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._action import perform
+from .._alerts.model.audit_metrics import exposition
 from .._cut_off import cut_off_after
 from .._document.model.document import File
 from .._kubelet import inspection
@@ -32,7 +33,7 @@ HOST_SECONDS = 120
 #: The share of the audit's time that is kept for reading through the API what the hosts did not give.
 API_SHARE = 0.25
 #: By name, what writes each further file of the report directory, for other programs to watch.
-MORE_FILES: dict[str, Callable[[Report], str]] = {}
+MORE_FILES: dict[str, Callable[[Report], str]] = {"audit.prom": exposition}
 
 
 def hosts_to_read(out: Reporting) -> list[str]:

@@ -60,6 +60,31 @@ job_templates:
             required: false
 
   - <<: *job
+    name: Eviction alerts
+    natural_key: {type: job_template, name: Eviction alerts, organization: *organization}
+    description: Writes rules for Prometheus from each pool's policy. Needs no cluster, and changes nothing.
+    playbook: playbooks/alerts.yml
+    related:
+      credentials:
+        - *machine
+      survey_spec:
+        name: Eviction alerts
+        description: *blank
+        spec:
+          - *eviction_hosts
+          - &eviction_report_host
+            variable: eviction_report_host
+            question_name: Report host
+            question_description: A host that gets the report's files, which otherwise end with the job.
+            type: text
+            required: false
+          - variable: alerts_report_dir
+            question_name: Directory for the rules
+            question_description: On the report host. Blank means eviction-alerts.
+            type: text
+            required: false
+
+  - <<: *job
     name: Eviction audit
     natural_key: &audit {type: job_template, name: Eviction audit, organization: *organization}
     description: Shows the settings in force, headroom and drift. Changes nothing.
@@ -69,6 +94,13 @@ job_templates:
       credentials:
         - {<<: *token, name: Eviction kubelet-exec}
         - *machine
+      # Two runs fit into the 13 hours after which the alert EvictionAuditStale fires.
+      schedules:
+        - name: Every six hours
+          natural_key: {type: schedule, name: Every six hours, unified_job_template: *audit}
+          unified_job_template: *audit
+          rrule: DTSTART:20260101T001700Z RRULE:FREQ=HOURLY;INTERVAL=6
+          enabled: true
       survey_spec:
         name: Eviction audit
         description: *blank
@@ -93,12 +125,7 @@ job_templates:
             question_description: The codes of warnings that you have weighed.
             type: text
             required: false
-          - &eviction_report_host
-            variable: eviction_report_host
-            question_name: Report host
-            question_description: A host that gets the report's files, which otherwise end with the job.
-            type: text
-            required: false
+          - *eviction_report_host
           - &audit_report_dir
             variable: audit_report_dir
             question_name: Directory for the audit's report
@@ -122,7 +149,7 @@ job_templates:
           - *eviction_hosts
           - variable: recommend_period
             question_name: Sampling period
-            question_description: Such as 1h. A sample under 10 minutes is not trusted.
+            question_description: Blank means 10 minutes, or with eviction_prometheus the last 14 days.
             type: text
             required: false
           - variable: recommend_surge_rate
@@ -144,6 +171,32 @@ job_templates:
             required: false
 
   - <<: *job
+    name: Eviction risk
+    natural_key: {type: job_template, name: Eviction risk, organization: *organization}
+    description: Tells which workloads go first under memory or disk pressure. Changes nothing.
+    playbook: playbooks/risk.yml
+    related:
+      credentials:
+        - {<<: *token, name: Eviction kubelet-exec}
+        - *machine
+      survey_spec:
+        name: Eviction risk
+        description: *blank
+        spec:
+          - *eviction_hosts
+          - variable: risk_namespaces
+            question_name: Namespaces
+            question_description: One a line. Without any, all are covered.
+            type: textarea
+            required: false
+          - *eviction_report_host
+          - variable: risk_report_dir
+            question_name: Directory for the page
+            question_description: On the report host. Blank means ~/eviction-reports.
+            type: text
+            required: false
+
+  - <<: *job
     name: Eviction explain
     natural_key: {type: job_template, name: Eviction explain, organization: *organization}
     description: Tells which pods were evicted or OOM-killed, why, and what to change. Changes nothing.
@@ -157,6 +210,11 @@ job_templates:
         description: *blank
         spec:
           - *eviction_hosts
+          - variable: explain_pod
+            question_name: Pod
+            question_description: A pod's or a workload's name, or namespace/name. Blank for all.
+            type: text
+            required: false
           - variable: explain_since
             question_name: Since
             question_description: A length of time such as 12h, or a moment in UTC such as 2030-01-31 22:00.
@@ -169,7 +227,7 @@ job_templates:
             required: false
           - variable: explain_read_hosts
             question_name: Read the hosts
-            question_description: Without their journals, an ending is missing once its pod and event are gone.
+            question_description: Without their journals, a termination is missing once its pod and event are gone.
             type: multiplechoice
             choices: ["true", "false"]
             required: false

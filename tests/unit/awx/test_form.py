@@ -1,5 +1,6 @@
 """The files in awx/ have the form that their tools take. `awx import` drops what it does not know in silence."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -15,9 +16,11 @@ NATURAL_KEYS = {
     "execution_environment": {"name"},
     "credential_type": {"name", "kind"},
     "credential": {"name", "organization", "credential_type"},
+    "schedule": {"name", "unified_job_template"},
     "workflow_job_template_node": {"identifier", "workflow_job_template"},
     **{kind: {"name", "organization"} for kind in ("project", "inventory", "job_template", "workflow_job_template")},
 }
+OFFLINE = {"check", "alerts"}
 TEMPLATES = {**JOBS, "workflow": WORKFLOW}
 RBAC_FILES = [yaml.safe_load(path.read_text()) for path in sorted(ROOT.glob("awx/rbac/**/*.yaml"))]
 RBAC = [each for document in RBAC_FILES for each in document.get("items", [document])]
@@ -41,7 +44,7 @@ def test_every_playbook_has_a_template_with_a_shipped_account():
         f"playbooks/{path.name}" for path in ROOT.glob("playbooks/*.yml")
     }
     accounts = {each["metadata"]["name"] for each in RBAC if each["kind"] == "ServiceAccount"}
-    assert {account(job) for name, job in JOBS.items() if name != "check"} == accounts
+    assert {account(job) for name, job in JOBS.items() if name not in OFFLINE} == accounts
 
 
 @pytest.mark.parametrize("template", TEMPLATES.values(), ids=TEMPLATES)
@@ -84,6 +87,17 @@ def test_drift_passes_only_the_audit_before_the_change():
     assert nodes[-1]["extra_data"] == {"eviction_drain": "when_needed"}
 
 
+def test_the_scheduled_audit_may_miss_one_run_before_it_is_stale():
+    (schedule,) = JOBS["audit"]["related"]["schedules"]
+    hours = int(re.fullmatch(r"DTSTART:\d{8}T\d{6}Z RRULE:FREQ=HOURLY;INTERVAL=(\d+)", schedule["rrule"])[1])
+    stale = yaml.safe_load((ROOT / "roles/alerts/defaults/main.yml").read_text())["alerts_audit_max_age"]
+    assert 2 * hours < int(stale.removesuffix("h")) < 3 * hours
+    assert (schedule["enabled"], schedule["natural_key"]["unified_job_template"]) == (
+        True,
+        JOBS["audit"]["natural_key"],
+    )
+
+
 def jobs_that_may(verb, resource):
     """Those whose account may do it in every namespace, after `kubectl apply -f awx/rbac`."""
     applied = [each for path in ROOT.glob("awx/rbac/*.yaml") for each in yaml.safe_load(path.read_text())["items"]]
@@ -95,13 +109,13 @@ def jobs_that_may(verb, resource):
     }
     bindings = [each for each in applied if each["kind"] == "ClusterRoleBinding" and each["roleRef"]["name"] in roles]
     holders = {subject["name"] for each in bindings for subject in each["subjects"]}
-    return {name for name, job in JOBS.items() if name != "check" and account(job) in holders}
+    return {name for name, job in JOBS.items() if name not in OFFLINE and account(job) in holders}
 
 
 def test_only_the_jobs_that_need_a_kubelet_may_reach_it():
-    assert jobs_that_may("get", "nodes/proxy") == {"audit", "recommend", "configure", "revert", "verify", "cleanup"}
+    assert jobs_that_may("get", "nodes/proxy") == JOBS.keys() - OFFLINE - {"explain", "drain"}
     assert account(JOBS["explain"]) == "reader"
-    assert jobs_that_may("list", "nodes") == JOBS.keys() - {"check"}
+    assert jobs_that_may("list", "nodes") == JOBS.keys() - OFFLINE
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,3 @@
+---
+- name: Run the collection's risk
+  ansible.builtin.import_playbook: headroom.eviction.risk

@@ -6,10 +6,12 @@ from typing import Any
 
 from .._action import plain
 from .._drills.model.results import DrillResult
+from .._node_inventory.model import pool_among
 from .._policy.variables import HostVariables
 from .._report.build import ReportOptions, make_report
 from .._report.document import document_of
 from .._report.hosts import accepted_by
+from .._report.model.audit import Subject
 from .._report.model.report import Report
 from .._values.errors import EvictionError
 from .reporting import Reporting, ReportingRole
@@ -32,7 +34,15 @@ def conclude(out: Reporting, results: dict[str, list[DrillResult]]) -> None:
 
 def _report(out: Reporting, results: dict[str, list[DrillResult]]) -> dict[str, Any]:
     drills = [drill for own in results.values() for drill in own]
-    made, failures = make_report(out.task, ReportOptions("verify", accept=accepted_by(out.host)), [], drills), {}
+    accept, groups = accepted_by(out.host), out.host.raw("groups")
+    subjects = [
+        Subject(
+            own[0]["node"], accept=accept, pool=pool_among([name for name in sorted(groups) if host in groups[name]])
+        )
+        for host, own in results.items()
+        if own
+    ]
+    made, failures = make_report(out.task, ReportOptions("verify", accept=accept), subjects, drills), {}
     for name, own in results.items():
         if failed := [drill for drill in own if "code" in drill]:
             failures[name] = {"code": failed[0]["code"], "msg": " ".join(drill["msg"] for drill in failed)}

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -44,6 +45,9 @@ class AnsibleAction(ActionBase):
 
     def run_module(self, name: str, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         """Run a module on the task's host. Whole files may travel here, and from -vvv on ssh prints all that passes."""
+        # Our module runs on any Python, so it does not matter that a later run could discover another.
+        if constants.config.get_config_value("INTERPRETER_PYTHON", variables=task_vars) == "auto":
+            task_vars["ansible_python_interpreter"] = "auto_silent"
         display = Display()
         levels = {level: getattr(display, level) for level in ("verbosity", "log_verbosity") if hasattr(display, level)}
         try:

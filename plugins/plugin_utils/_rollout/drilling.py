@@ -46,7 +46,7 @@ def run_drills(features: Features, job: Job, node: str) -> HostOutcome:
         features.show(f"{node} would be drained first.")
     for kind in asked["kinds"]:
         results.append(result := drills.run(kind))
-        after = "" if result["seconds"] is None else f" ({result['seconds']:.0f} s)"
+        after = "" if result["seconds"] is None else f" ({result['seconds']:.1f} s)"
         first, *probes = story(result)
         features.show("\n  ".join([first + after, *(probes if "code" in result else ())]))
         if "code" in result and (result.get("lost_pods") or result["code"] == "kubelet_failed"):

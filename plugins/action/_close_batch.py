@@ -1,4 +1,4 @@
-"""After the turns of a batch: watch the changed nodes, and say whether the run goes on."""
+"""After the turns of a batch of several hosts: watch the changed nodes, and say whether the run goes on."""
 
 from __future__ import annotations
 

@@ -9,6 +9,7 @@ from ..plugin_utils._action import ApiAction
 from ..plugin_utils._document.files import render_files, write_files
 from ..plugin_utils._document.terminal import render_terminal
 from ..plugin_utils._k8s.task import Task
+from ..plugin_utils._option_types import names, one_of, text
 from ..plugin_utils._report.build import ReportOptions, make_report, read_policy, read_timeout
 from ..plugin_utils._report.document import document_of
 from ..plugin_utils._report.earlier import read_earlier
@@ -25,10 +26,10 @@ ARGUMENT_SPEC: dict[str, Any] = {
     },
     "drills": {"type": "list", "elements": "dict"},
     "dest": {"type": "str"},
-    "fail_on": {"type": "str", "default": "unreadable"},
+    "fail_on": one_of(FAIL_ON, default="unreadable"),
     "koordlet_namespace": {"type": "str"},
-    "accept": {"type": "raw"},
-    "timeout": {"type": "raw", "default": "5m"},
+    "accept": names(),
+    "timeout": text(default="5m"),
     "compare_to": {"type": "str"},
 }
 CONSTRAINTS = {"required_one_of": [["nodes", "drills"]], "mutually_exclusive": [["drills", "compare_to"]]}
@@ -44,7 +45,7 @@ class ActionModule(ApiAction):
             raise lenient.invalid("name", params["name"], "must be a plain file name, such as audit")
         options = ReportOptions(
             name=params["name"],
-            fail_on=lenient.choice(params["fail_on"], "fail_on", FAIL_ON),
+            fail_on=params["fail_on"],
             koordlet_namespace=(params["koordlet_namespace"] or "").strip(),
             accept=accepted_codes(params["accept"], "accept"),
             seconds=read_timeout(params["timeout"], "timeout"),
@@ -62,9 +63,9 @@ class ActionModule(ApiAction):
 
 def _subjects(params: dict[str, Any], options: ReportOptions) -> list[Subject]:
     nodes = params["nodes"] or []
-    names = [node["name"] for node in nodes]
-    if len(set(names)) < len(names):
-        raise lenient.invalid("nodes", max(names, key=names.count), "is listed twice; give each host its own node name")
+    listed = [node["name"] for node in nodes]
+    if len(set(listed)) < len(listed):
+        raise lenient.invalid("nodes", max(listed, key=listed.count), "is listed twice; give each host its own node name")
     if params["drills"] is None and not nodes:
         raise lenient.invalid("nodes", [], "leaves nothing to audit")
     return [

@@ -9,7 +9,7 @@ short_description: Report on nodes or drills as a table, JSON, JUnit XML and an 
 version_added: 0.1.0
 author: Headroom contributors (@headroom)
 description:
-  - Prints a short table, and with O(dest) writes three files on the controller.
+  - Prints a short table and a summary, and with O(dest) writes three files on the controller.
   - For each node it gives the settings in force, the headroom of each signal, how capacity splits, which evictor
     fires first, drift from a wanted policy, the Node's conditions and taints, and findings. What was not passed in is
     read from the API.
@@ -58,6 +58,7 @@ options:
       - The mildest finding that makes RV(passed) false in an audit.
       - V(never), V(unreadable) for a node or host that could not be read, V(error) or V(warning).
     type: str
+    choices: [never, unreadable, error, warning]
     default: unreadable
   koordlet_namespace:
     description: Where koordlet runs, to place it among the evictors. If omitted, koordlet is not looked for.
@@ -66,11 +67,12 @@ options:
     description:
       - Codes of warnings that you have weighed, as a list or as text. The report lists them as accepted.
       - An unknown code is refused, and so is that of an error.
-    type: raw
+    type: list
+    elements: str
     version_added: 0.2.0
   timeout:
     description: How long the report may take. A node that has not answered in time is reported as unreadable.
-    type: raw
+    type: str
     default: 5m
     version_added: 0.2.0
   compare_to:

@@ -45,7 +45,7 @@ argument_specs:
         description:
           - How long the whole audit may take. Hosts are read in the first three quarters of it.
           - A node that has not answered by then is reported as unreadable.
-        type: raw
+        type: str
         default: 30m
         version_added: 0.2.0
       eviction_policy: {type: raw, description: "The host's policy."}

@@ -6,7 +6,6 @@ import time
 from typing import Any
 
 from ..plugin_utils._ansible import WithoutConnection
-from ..plugin_utils._document.model.document import Document
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._roles import preflight
 from ..plugin_utils._roles.action import RoleAction
@@ -99,7 +98,4 @@ class ActionModule(WithoutConnection, RoleAction):
             out.fail(error)
             return {"failure": None}
         out.outcomes = {each.name: out.outcomes[each.name] for each in out.hosts if each.name in out.outcomes}
-        if not out.document:  # For the reports that are no Document yet.
-            headline, notes = out.lines[0].rstrip("."), [*out.notes, *out.lines[1:]]
-            out.document = Document(out.name, headline, (), notes, str(out.task.used), summary=result["summary"])
         return result

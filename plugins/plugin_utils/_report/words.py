@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._document.model.document import printable  # noqa: F401
 from .._k8s.access import Cluster
 from .._kubelet.model import signals
 from .._kubelet.model.drift import shown

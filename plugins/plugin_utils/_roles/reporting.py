@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -90,7 +89,7 @@ class Reporting:
         """Deliver the files, and keep the rest for the summary. Return `summary`, `table` and the paths as `files`."""
         cluster = document.cluster or str(self.task.used or "")
         self.document = document = document._replace(cluster=cluster, notes=[*self.notes, *document.notes])
-        self._deliver(lambda: render_files(document))
+        self._deliver(document)
         return {"summary": document.summary, "table": render_terminal(document), "files": self.files}
 
     def blame(self, host: str, code: str, message: str) -> None:
@@ -117,12 +116,12 @@ class Reporting:
             lines.append(f"  Files in {place}: {', '.join(map(posixpath.basename, paths))}")
         return printable("\n".join([render_terminal(self.document or unmade), *lines]))
 
-    def _deliver(self, render: Callable[[], Mapping[str, File]]) -> None:
+    def _deliver(self, document: Document) -> None:
         """A failure to deliver must not cost the reader the report."""
         directory = text_variable(self.host, f"{self.name}_report_dir")
         if self.task.check_mode or not (directory or self.report_host):
             return
-        files = render()
+        files = render_files(document)
         try:
             if not self.report_host:
                 self.files = write_files(files, directory)
@@ -135,18 +134,6 @@ class Reporting:
                 self.files[key] = folder + file.name
         except EvictionError as error:
             self.fail(error)
-
-    # For the reports that are no Document yet.
-    lines: list[str] = field(default_factory=list)
-
-    def write(self, writer: Callable[[Path], dict[str, str]]) -> Mapping[str, str]:
-        if self.directory and not self.task.check_mode:
-            self.files = writer(self.directory.absolute())
-        else:
-            with tempfile.TemporaryDirectory() as folder:
-                paths = {key: Path(path) for key, path in writer(Path(folder)).items()}
-                self._deliver(lambda: {key: File(path.name, path.read_text(), True) for key, path in paths.items()})
-        return self.files
 
 
 def text_variable(host: HostVariables, name: str) -> str:

@@ -27,7 +27,8 @@ def {function}(task, _step=None, host=None):
     body = json.dumps(["{module}", host or task.params["node"], task.params, task.check_mode]).encode()
     context = ssl.create_default_context(cafile=os.environ["STAND_IN_CA"])
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    result = json.load(urllib.request.urlopen(os.environ["STAND_IN_URL"], body, context=context))
+    request = urllib.request.Request(os.environ["STAND_IN_URL"], body, {{"Content-Type": "application/json"}})
+    result = json.load(urllib.request.urlopen(request, context=context))
     if result.get("code") == "host_unreachable":
         raise AnsibleConnectionFailure(result["msg"])
     if result.pop("failed", False):

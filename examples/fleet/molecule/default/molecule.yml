@@ -24,6 +24,8 @@ ansible:
     ANSIBLE_DISPLAY_SKIPPED_HOSTS: "false"
 verifier:
   name: testinfra
+  env:
+    PYTHONPATH: ${LAB_DIR:-../../.lab}/lib  # where Python finds the collection's pytest plugin
 scenario:
   create_sequence: [create]
   converge_sequence: [create, converge]

@@ -17,9 +17,10 @@ from typing import Any
 import yaml
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from ansible_collections.headroom.eviction.plugins.plugin_utils._harness.snapshot import WATCHED
 from support import drills, samples
 from support.lab import Lab, eventually
-from support.node import WATCHED, Node
+from support.node import Node
 from support.play import Player
 
 Sample = tuple[str, dict[str, Any]]

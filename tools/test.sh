@@ -1,21 +1,27 @@
 #!/usr/bin/env bash
-# All tests. The checks that need no cluster run where the lab leaves CPU time: while it starts, and in the later stages.
+# All tests. The checks that need no cluster run where the lab leaves CPU time.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scenarios() { tools/with-lab.sh python tools/scenarios.py --part "$1" || failed+=("$1 scenarios"); }
 failed=()
+scenarios() { tools/with-lab.sh python tools/scenarios.py --part "$1" || failed+=("$1 scenarios"); }
+meanwhile() { nice make --no-print-directory --keep-going --jobs=2 --output-sync "$@" </dev/null & }
 
-make --no-print-directory --jobs=2 --output-sync lint package sanity types </dev/null &
+meanwhile lint package sanity types
 # shellcheck source=/dev/null
 . tools/ensure-lab.sh
 wait $!
 
-scenarios first
-nice make --no-print-directory --keep-going --jobs=2 --output-sync unit unit-oldest unit-newest </dev/null &
-scenarios later
+scenarios shared
+meanwhile unit
+scenarios whole
 wait $! || failed+=("unit tests")
 scenarios quiet
+
+release_lab
+meanwhile unit-oldest unit-newest
+python tools/scenarios.py --part own || failed+=("the example")
+wait $! || failed+=("unit tests on other releases of ansible-core")
 
 echo "make test took $((SECONDS / 60)) min $((SECONDS % 60)) s. Failed: ${failed[*]:-nothing}."
 ((${#failed[@]} == 0))

@@ -33,4 +33,4 @@ verifier:
   additional_files_or_dirs:
     - ../../conftest.py
 scenario:
-  test_sequence: [destroy, create, prepare, converge, idempotence, verify, cleanup, destroy]
+  test_sequence: [create, prepare, converge, idempotence, verify, cleanup, destroy]

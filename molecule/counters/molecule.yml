@@ -1,5 +1,5 @@
 ---
-# Staged drills of the inode and process thresholds. The tests stage what they need, so there is nothing to converge.
+# The thresholds for inodes and processes. Both are far away on a shared host, so the drills stage nearer ones.
 scenario:
   name: counters
-  test_sequence: [create, verify, cleanup, destroy]
+  test_sequence: [create, converge, verify, cleanup, destroy]

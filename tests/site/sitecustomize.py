@@ -1,7 +1,7 @@
 """Keeps the bytecode that Ansible would compile anew in every process, to save the tests' CPU time.
 
-Neither its loader of collections nor zipimport on a node has a cache. Only the tests use this: the Makefile puts it on
-the controller's path, and the cluster tests copy it to the nodes. The key is the source itself, so nothing goes stale.
+Its loader of collections has no cache. Only the tests use this, and only on the controller, where the Makefile puts it
+on the path. The key is the source itself, so nothing goes stale.
 """
 
 import __future__
@@ -20,7 +20,7 @@ uncached = builtins.compile
 
 
 def cached(source, filename, mode, flags=0, dont_inherit=False, optimize=-1, **more):
-    """Both loaders pass `dont_inherit`, and so the source alone decides the code."""
+    """The loader passes `dont_inherit`, and so the source alone decides the code."""
     if (mode, flags, dont_inherit, optimize, type(source)) != ("exec", 0, True, -1, bytes):
         # Without `dont_inherit`, the caller's future statements count, and not those of this file.
         inherited = 0 if dont_inherit else sys._getframe(1).f_code.co_flags & __future__.annotations.compiler_flag

@@ -1,20 +1,17 @@
-"""A lab worker whose kubelet a test may rearrange: its state is read, and put back, without the collection."""
+"""A lab worker whose kubelet a test may rearrange, and reads without the modules under test."""
 
 import shlex
 import subprocess
 from contextlib import contextmanager
 
 import testinfra
-from support.lab import condition_of, eventually
+from ansible_collections.headroom.eviction.plugins.plugin_utils._harness import snapshot
+from support.lab import eventually
 
-CONFIG = "/var/lib/kubelet/config.yaml"
+CONFIG = snapshot.CONFIG
 DROP_IN = "/etc/headroom-eviction/kubelet.conf.d/99-headroom-eviction.conf"
 JOURNAL = "/var/lib/headroom-eviction/kubelet.pending.json"
 TEST_UNIT_FILE = "/etc/systemd/system/kubelet.service.d/50-test.conf"
-WATCHED = (
-    "/etc/default /etc/headroom-eviction /etc/kubernetes /etc/rancher /etc/sysconfig /etc/systemd/system "
-    f"/var/lib/headroom-eviction /var/snap {CONFIG} /var/lib/kubelet/.*.headroom-*"
-)
 #: Holds a restart at either end for as long as the test keeps a file in place.
 GATES = """[Service]
 ExecStop=/bin/sh -c 'while [ -e /run/hold-stop ]; do sleep 0.1; done'
@@ -41,9 +38,7 @@ class Node:
         self.shell(f"install -D -m 644 /dev/stdin {shlex.quote(path)}", stdin=text)
 
     def files(self):
-        """Mode, owner and digest of every file that a change could touch."""
-        script = f"find {WATCHED} \\( -type f -exec sha256sum {{}} + -o -true \\) ! -type d -printf '%p %m %u:%g\\n'"
-        return sorted(self.shell(script, check=False).splitlines())
+        return snapshot.files(self.lab, self.name)
 
     def pid(self, unit="kubelet"):
         return int(self.shell(f"systemctl show --value -p MainPID {unit}"))
@@ -65,14 +60,7 @@ class Node:
         self.await_heartbeat()
 
     def await_heartbeat(self):
-        """Wait for a Ready condition that the present kubelet process has reported."""
-
-        def is_ready():
-            started = self.shell('date -u +%FT%TZ -d "$(ps -o lstart= -C kubelet | head -1)"')
-            ready = condition_of(self.lab.get("nodes", self.name), "Ready")
-            return ready["status"] == "True" and ready["lastHeartbeatTime"] >= started.strip()
-
-        eventually(is_ready, what=f"{self.name} is Ready")
+        snapshot.await_heartbeat(self.lab, self.name)
 
     def restart(self, unit="kubelet"):
         self.shell(f"systemctl daemon-reload; systemctl restart {unit}")
@@ -121,16 +109,5 @@ class Node:
 
     @contextmanager
     def restored(self):
-        """Put the kubelet's files back as they are now when the block ends."""
-        before = self.state()
-        self.shell(f"tar -cf /root/before-test.tar --ignore-failed-read {WATCHED} 2>/dev/null")
-        try:
+        with self.lab.restored(self.name):
             yield self
-        finally:
-            self.lab.kubectl("annotate", "node", self.name, "headroom.eviction/policy-")
-            if self.state() != before:
-                self.shell(
-                    f"systemctl stop 'headroom-eviction-undo-*'; rm -rf {WATCHED}; tar -xf /root/before-test.tar -C /; "
-                    "systemctl daemon-reload; systemctl reset-failed; systemctl restart kubelet"
-                )
-                self.await_ready()

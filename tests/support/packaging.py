@@ -19,7 +19,8 @@ def repository_in(folder):
     return folder
 
 
-def tarball_of(lab, repository, folder):
-    lab.run("ansible-galaxy", "collection", "build", "--output-path", folder, repository)
+def tarball_of(repository, folder):
+    command = ["ansible-galaxy", "collection", "build", "--output-path", folder, repository]
+    subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
     (tarball,) = folder.glob("*.tar.gz")
     return tarball

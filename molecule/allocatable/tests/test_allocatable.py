@@ -1,5 +1,6 @@
 """The workers leave their pods 400Mi of allocatable memory, and enforce it."""
 
+import pytest
 from support import drills
 from support.lanes import Lanes
 
@@ -31,6 +32,7 @@ def test_pods_evicts_on_allocatable(lab, play, node):
     assert not result["staged"]
 
 
+@pytest.mark.soak
 @lanes.test()
 def test_allocatable_beyond_the_cap_is_staged_and_comes_back(lab, play, node):
     configured = lab.configz(node)

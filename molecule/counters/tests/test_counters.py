@@ -9,6 +9,7 @@ lanes = Lanes()
 def staged(lab, play, node, kind, words, *commands):
     """Run one kind through the playbook beside real pods, and see the kubelet end as it began."""
     configured = lab.configz(node)
+    assert configured["evictionHard"].items() >= {"nodefs.inodesFree": "1000", "pid.available": "100"}.items()
     with drills.restricted_namespace(lab) as probes, drills.bystanders(lab, node, *commands):
         run = drills.start_verify(
             play, node, verify_kinds=kind, verify_namespace=probes, verify_staging="always", verify_allow=drills.AT_RISK

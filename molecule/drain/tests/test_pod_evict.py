@@ -3,7 +3,7 @@
 import pytest
 from support.lab import eventually
 from support.webhook import denying_evictions
-from support.workloads import await_budget, await_ready, budget, identity, reset, restored, uids, workload
+from support.workloads import await_budget, await_ready, budget, identity, reset, uids, workload
 
 ACCELERATOR = {"example.com/accelerator": "yes"}
 
@@ -11,7 +11,7 @@ ACCELERATOR = {"example.com/accelerator": "yes"}
 @pytest.fixture
 def node(lab):
     reset(lab, lab.workers[0])
-    with restored(lab, lab.workers[0]):
+    with lab.restored(lab.workers[0]):
         yield lab.workers[0]
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+import pytest
 import yaml
 from support import drills
 from support.lab import eventually
@@ -65,6 +66,7 @@ def test_soft_nodefs_takes_the_hog_before_a_larger_pod_and_keeps_its_own_grace_p
     assert result["threshold"]["signal"] == "nodefs.available"
 
 
+@pytest.mark.soak
 @lanes.test(shares="disk")
 def test_hard_imagefs(lab, play, node):
     hard = proposal(play, node, "imagefs")["soft"]
@@ -74,6 +76,7 @@ def test_hard_imagefs(lab, play, node):
     assert (result["threshold"]["signal"], result["threshold"]["type"]) == ("imagefs.available", "hard")
 
 
+@pytest.mark.soak
 @lanes.test(shares="disk")
 def test_deleting_an_unused_image_ends_disk_pressure_with_no_pod_evicted(lab, play, node):
     lab.shell(node, LOAD_BALLAST)

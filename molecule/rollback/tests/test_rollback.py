@@ -83,7 +83,11 @@ def test_a_kubelet_that_runs_with_other_values_is_rolled_back(kubelet, undisturb
 
 
 @pytest.mark.parametrize(
-    "stage", [pytest.param("stop", id="after_the_write"), pytest.param("start-pre", id="in_the_restart")]
+    "stage",
+    [
+        pytest.param("stop", id="after_the_write"),
+        pytest.param("start-pre", id="in_the_restart", marks=pytest.mark.soak),
+    ],
 )
 def test_a_killed_controller_whose_connection_takes_the_module_with_it(gated, undisturbed, stage):
     files = gated.files()
@@ -94,6 +98,7 @@ def test_a_killed_controller_whose_connection_takes_the_module_with_it(gated, un
     rerun_converges(gated)
 
 
+@pytest.mark.soak
 def test_a_controller_killed_before_the_confirmation(gated, undisturbed):
     files = gated.files()
     start_held(gated, "start-pre", timeout=15).kill()
@@ -137,7 +142,9 @@ def test_a_rerun_wakes_an_undo_service_that_someone_stopped_and_ending_a_trial_w
     assert settings(kubelet) == NEW
 
 
-@pytest.mark.parametrize("folder", ["/var/lib/headroom-eviction", "/etc/headroom-eviction"])
+@pytest.mark.parametrize(
+    "folder", ["/var/lib/headroom-eviction", pytest.param("/etc/headroom-eviction", marks=pytest.mark.soak)]
+)
 def test_a_full_disk_loses_nothing(kubelet, undisturbed, folder):
     """The folder moves to a small filesystem of its own: the node's real disk is the host's."""
     fill = f"cat /dev/zero > {folder}/filler 2>/dev/null || true"

@@ -4,13 +4,13 @@ import time
 
 import pytest
 from support.lab import eventually
-from support.workloads import await_budget, budget, identity, reset, restored, taints_of, tolerate, uids
+from support.workloads import await_budget, budget, identity, reset, taints_of, tolerate, uids
 
 
 @pytest.fixture
 def node(lab):
     reset(lab, lab.workers[0])
-    with restored(lab, lab.workers[0]):
+    with lab.restored(lab.workers[0]):
         yield lab.workers[0]
 
 

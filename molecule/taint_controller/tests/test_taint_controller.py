@@ -90,6 +90,7 @@ def test_switching_on_names_the_pods_that_would_go(lab, play, namespace, strande
     assert "deletionTimestamp" not in stranded()["metadata"]
 
 
+@pytest.mark.soak
 def test_a_manifest_that_does_not_come_up_is_rolled_back(lab, play):
     """The controller manager reads its kubeconfig only at the start, so damage shows only in the new process."""
     node, before = lab.control_plane, manifests(lab)

@@ -42,7 +42,7 @@ ON_THE_CONTROL_PLANE = ("audit", "drills", "forecast", "install", "koordlet", "k
 TIMING_TAINTS = ("drills", "harness", "history", "install", "taint")
 NEEDS = {
     "manual": Needs(260, workers=3),
-    "victim_order": Needs(250, workers=1, load=0.5, apart=("drills", "history")),  # The nodes share one disk.
+    "victim_order": Needs(170, workers=1, load=0.5, apart=("drills", "history")),  # The nodes share one disk.
     "drills": Needs(240, apart=("history",)),
     "harness": Needs(230),
     "rollback": Needs(200, workers=1),
@@ -57,7 +57,7 @@ NEEDS = {
     "allocatable": Needs(100, load=0.5),
     "taint": Needs(100, workers=1),
     "koordlet": Needs(100),
-    "install": Needs(70, workers=1),
+    "install": Needs(90, workers=1),
     "layouts": Needs(60, workers=1),
     "sizing": Needs(50, workers=1),
     # It keeps the taint controller busy, and adds Nodes that have no kubelet.

@@ -5,8 +5,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support.terminations import provoke, release
 from support.node import Node
+from support.terminations import provoke, release
 
 MIB = 2**20
 #: By pod, its cause and the index of its worker.

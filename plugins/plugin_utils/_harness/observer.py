@@ -76,8 +76,8 @@ class Observer:
             return not set(identifiers) & set(self._lab.shell(self._node, "ctr -n k8s.io tasks list -q").split())
 
         eventually(have_stopped, what="the containers of the pods that went have stopped")
-        stops, events = stops_in(self._journal("containerd")), self._events()
-        went = [termination(self._states[uid], events, stops) for uid in going]
+        stops, events = stops_in(self._journal("containerd")), self._lab.items("events", self._namespace)
+        went = [termination(self._states[uid], events, stops, uid in self._removed) for uid in going]
         for each, uid in zip(went, going):
             own = (stop.ended for name, stop in stops.items() if name in json.dumps(self._states[uid][0]["status"]))
             self._notes.append((max(own, default=going[uid]), str(each)))

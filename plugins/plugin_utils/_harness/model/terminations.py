@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+from ..._history.model.terminations import termination_of
 from ..._k8s.model import pods as facts
 from ..._k8s.model import verdicts
-from ..._k8s.model.events import KILLING, Event
+from ..._k8s.model.events import KILLING, event_of
 from ..._k8s.model.pods import Pod
 from .manifests import workload_of
 
@@ -20,11 +22,11 @@ _STOPS = re.compile(
 
 @dataclass(frozen=True)
 class Termination:
-    """One pod that went. `cause` and `by` are those of the history, and None for a pod that ended by itself."""
+    """One pod that went. `cause` and `by` are those of the history."""
 
     workload: str
     pod: str
-    cause: str | None
+    cause: str
     by: str | None
     message: str
     #: An evicted pod that exits with 0 is `Succeeded`, so this does not tell whether it was evicted.
@@ -100,12 +102,13 @@ def stops_in(log: str) -> dict[str, Stop]:
     return found
 
 
-def termination(states: Sequence[Pod], events: Iterable[Event], stops: Mapping[str, Stop]) -> Termination:
+def termination(
+    states: Sequence[Pod], events: Sequence[Mapping[str, Any]], stops: Mapping[str, Stop], deleted: bool = False
+) -> Termination:
     """Judge a pod by each state in which it was seen."""
     pod = states[-1]
-    own = [each for each in events if each.uid == pod["metadata"]["uid"]]
-    said = (*map(verdicts.of_pod, reversed(states)), *map(verdicts.of_kubelet_event, own))
-    verdict = next(filter(None, said), None)
+    own = [each for each in map(event_of, events) if each.uid == pod["metadata"]["uid"]]
+    verdict = termination_of(pod, events, deleted=deleted)
     identifiers = {each.get("containerID", "") for state in states for each in facts.container_statuses(state).values()}
     stopped = [stops[each] for name in identifiers if (each := name.partition("://")[2]) in stops]
     seconds = 0.0
@@ -117,9 +120,9 @@ def termination(states: Sequence[Pod], events: Iterable[Event], stops: Mapping[s
     return Termination(
         workload=workload_of(pod),
         pod=pod["metadata"]["name"],
-        cause=verdict and verdict.cause,
-        by=verdict and verdict.by,
-        message=verdict.message.strip() if verdict else "",
+        cause=verdict.cause if verdict else "unknown",
+        by=verdict.by if verdict else None,
+        message=(verdict.message or "").strip() if verdict else "",
         phase=pod["status"]["phase"],
         seconds=round(seconds, 1),
         killed=any(each.killed for each in stopped),

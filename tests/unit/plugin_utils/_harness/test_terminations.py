@@ -15,13 +15,23 @@ JOURNAL = r"""
 130.000000 worker containerd[99]: time="T" level=info msg="StopContainer for \"abc\" with timeout 1 (s)"
 """
 KILL = r'105.270000 worker containerd[99]: time="T" level=info msg="Kill container \"abc\""'
-EVICTED = {"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"}
+SPEC = {"nodeName": "worker", "containers": [{"name": "main"}]}
+EVICTED = {
+    "lastTransitionTime": "2030-01-01T00:00:00Z",
+    "type": "DisruptionTarget",
+    "status": "True",
+    "reason": "TerminationByKubelet",
+}
 
 
 def evicted(journal, phase, **end):
     def pod(state, **status):
         container = {"name": "main", "containerID": "containerd://abc" * ("running" in state), "state": state}
-        return {"metadata": {"name": "web", "uid": "u"}, "status": {"containerStatuses": [container], **status}}
+        return {
+            "metadata": {"name": "web", "namespace": "shop", "uid": "u", "creationTimestamp": "2030-01-01T00:00:00Z"},
+            "spec": SPEC,
+            "status": {"containerStatuses": [container], **status},
+        }
 
     condition = {**EVICTED, "message": "The node was low on resource: memory."}
     states = [pod({"running": {}}, phase="Running"), pod({"terminated": end}, phase=phase, conditions=[condition])]

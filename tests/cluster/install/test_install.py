@@ -16,7 +16,7 @@ def repository(tmp_path_factory):
 def test_each_playbook_does_its_job(kubelet, lab, play, repository, tmp_path, source, core):
     programs = ROOT / ".venv" / core / "bin"
     assert programs.exists(), f"run make .venv/{core}/ready"
-    location = tarball_of(lab, repository, tmp_path) if source == "tarball" else f"git+file://{repository},main"
+    location = tarball_of(repository, tmp_path) if source == "tarball" else f"git+file://{repository},main"
     lab.run(programs / "ansible-galaxy", "collection", "install", "--force", "-p", tmp_path / "collections", location)
     installed = tmp_path / "collections/ansible_collections/headroom/eviction"
     assert not (installed / "molecule").exists()

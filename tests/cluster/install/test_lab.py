@@ -1,6 +1,7 @@
 """The lab itself is sound."""
 
 import pytest
+from ansible_collections.headroom.eviction.plugins.plugin_utils.pytest_plugin import LabError
 from support.lab import eventually
 
 
@@ -16,5 +17,5 @@ def test_the_control_plane_passes_its_probes(lab):
 
 def test_a_mistyped_resource_is_not_taken_for_a_deleted_object(lab):
     assert lab.get("pods", "absent", "default") is None
-    with pytest.raises(AssertionError, match="could not find the requested resource"):
+    with pytest.raises(LabError, match="could not find the requested resource"):
         lab.get("pod", "absent", "default")

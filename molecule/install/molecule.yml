@@ -1,4 +1,0 @@
----
-ansible:
-  playbooks:
-    cleanup: ../_shared/restore_kubelets.yml

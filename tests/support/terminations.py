@@ -1,20 +1,19 @@
-"""Makes the lab's real kubelets, controllers and kernel end pods, without the collection."""
+"""Makes the lab's real kubelets, controllers and kernel stop pods on a node under pressure, and watches them go."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
 from contextlib import contextmanager
 
 from kubernetes.utils import parse_quantity
 from support.lab import eventually
 from support.node import TEST_UNIT_FILE
-from support.workloads import failures, restored, tolerate, workload
+from support.workloads import failures
 
 BOX = "/bin/busybox"
 SLEEP = f"exec {BOX} sleep 3600"
-TAINT = "example.com/history"
-SEAT = "example.com/seat"
-#: Keeps a deleted pod in the API, as a long grace period would.
-FINALIZER = "example.com/history"
+#: The pods may use this much under `_restart_with_little_memory`, by a threshold far larger than any of them.
+ROOM, THRESHOLD = 300, 4000
+BYSTANDERS = ("bystander-0", "bystander-1", "polite")
 
 
 def holds(mebibytes):
@@ -39,21 +38,29 @@ def priority_class(lab, name):
         lab.kubectl("delete", "priorityclass", name)
 
 
-def provoke(lab, namespace, pressed, other):
-    """End pods under pressure on the Node object `pressed`, and meanwhile in the other ways on the node `other`."""
-    with priority_class(lab, namespace), ThreadPoolExecutor() as pool:
-        pressure = pool.submit(_by_pressure, lab, namespace, pressed)
-        ways = (_by_limits, _by_preemption, _by_choice)
-        for way in [pool.submit(way, lab, namespace, other) for way in ways]:
-            way.result()
-        _by_api_and_taint(lab, namespace, other)
-        pressure.result()
+class Watch:
+    """kubectl's watch on a namespace's pods, which knows nothing of the collection."""
 
+    def __init__(self, lab, namespace, path):
+        command = ["kubectl", "get", "--raw", f"/api/v1/namespaces/{namespace}/pods?watch=1"]
+        self._path = path
+        with path.open("w") as file:
+            self._process = subprocess.Popen(command, env=lab.env, stdin=subprocess.DEVNULL, stdout=file)
 
-def release(lab, namespace):
-    """Let the pod go that the finalizer holds."""
-    patch = '{"metadata": {"finalizers": null}}'
-    lab.kubectl("-n", namespace, "patch", "pod", "drained", "--type=merge", "-p", patch, check=False)
+    def close(self):
+        self._process.terminate()
+        self._process.wait()
+
+    def stopped(self):
+        """By UID, the last state of each pod that went or ended, or one of whose containers did."""
+        found = {}
+        for change in map(json.loads, self._path.read_text().split("\n")[:-1]):
+            pod, status = change["object"], change["object"]["status"]
+            states = (each[state] for each in status.get("containerStatuses", ()) for state in ("state", "lastState"))
+            has_ended = status["phase"] in ("Succeeded", "Failed") or any("terminated" in each for each in states)
+            if has_ended or change["type"] == "DELETED" or pod["metadata"]["uid"] in found:
+                found[pod["metadata"]["uid"]] = pod
+        return found
 
 
 def _restart_with(node, flags):
@@ -62,29 +69,34 @@ def _restart_with(node, flags):
     node.restart()
 
 
-def _by_pressure(lab, namespace, node):
-    """The pods may use 200Mi. The hog takes more but has a priority, so that the bystander goes before it."""
-    name = node.name
-    volumes = [{"name": "scratch", "emptyDir": {"sizeLimit": "1Mi"}}]
+def restart_with_little_memory(lab, node):
+    """By default, the kubelet would also take up to two minutes to measure a volume."""
+    capacity = int(parse_quantity(lab.get("nodes", node.name)["status"]["capacity"]["memory"])) // 2**20
+    reserved = f"--system-reserved=memory={capacity - THRESHOLD - ROOM}Mi"
+    pressure = f"--eviction-hard=memory.available<{THRESHOLD}Mi --eviction-pressure-transition-period=1s"
+    _restart_with(node, f"{reserved} {pressure} --volume-stats-agg-period=2s")
+
+
+def by_memory_pressure(lab, namespace, node):
+    """The hog has a priority, so the others go before it. `polite` exits with 0, and so keeps no reason."""
+    name, volumes = node.name, [{"name": "scratch", "emptyDir": {"sizeLimit": "1Mi"}}]
     script = f"until [ -e /scratch/go ]; do {BOX} sleep 1; done; {writes('/scratch/file')}"
     full = lab.pod(namespace, "scratch", name, script, memory("50Mi"), volumes=volumes)
     full["spec"]["containers"][0]["volumeMounts"] = [{"name": "scratch", "mountPath": "/scratch"}]
+    polite = f"trap 'exit 0' TERM; {holds(12)} & wait"
     lab.start(
         full,
-        lab.pod(namespace, "hog", name, holds(260), memory("10Mi"), priorityClassName=namespace),
-        lab.pod(namespace, "bystander", name, holds(12), memory("5Mi")),
+        lab.pod(namespace, "hog", name, holds(360), memory("10Mi"), priorityClassName=namespace),
+        lab.pod(namespace, "polite", name, polite, memory("5Mi"), terminationGracePeriodSeconds=5),
+        *(lab.pod(namespace, each, name, holds(12), memory("5Mi")) for each in BYSTANDERS[:2]),
     )
-    capacity = int(parse_quantity(lab.get("nodes", name)["status"]["capacity"]["memory"])) // 2**20
     uid = lab.get("pods", "scratch", namespace)["metadata"]["uid"]
     node.shell(f"touch /var/lib/kubelet/pods/{uid}/volumes/kubernetes.io~empty-dir/scratch/go")
-    flags = f"--system-reserved=memory={capacity - 600}Mi --eviction-hard=memory.available<400Mi"
-    # By default, the kubelet takes up to two minutes to measure a volume.
-    _restart_with(node, f"{flags} --volume-stats-agg-period=2s")
-    eventually(lambda: {"hog", "bystander", "scratch"} <= failures(lab, namespace).keys())
-    _by_disk_pressure(lab, namespace, node)
+    restart_with_little_memory(lab, node)
+    eventually(lambda: {"hog", "scratch"} <= failures(lab, namespace).keys())
 
 
-def _by_disk_pressure(lab, namespace, node):
+def by_disk_pressure(lab, namespace, node):
     """All container nodes share one disk, so the threshold comes near the free space, and little is filled.
 
     It must not be crossed at the start, when the kubelet would turn the pod away and not evict it.
@@ -103,65 +115,3 @@ def _by_disk_pressure(lab, namespace, node):
         eventually(is_evicted)
     finally:
         node.shell("rm -f /var/lib/kubelet/fill.*")
-
-
-def _by_limits(lab, namespace, node):
-    stays = {"tolerations": [tolerate(TAINT)], "restartPolicy": "Never"}
-    # containerd can miss the kill if the container ends in the same instant.
-    greedy = f"{BOX} sleep 2; {BOX} dd if=/dev/zero of=/dev/null bs=64M count=1; {BOX} sleep 3; exit 137"
-    lab.apply(
-        lab.pod(namespace, "limited", node, greedy, {"limits": {"memory": "32Mi"}}, **stays),
-        lab.pod(namespace, "too-big", node, resources={"requests": {"cpu": "1000"}}, **stays),
-    )
-
-
-def _await_limits(lab, namespace):
-    eventually(lambda: "too-big" in failures(lab, namespace))
-    eventually(lambda: lab.get("pods", "limited", namespace)["status"]["phase"] == "Failed")
-
-
-def _by_preemption(lab, namespace, node):
-    """The node has one seat, which the scheduler takes from one pod for another."""
-
-    def seats(number):
-        patch = json.dumps({"status": {"capacity": {SEAT: number}, "allocatable": {SEAT: number}}})
-        lab.kubectl("patch", "node", node, "--subresource=status", "--type=merge", "-p", patch)
-
-    def seated(name, **spec):
-        spec |= {"nodeSelector": {"kubernetes.io/hostname": node}, "tolerations": [tolerate(TAINT)]}
-        return lab.pod(namespace, name, "", resources={"limits": {SEAT: "1"}}, **spec)
-
-    seats("1")
-    try:
-        lab.start(seated("lowly", terminationGracePeriodSeconds=1))
-        lab.start(seated("important", priorityClassName=namespace))
-        lab.kubectl("-n", namespace, "delete", "pod", "important")
-    finally:
-        seats(None)
-
-
-def _by_choice(lab, namespace, node):
-    """A Job finishes, a Deployment is updated and a pod is deleted. None of that is involuntary."""
-    spec = {"nodeName": node, "tolerations": [tolerate(TAINT)], "terminationGracePeriodSeconds": 1}
-    template = {"spec": lab.pod(namespace, "", node, "true", restartPolicy="Never", **spec)["spec"]}
-    metadata = {"name": "finished", "namespace": namespace}
-    job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": {"template": template}}
-    lab.apply(job, workload(lab, namespace, "rolled", **spec))
-    lab.start(lab.pod(namespace, "deleted", node, **spec))
-    lab.kubectl("-n", namespace, "delete", "pod", "deleted")
-    for command in ("status", "restart", "status"):
-        lab.kubectl("-n", namespace, "rollout", command, "deployment/rolled")
-    lab.kubectl("-n", namespace, "wait", "--for=condition=Complete", "job/finished")
-
-
-def _by_api_and_taint(lab, namespace, node):
-    drained = lab.pod(namespace, "drained", node, tolerations=[tolerate(TAINT)], terminationGracePeriodSeconds=1)
-    drained["metadata"]["finalizers"] = [FINALIZER]
-    lab.start(drained, lab.pod(namespace, "intolerant", node, terminationGracePeriodSeconds=1))
-    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "drained"}}
-    path = f"/api/v1/namespaces/{namespace}/pods/drained/eviction"
-    lab.kubectl("create", "--raw", path, "-f", "-", stdin=json.dumps(eviction))
-    with restored(lab, node):
-        lab.kubectl("taint", "node", node, f"{TAINT}:NoExecute")
-        eventually(lambda: lab.get("pods", "intolerant", namespace) is None)
-    _await_limits(lab, namespace)

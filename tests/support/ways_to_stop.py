@@ -5,7 +5,9 @@ Karpenter and the cluster autoscaler are stand-ins: the event that their source 
 
 import json
 import time
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from types import MappingProxyType
 from typing import NamedTuple
 
 from support.fleet import ready_status
@@ -30,8 +32,8 @@ class Way(NamedTuple):
     cause: str
     by: str | None = None
     script: str = SLEEP
-    container: dict = {}
-    spec: dict = {}
+    container: Mapping = MappingProxyType({})
+    spec: Mapping = MappingProxyType({})
     event: tuple = ()
 
 

@@ -1,4 +1,4 @@
-"""Real kubelets, controllers and the kernel stop one batch of pods under a watch. The history has to account for all."""
+"""Real kubelets, controllers and the kernel stop one batch of pods under a watch. The history must have them all."""
 
 import json
 import os
@@ -61,7 +61,7 @@ def seen(lab, play, tmp_path_factory):
             variables = {"eviction_hosts": workers, "explain_namespaces": namespace, "explain_report_dir": str(folder)}
             asked = {"explain_pod": f"{namespace}/{drained},{namespace}/rolled,{namespace}/important"}
             api = play.start_module("eviction_history_info", {"namespaces": namespace, "limit": 0})
-            one = play.start("headroom.eviction.explain", asked, env={"ANSIBLE_INVENTORY": "/dev/null"})
+            one = play.start("headroom.eviction.explain", asked, env={"ANSIBLE_INVENTORY": None})
             run = play.playbook("headroom.eviction.explain", variables)
             for each in (api, one, run):
                 assert each.ok, each.output

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from .._k8s import paths
-from .._k8s.api import METADATA_ONLY, ApiError, Object
+from .._k8s.api import METADATA_ONLY, Api, ApiError, Object, Query
 from .._k8s.model.pods import controller
-from .._k8s.nodes import configz, pods_on, stats_summary
+from .._k8s.nodes import configz, on_node, stats_summary
 from .._k8s.parallel import read_all, run_all
 from .._k8s.selection import FEW
 from .._k8s.task import Task
@@ -23,6 +23,11 @@ _API_VERSIONS = {
     **dict.fromkeys(("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"), "apps/v1"),
     "Job": "batch/v1",
 }
+
+
+def few_pods(api: Api, namespace: str | None, query: Query) -> list[Object]:
+    """Ask the API server's cache, as it may otherwise read every pod from etcd to find these."""
+    return list(api.items(paths.pods(namespace), {**query, "resourceVersion": "0"}))
 
 
 class Cluster:
@@ -75,7 +80,12 @@ class Cluster:
             )
         found = {**self.nodes, **kubelets.done}
         names = [name for name in short if name in kubelets.done or (name in undecided and name in found)]
-        return found | read_all(lambda name: with_pods(found[name], pods_on(api, name)), names, Deadline(SECONDS)).done
+        return (
+            found
+            | read_all(
+                lambda name: with_pods(found[name], few_pods(api, None, on_node(name))), names, Deadline(SECONDS)
+            ).done
+        )
 
     def find_owners(self, workloads: list[str]) -> dict[str, str]:
         def owner_of(workload: str) -> str | None:

@@ -17,7 +17,7 @@ from .._k8s.nodes import on_node
 from .._k8s.parallel import ahead, run_all
 from .._k8s.selection import FEW
 from .._k8s.task import Task
-from .cluster import Cluster
+from .cluster import Cluster, few_pods
 from .model import journals
 from .model.context import Context
 from .model.entries import History
@@ -128,11 +128,8 @@ class _Reader:
 
     def _list(self, queries: Iterable[tuple[str | None, Query]]) -> list[Object]:
         wanted = list(queries)
-
-        def read(index: int) -> list[Object]:
-            return list(self._api.items(paths.pods(wanted[index][0]), wanted[index][1]))
-
-        return [pod for pods in run_all(read, range(len(wanted))).values() for pod in pods]
+        lists = run_all(lambda index: few_pods(self._api, *wanted[index]), range(len(wanted)))
+        return [pod for pods in lists.values() for pod in pods]
 
     def _has_few_events(self) -> bool:
         """A first page says how many follow. Those that the account may not read count as many."""

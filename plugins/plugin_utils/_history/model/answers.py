@@ -85,6 +85,8 @@ def answer(
     sentences = [_present(subject, nodes)] if subject.running or not subject.is_pod else []
     if told:
         sentences.append(_happened(told, subject))
+        if not subject.running and (down := nodes.get(told.node or "", NodeNow()).down_since):
+            sentences.append(f"That node has not been Ready since {down}.")
     else:
         sentences.append(f"Nothing shows a termination since {stamp(since)}.")
     if stops[1:]:

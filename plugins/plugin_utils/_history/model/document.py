@@ -47,14 +47,14 @@ def document_of(history: History, cluster: Mapping[str, Any], notes: Sequence[st
         Section("Sources", [Text(line, dim=True) for line in formatting.reach(history)], _PAGE),
     ]
     states = [f"{each['name'] or each['asked']}: {_outcome(each)}" for each in answers]
-    headline = some(states, 3) or formatting.headline(history["summary"])
+    headline = "; ".join(states[:3]) or formatting.headline(history["summary"])
     data = {"kind": "history", "cluster": cluster, **history}
     return Document("explain", headline, sections, notes, data=data, summary=history["summary"])
 
 
 def _outcome(answer: Answer) -> str:
     state = answer["state"].replace("_", " ")
-    return f"{state} ({answer['cause']})" if answer["cause"] else state
+    return f"{state}, last termination {answer['cause']}" if answer["cause"] else state
 
 
 def _answer(answer: Answer) -> Iterator[Text]:

@@ -11,6 +11,7 @@ from ..._values import lenient
 _LETTER = "[bcdfghjklmnpqrstvwxz2456789]"
 _HASH = re.compile(rf"-({_LETTER}{{6,10}})$")
 _GENERATED = re.compile(rf"(-{_LETTER}{{6,10}}|-\d{{8}})?-{_LETTER}{{5}}$")
+_CUT_SHORT = re.compile(rf".{{58}}{_LETTER}{{5}}")
 _OF_A_WORKLOAD = re.compile(rf"(-{_LETTER}{{6,10}}|-\d{{8}})?(-\d+)?-{_LETTER}{{5}}|-\d+")
 _CRON_JOB_RUN = re.compile(r"(?<=^Job/)(.+)-\d{8}$")
 _NAME = re.compile(r"[a-z0-9][a-z0-9.-]*\*?")
@@ -30,13 +31,16 @@ _KINDS = {
 
 
 def stem_of(pod: str) -> str:
-    """The name of a pod without its random end, which is that of its controller."""
-    return pod[:-5].removesuffix("-")
+    """The name of a pod's controller: its own without the random end or the ordinal. Empty if it has neither."""
+    if is_generated(pod):
+        return pod[:-5].removesuffix("-")
+    stem, _, ordinal = pod.rpartition("-")
+    return stem if ordinal.isdecimal() else ""
 
 
 def is_generated(pod: str) -> bool:
-    """Whether no other pod has had this name."""
-    return bool(_GENERATED.search(pod))
+    """Whether no other pod has had this name. A long one is cut short before it gets its random end."""
+    return bool(_GENERATED.search(pod) or _CUT_SHORT.fullmatch(pod))
 
 
 def template_hash(replica_set: str) -> str | None:

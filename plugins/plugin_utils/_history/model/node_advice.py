@@ -118,7 +118,7 @@ def _memory_pressure_remedy(group: Group, threshold: int | None, node: NodeNow) 
     if threshold and 2 * threshold > node.capacity.get(MEMORY, 2**63):
         return f" The threshold keeps more than half of the node's {size(node.capacity[MEMORY])} free: lower it."
     if any(each.role == "culprit" or each.culprit for each in group):
-        return _short_reservation(node)
+        return ""
     # Its priority may have kept the pod that caused it all from being evicted.
     present = (each for each in node.containers or () if each.created <= group[-1].time)
     top = max(present, key=lambda each: each.usage - each.request, default=None)

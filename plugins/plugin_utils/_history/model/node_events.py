@@ -16,7 +16,7 @@ _ROUTINE = ("NodeHasSufficient", "NodeHasNo", "NodeAllocatableEnforced", "Uncons
 #: How far back an event may bear on a stop, and how many of them are looked at.
 _BEFORE_SECONDS, _MOST = 600, 100
 #: The kubelet tells of a cordon only with its next report.
-_REPORT_SECONDS = 15
+_REPORT_SECONDS = 12
 
 
 class NodeEvents:
@@ -61,11 +61,9 @@ class NodeEvents:
         return None
 
     def removal(self, node: str | None, after: float) -> tuple[Evictor, Event] | None:
-        """What took away a node that had been working until then, and whose kubelet therefore stopped no pod."""
-        for event in self.between(node, after - SKEW_SECONDS, float("inf")):
-            if (row := evictor_of(event, NODE_EVENTS)) and row.cause == "node_removed":
-                return row, event
-        return None
+        """The first thing that took the node's pods after a time."""
+        events = self.between(node, after - SKEW_SECONDS, float("inf"))
+        return next(((row, event) for event in events if (row := evictor_of(event, NODE_EVENTS))), None)
 
     def reboot(self, node: str | None, time: float) -> Event | None:
         """The runtime dates a container that a reboot has ended by its own next start, just before the kubelet's."""
@@ -75,6 +73,8 @@ class NodeEvents:
     def cordon(self, node: str | None, time: float) -> Event | None:
         found = None
         for event in self.between(node, 0, time + _REPORT_SECONDS):
+            if event.reason == CORDONED and event.component != KUBELET and event.time > time + 1:
+                break  # The Node's own mark has the exact time.
             if event.reason == CORDONED or (event.reason == UNCORDONED and event.time < time):
                 found = event if event.reason == CORDONED else None
         return found

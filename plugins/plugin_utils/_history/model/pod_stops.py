@@ -182,7 +182,9 @@ def _unwitnessed(trace: Trace, context: Context) -> Termination | None:
         first = Evidence(time, "pod", "The pod was deleted, and not through the Eviction API.")
     else:
         first = stops[0] if stops else Evidence(time, "pod", "The pod is gone, and this is when it was last seen.")
-    if not by and (taken := of_nodes.evictor(trace.node, stop) if stop else of_nodes.removal(trace.node, time)):
+    taken = of_nodes.evictor(trace.node, stop) if stop else of_nodes.removal(trace.node, time)
+    # A kubelet tells of each pod that is drained, so one of which it says nothing had gone before.
+    if taken and not by and (stop or taken[0].cause == "node_removed"):
         witness = _witness(*taken)
         said = [
             witness.evidence,
@@ -190,7 +192,7 @@ def _unwitnessed(trace: Trace, context: Context) -> Termination | None:
             *(each for each in signs if each.text not in (first.text, witness.evidence.text)),
         ]
         return Termination(stop or max(time, witness.evidence.time), witness.verdict.cause, said, witness.verdict.by)
-    if not (by or stop) and trace.node in context.gone_nodes:
+    if not (by or stop or taken) and trace.node in context.gone_nodes:
         return Termination(time, "node_removed", [Evidence(time, "node", f"Node {trace.node} is gone."), first, *signs])
     cordon = of_nodes.cordon(trace.node, time) if stop and not trace.pod else None
     said = [first, *signs, *([Evidence.of(cordon)] if cordon else [])]

@@ -13,7 +13,7 @@ from ..._k8s.model import verdicts
 from ..._k8s.model.nodes import condition
 from ..._k8s.model.pods import Pod
 from ..._values.timestamps import epoch_seconds
-from .names import PodName, deployment_of, stem_of
+from .names import PodName, deployment_of, is_generated, stem_of
 from .records import Container, KnownPod, Run, Spec
 
 Fields = Mapping[str, Any]
@@ -45,24 +45,25 @@ class Pods:
     def add(self, pod: Pod) -> None:
         metadata, uid = pod["metadata"], facts.kubelet_uid(pod)
         namespace, name, created = metadata["namespace"], metadata["name"], metadata["creationTimestamp"]
-        if metadata.get("generateName"):
-            family = self.siblings[namespace, deployment_of(stem := stem_of(name))]
+        if metadata.get("generateName") and (stem := stem_of(name)):
+            family = self.siblings[namespace, deployment_of(stem)]
             if own := family.get(stem):
                 own.oldest, own.newest = min(own.oldest, created), max(own.newest, created)
             else:
-                family[stem] = Siblings(_owner(pod), spec_of(pod), created, created)
+                family[stem] = Siblings(facts.workload(pod), spec_of(pod), created, created)
         if uid != metadata["uid"]:
             self.static_uids[metadata["uid"]] = uid
         if self._is_asked(pod) or (namespace, name) in self._named or uid in self._named or _has_stopped(pod):
             self.by_uid[uid] = known_pod(pod)
 
     def siblings_of(self, namespace: str, pod: str) -> Siblings | None:
-        return self.siblings.get((namespace, deployment_of(stem_of(pod))), {}).get(stem_of(pod))
+        found = self.siblings.get((namespace, deployment_of(stem_of(pod))), {}).get(stem_of(pod))
+        return found if found and is_generated(pod) != (found.owner or "").startswith("StatefulSet/") else None
 
     def _is_asked(self, pod: Pod) -> bool:
         if not self._asked:
             return False
-        namespace, name, owner = pod["metadata"]["namespace"], pod["metadata"]["name"], _owner(pod)
+        namespace, name, owner = pod["metadata"]["namespace"], pod["metadata"]["name"], facts.workload(pod)
         self.names.add((namespace, owner.partition("/")[2] if owner else name))
         return any(each.is_pod(namespace, name) or each.is_workload_of(namespace, name, owner) for each in self._asked)
 
@@ -85,7 +86,7 @@ def known_pod(pod: Pod, is_deleted: bool = False) -> KnownPod:
         name=metadata["name"],
         uid=facts.kubelet_uid(pod),
         node=pod["spec"].get("nodeName") or None,
-        owner=_owner(pod),
+        owner=facts.workload(pod),
         spec=spec_of(pod),
         created=epoch_seconds(metadata["creationTimestamp"]),
         phase=status.get("phase") or "Pending",
@@ -129,17 +130,6 @@ def spec_of(pod: Pod) -> Spec:
 
 def _limits(holder: Fields) -> dict[str, int]:
     return facts.amounts((holder.get("resources") or {}).get("limits"))
-
-
-def _owner(pod: Pod) -> str | None:
-    """``Kind/name``. A ReplicaSet that is named after its template's hash stands for its Deployment."""
-    owner = facts.controller(pod)
-    if owner is None or owner["kind"] == "Node":
-        return None
-    suffix = f"-{(pod['metadata'].get('labels') or {}).get('pod-template-hash')}"
-    if owner["kind"] == "ReplicaSet" and owner["name"].endswith(suffix):
-        return f"Deployment/{owner['name'].removesuffix(suffix)}"
-    return f"{owner['kind']}/{owner['name']}"
 
 
 def _has_stopped(pod: Pod) -> bool:

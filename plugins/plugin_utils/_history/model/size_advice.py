@@ -47,7 +47,7 @@ def above_request(group: Sequence[Termination], nodes: Mapping[str, NodeNow]) ->
     is_culprit = any(each.role == "culprit" for each in group)
     if not is_culprit and resource == MEMORY and node.is_mostly_reserved(worst.threshold):
         return Remedy(f"{seen}, on a node whose reservations leave little for any pod.")
-    seen += ", and ran its node short." if is_culprit else ", which the kubelet and the kernel hold against it."
+    seen += ", and ran its node short." if is_culprit else ", and a pod above its request is at more risk."
     setting = f"{'' if worst.container else 'spec.'}resources.requests.{resource}"
     ceiling = _ceiling(group, nodes, worst, resource, is_request=True)
     if ceiling is None:

@@ -231,6 +231,24 @@ def test_a_pod_goes_with_a_node_whose_removal_left_no_event():
     assert found(STARTED, gone=["a"]) == ["node_removed"]
 
 
+def test_a_pod_that_was_gone_before_its_node_was_drained_did_not_go_with_it():
+    given_up = of_node("ScaleDown", ago=200, by="cluster-autoscaler"), of_node("RemovingNode", by="node-controller")
+    assert found(STARTED, *given_up, gone=["a"]) == ["unknown"]
+
+
+def test_a_cordon_that_came_afterwards_is_no_hint():
+    cordoned = node(taints=[{"key": "node.kubernetes.io/unschedulable", "timeAdded": at(95)}])
+    assert "cordoned" not in found(STOP, cordoned, of_node("NodeNotSchedulable", ago=92), keys=["advice"])[0]
+
+
+def test_a_pod_that_is_gone_gets_an_owner_only_from_pods_of_its_own_controller():
+    member = pod("db-0")
+    owners = [{"kind": "StatefulSet", "name": "db", "controller": True}]
+    member["metadata"] |= {"generateName": "db-", "ownerReferences": owners}
+    names = {"db-12": "StatefulSet/db", "db": None, "p": None, "web-0": None, "db-bbbbb": None}
+    assert dict(found(member, *map(killing, names), keys=("pod", "owner"))) == names
+
+
 def deleted(name=WEB, owner=f"ReplicaSet/{OLD}", ago=100, **more):
     return of_owner(owner, "SuccessfulDelete", f"Deleted pod: {name}", ago, **more)
 

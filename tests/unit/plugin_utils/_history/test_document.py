@@ -51,7 +51,7 @@ def test_one_pod_takes_a_few_lines_however_much_is_known():
     noise = [event("p", f"Reason{number}", by="acme") for number in range(30)]
     lines = text(history(killing("p"), *noise, asked="p")).splitlines()
     assert len(lines) <= 7
-    assert lines[-1] == "Summary of explain: shop/p: stopped (unknown)."
+    assert lines[-1] == "Summary of explain: shop/p: stopped, last termination unknown."
 
 
 def test_hostile_words_stay_text():

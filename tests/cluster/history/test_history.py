@@ -14,7 +14,6 @@ from support.lab import eventually
 from support.node import Node
 from support.terminations import BYSTANDERS
 from support.ways_to_stop import OTHERS, WAYS
-from support.workloads import restored
 
 MIB = 2**20
 #: Another seed gives other ways, in another order.
@@ -42,7 +41,7 @@ def seen(lab, play, tmp_path_factory):
     """The history through the API alone, with the journals, for single pods, and with nothing but the journals."""
     folder, workers = tmp_path_factory.mktemp("history"), lab.workers[:2]
     with (
-        restored(lab, workers[1]),
+        lab.restored(workers[1]),
         lab.namespace() as namespace,
         terminations.priority_class(lab, namespace),
         closing(terminations.Watch(lab, namespace, folder / "watch")) as watch,

@@ -11,7 +11,7 @@ from .._prometheus.model.period import length
 from .._rollout.features import Features
 from .._rollout.model.run import UNREACHABLE
 from .._sizing.document import document_of
-from .._sizing.hosts import members_of, options_of, reads_host
+from .._sizing.hosts import members_of, options_of, reads_host, run_options
 from .._sizing.info import size
 from .._sizing.policy_file import free_path
 from .._values.errors import EvictionError
@@ -20,6 +20,8 @@ from .reporting import Reporting, ReportingRole
 
 
 def hosts_to_read(out: Reporting) -> list[str]:
+    """A wrong variable is refused here, before any time is spent on the hosts."""
+    run_options(out.host)
     return [host.name for host in out.hosts if options_of(host) and reads_host(host)]
 
 
@@ -41,7 +43,7 @@ def read(features: Features, host: HostVariables) -> dict[str, Any]:
 
 def report(out: Reporting) -> dict[str, Any]:
     """A pool without a policy, or a node that was not sampled, must not pass for a finished job."""
-    options = options_of(out.host)
+    options = run_options(out.host)
     members, node_of = members_of(out.task.api, out.hosts, out.task.warn, out.directory)
     if not options.prometheus:
         out.show(f"Sampling {count(len(members), 'node')} for {length(options.period)}.")

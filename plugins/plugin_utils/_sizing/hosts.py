@@ -21,6 +21,11 @@ from .policy_file import with_file
 
 
 def options_of(host: HostVariables) -> Options:
+    """Without the run's period and its Prometheus, whose token may cost a look-up in a vault each time it is read."""
+    return read_options(host.options("recommend", but=["period"], only=NAMES), "recommend_")
+
+
+def run_options(host: HostVariables) -> Options:
     return read_options(host.options("recommend", only=NAMES), "recommend_", read_source(host.get(VARIABLE), VARIABLE))
 
 

@@ -22,7 +22,7 @@ from .._prometheus.model.period import Span
 from .._values.errors import EvictionError
 from .._values.listing import some
 from .model.recommendation import Recommendation, recommend
-from .model.sample import HostReading, Sample, Trouble, trouble_of
+from .model.sample import HostReading, Sample, Terminations, count_terminations
 from .model.values import Goal, strictest
 from .options import Options
 from .recorded import add_recorded
@@ -102,10 +102,10 @@ def _add_history(task: Task, samples: Mapping[str, Sample], since: float, logs: 
     except EvictionError as error:
         task.warn(f"history_not_read: earlier evictions and OOM kills are left out. {error.message}")
         for sample in samples.values():
-            sample.trouble = Trouble(unknown=True)
+            sample.terminations = Terminations(unknown=True)
         return
     by_node = defaultdict(list)
     for termination in history["evictions"]:
         by_node[termination["node"]].append(termination)
     for name, sample in samples.items():
-        sample.trouble = trouble_of(by_node[name], sample.started)
+        sample.terminations = count_terminations(by_node[name], sample.started)

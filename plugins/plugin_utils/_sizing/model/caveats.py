@@ -39,10 +39,11 @@ def of_sample(pool: Pool) -> Iterator[Finding]:
 
 
 def of_history(pool: Pool) -> Iterator[Finding]:
-    if killed := [each for each in pool.samples if each.trouble.oom_kills]:
+    if killed := [each for each in pool.samples if each.terminations.oom_kills]:
+        times = count(sum(each.terminations.oom_kills for each in killed), "time")
         yield Finding(
             "oom_in_history",
-            f"The kernel acted before the kubelet {count(sum(each.trouble.oom_kills for each in killed), 'time')}, on "
+            f"The kernel acted before the kubelet {times}, on "
             f"{some([each.name for each in killed], 3)}. How fast memory grew then is unknown: playbook explain names "
             "the workloads, and the drill surge tests a rate.",
         )

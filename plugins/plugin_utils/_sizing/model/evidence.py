@@ -69,7 +69,7 @@ class Pool:
 
     @cached_property
     def ran_short(self) -> bool:
-        return any(each.trouble.oom_kills or each.trouble.memory_evictions for each in self.samples)
+        return any(each.terminations.oom_kills or each.terminations.memory_evictions for each in self.samples)
 
     @cached_property
     def doubts(self) -> list[Finding]:
@@ -118,7 +118,7 @@ class Pool:
         if self.coverage and self.coverage["missing"] * 100 > self.coverage["covered"] * _GAP_PERCENT:
             gaps = length(self.coverage["missing"])
             yield Finding("sample_incomplete", f"Prometheus has no data for {gaps}, and the peak may have been then.")
-        if any(each.trouble.unknown for each in self.samples):
+        if any(each.terminations.unknown for each in self.samples):
             yield Finding("sample_incomplete", "Without the history, it is unknown whether memory has run short.")
 
     def _unconfirmed(self) -> Iterator[Finding]:

@@ -18,8 +18,8 @@ Day = Mapping[str, float]
 
 #: Without one of these, a node's day counts as a gap.
 NEEDED = ("covered", "first", "readings", "system", "system_peak", "daemons_working_set", "pods", "pods_peak")
-#: So many moments of a day give its median.
-_MOMENTS = 24
+#: So many moments of a day give its median, and so many are looked at for a peak that lasts.
+_MOMENTS, _LOOKS = 24, 96
 _HOUR, _LONGEST_LAG = 3600, 60
 
 
@@ -70,6 +70,7 @@ class Queries:
             "kube_peak": self._kube("max", anonymous, whole),
             "system": usual(_rest(root, pods, kube)),
             "system_peak": self._system_peak(interval),
+            "system_level": self._system_level(interval),
             "daemons_working_set": usual(
                 " - ".join(last(each(series.WORKING_SET)) for each in (self._root, self._pods))
             ),
@@ -89,6 +90,21 @@ class Queries:
         pods = self._over("max", self._pods(self._anonymous), window + 2 * lag)
         rest = _rest(root, pods, self._kube("max", self._anonymous, window, lag))
         return f"max_over_time(({rest})[{duration(self.day.seconds)}:{duration(window)}])"
+
+    def _system_level(self, interval: float) -> str:
+        """Pods that keep growing hide a part of that peak. The lower of two looks is exact, and passes over a lag."""
+
+        def look(offset: int) -> str:
+            root, pods = (
+                self._over("last", each(self._anonymous), recent, offset) for each in (self._root, self._pods)
+            )
+            return _rest(root, pods, self._kube("last", self._anonymous, recent, offset))
+
+        apart = max(round(interval), REACTION_SECONDS)
+        recent = 2 * apart
+        lower = f"min by (node) ({promql.together({'now': look(0), 'before': look(apart)}, 'look')})"
+        step = max(self.day.step, self.day.seconds // _LOOKS)
+        return f"max_over_time({lower}[{duration(self.day.seconds)}:{duration(step)}])"
 
     def _cpu(self) -> str:
         """The mean of the busiest hour, in millicores."""
@@ -160,7 +176,7 @@ def recorded_of(days: Sequence[Day], period: Span) -> Recorded | None:
         kube_working_set=highest("kube_working_set", full),
         kube_peak=max(kube, highest("kube_peak", days)),
         system=system,
-        system_peak=max(system, highest("system_peak", days)),
+        system_peak=max(system, highest("system_peak", days), highest("system_level", days)),
         daemons_working_set=highest("daemons_working_set", full),
         pods=highest("pods", full),
         pods_working_set_peak=highest("pods_peak", days),

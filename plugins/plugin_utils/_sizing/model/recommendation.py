@@ -14,7 +14,7 @@ from ..._policy.model.review import review_policy
 from ..._prometheus.model.period import Coverage
 from ..._values.errors import EvictionError, Finding
 from ..._values.quantity import MEBIBYTE, approximate_bytes, format_bytes, whole_units
-from . import caveats, kept, measured, present, stated
+from . import caveats, measured, other_settings, present, stated
 from .costs import Cost, compare
 from .evidence import Pool
 from .measured import Terms
@@ -98,7 +98,7 @@ def _surge(pool: Pool, goal: Goal) -> Surge:
     beaten = (
         measured.withstood(sample, usage, sample.settings)
         for sample, usage in pool.nodes
-        if sample.trouble.beaten and sample.name not in odd
+        if sample.terminations.beaten and sample.name not in odd
     )
     rates: dict[Basis, int] = {
         "floor": measured.least_rate(pool),
@@ -145,10 +145,13 @@ def _values(pool: Pool, goal: Goal, rate: int) -> tuple[list[Value], list[Findin
     terms = _terms(pool, goal, rate)
     memory = _memory(pool, terms)
     values = [*memory, *(measured.cpu_reservations(pool, goal.margin) if measured.sizes_cpu(pool) else ())]
-    values += kept.other_thresholds(pool, whole_units(memory[0]["value"]))
-    values += [*kept.enforcement(pool.samples), *kept.numa_reservation(pool.samples, _total(memory))]
+    values += other_settings.other_thresholds(pool, whole_units(memory[0]["value"]))
+    values += [
+        *other_settings.enforcement(pool.samples),
+        *other_settings.numa_reservation(pool.samples, _total(memory)),
+    ]
     values += list(stated.kubelet_settings(pool, values))
-    values += list(kept.carried_over(pool.samples, values))
+    values += list(other_settings.carried_over(pool.samples, values))
     return values, list(_concessions(pool, goal, terms))
 
 

@@ -93,7 +93,7 @@ class Recorded(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trouble:
+class Terminations:
     """How many terminations of each kind the history holds for a node."""
 
     oom_kills: int = 0
@@ -120,7 +120,7 @@ class Sample:
     started: float
     daemons: Sequence[Daemon] | None = None
     pods: Sequence[Pod] | None = None
-    trouble: Trouble = field(default_factory=Trouble)
+    terminations: Terminations = field(default_factory=Terminations)
     shared_memory: int = 0
     #: The host's present policy, which may not have been applied yet.
     policy: Policy = field(default_factory=Policy)
@@ -189,11 +189,11 @@ def sample_of(node: Fields, configz: Fields, summary: Fields, host: HostReading 
     )
 
 
-def trouble_of(terminations: Sequence[Eviction], started: float) -> Trouble:
+def count_terminations(terminations: Sequence[Eviction], started: float) -> Terminations:
     """A container at its own limit, a pod over its own storage or a staged threshold says nothing of the size."""
     kills = [epoch_seconds(each["time"]) for each in terminations if each["cause"] == "oom_node"]
     short_of = [each["resource"] for each in terminations if each["cause"] == "node_pressure" and not each["drill"]]
-    return Trouble(
+    return Terminations(
         oom_kills=len(kills),
         beaten=any(moment >= started for moment in kills),
         memory_evictions=short_of.count(MEMORY),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.pod_essentials import essentials
-from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sample import Trouble
+from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sample import Terminations
 from support.objects import pod
 from support.sized_node import GI, MI, SizedNode, codes, memory_of, sized
 
@@ -82,7 +82,9 @@ def test_a_single_node_gets_what_its_daemons_hold_but_no_trust():
 
 
 def test_an_outliers_oom_kill_does_not_double_the_pools_rate():
-    odd = replace(USUAL, name="odd", **ACCIDENTS["threshold"]).sample(trouble=Trouble(oom_kills=1, beaten=True))
+    odd = replace(USUAL, name="odd", **ACCIDENTS["threshold"]).sample(
+        terminations=Terminations(oom_kills=1, beaten=True)
+    )
     assert sized(*pool_of(4), odd)["surge"]["basis"] == "floor"
 
 
@@ -133,7 +135,7 @@ def test_healthy_nodes_that_differ_in_load_and_size_are_no_outliers():
         ("pool_idle", {"pods": (GI,) * 61}, {}),
         ("pool_idle", {"pods": (GI,) * 61, "slab": 20 * GI}, {}),
         ("sample_too_short", {"pods": (16 * GI,) * 3}, {}),
-        ("sample_incomplete", {}, {"trouble": Trouble(unknown=True)}),
+        ("sample_incomplete", {}, {"terminations": Terminations(unknown=True)}),
     ],
 )
 def test_weak_evidence_lowers_nothing_and_is_not_trusted(size, code, node, more):

@@ -1,6 +1,8 @@
 """Sizing from history that promtool has loaded into the real Prometheus. A scripted server stands in for the API."""
 
+import re
 import time
+from urllib.request import urlopen
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.action.eviction_sizing_info import ActionModule
@@ -26,6 +28,7 @@ NODES = {
         "blip",
         "lagging",
         "ramp",
+        "rising",
         "dropped",
         'we"ird.*',
         "unknown",
@@ -47,6 +50,8 @@ def history():
     yield from of("young", DENSE)
     yield from of("blip", DENSE, system=during(NOW - HOUR - 90, 30, 600), kube=during(NOW - 2 * HOUR, 30, 300))
     yield from of("ramp", DENSE, pods=lambda moment: min(max(moment - NOW + HOUR, 0), 60) * 40 * MI)
+    rising = {"pods": lambda moment: (moment - DENSE[0]) * MI // 3, "system": during(NOW - HOUR, 600, 600)}
+    yield from of("rising", DENSE, **rising)
     early, late = (dict(of("lagging", DENSE, pods=during(NOW - HOUR + lag, DAY, 2000))) for lag in (0, 30))
     yield from ((name, (early if 'id="/",' in name else late)[name]) for name in early)
     yield from (each for each in of("dropped", DENSE) if "id=" not in each[0])
@@ -136,12 +141,22 @@ def test_growth_is_that_of_a_live_sample(size):
     )
 
 
+def test_pods_that_grow_all_the_while_hide_no_peak(size):
+    assert size("rising", period="3h")["usage"][0]["system_memory"] == 900 * MI
+
+
 def test_pods_whose_figure_lags_a_scrape_are_not_taken_for_daemons(size):
     assert size("lagging", period="3h")["usage"][0]["system_memory"] == 300 * MI
 
 
-def test_a_query_over_the_servers_limit_is_divided(size):
-    assert len(size("young", "blip", "ramp", "lagging", period="4h")["usage"]) == 4
+def test_a_query_over_the_servers_limit_is_divided(size, url):
+    def refusals():
+        with urlopen(f"{url}/metrics") as page:
+            return re.findall(r'(?m)^prometheus_http_requests_total\{code="422".*', page.read().decode())
+
+    before = refusals()
+    assert len(size("young", "blip", "ramp", "lagging", "rising", period="4h")["usage"]) == 5
+    assert refusals() != before
 
 
 def test_labels_choose_the_cluster(size):

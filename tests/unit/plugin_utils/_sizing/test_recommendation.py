@@ -10,8 +10,8 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.p
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model.reaction import margin_for
 from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.document import policy_text
 from ansible_collections.headroom.eviction.plugins.plugin_utils._sizing.model.sample import (
-    Trouble,
-    trouble_of,
+    Terminations,
+    count_terminations,
 )
 from support.objects import pod
 from support.sized_node import GI, MI, SizedNode, codes, memory_of, sized
@@ -131,15 +131,15 @@ def test_a_reservation_below_the_daemons_counts_against_the_present_policy():
     assert sized(*nodes)["comparison"][1]["under_reserved"] == 1
 
 
-@pytest.mark.parametrize(("trouble", "reserved"), [(Trouble(), 300 * MI), (Trouble(memory_evictions=1), GI)])
+@pytest.mark.parametrize(("trouble", "reserved"), [(Terminations(), 300 * MI), (Terminations(memory_evictions=1), GI)])
 def test_a_reservation_is_not_lowered_where_memory_ran_short(trouble, reserved):
     node = SizedNode(config={"systemReserved": {"memory": "1Gi"}})
-    assert memory_of(sized(node.sample(trouble=trouble)))[2] == reserved
+    assert memory_of(sized(node.sample(terminations=trouble)))[2] == reserved
 
 
 def test_a_threshold_that_the_kernel_has_beaten_is_raised():
     node = SizedNode(config={"evictionHard": {"memory.available": "700Mi"}}, kernel=100 * MI)
-    result = sized(node.sample(trouble=Trouble(oom_kills=1, beaten=True)))
+    result = sized(node.sample(terminations=Terminations(oom_kills=1, beaten=True)))
     assert result["surge"]["basis"] == "history"
     assert memory_of(result)[0] > 1300 * MI
     assert "oom_in_history" in codes(result)
@@ -151,11 +151,11 @@ def test_a_threshold_that_the_kernel_has_beaten_is_raised():
 def test_only_the_nodes_own_kill_under_the_present_policy_raises_the_rate(cause, day, basis):
     """Otherwise each run after a change would double the threshold again. The kubelet started on day 2."""
     sample = SizedNode(config={"evictionHard": {"memory.available": "700Mi"}}).sample()
-    sample.trouble = trouble_of([{"cause": cause, "time": f"2026-01-0{day}T00:00:00Z"}], sample.started)
+    sample.terminations = count_terminations([{"cause": cause, "time": f"2026-01-0{day}T00:00:00Z"}], sample.started)
     assert sized(sample)["surge"]["basis"] == basis
 
 
 @pytest.mark.parametrize(("drill", "counted"), [(False, 1), (True, 0)])
 def test_an_eviction_at_a_drills_staged_threshold_does_not_show_that_memory_ran_short(drill, counted):
     evicted = {"cause": "node_pressure", "resource": "memory", "drill": drill}
-    assert trouble_of([evicted], 0).memory_evictions == counted
+    assert count_terminations([evicted], 0).memory_evictions == counted

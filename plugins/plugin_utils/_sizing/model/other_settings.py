@@ -77,7 +77,7 @@ def _soft(pool: Pool, thresholds: dict[str, str]) -> Iterator[Value]:
 
 
 def _image_gc(pool: Pool, earliest: float) -> Iterator[Value]:
-    evicted = any(each.trouble.disk_evictions for each in pool.samples)
+    evicted = any(each.terminations.disk_evictions for each in pool.samples)
     lead = _STEP * (2 if evicted else 1)
     present_high, present_low = (
         min(each.intended[OPTIONS[option].name] for each in _usual(pool, option))

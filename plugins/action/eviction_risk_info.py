@@ -10,7 +10,7 @@ from ..plugin_utils._k8s.selection import SELECTION, list_nodes, select_nodes
 from ..plugin_utils._k8s.task import Task
 from ..plugin_utils._prometheus.options import PROMETHEUS, source_of
 from ..plugin_utils._risk.info import assess, read_options
-from ..plugin_utils._risk.model.document import headline
+from ..plugin_utils._risk.model.document import findings_of, headline
 from ..plugin_utils._values import lenient
 from ..plugin_utils._values.listing import DEFAULT_LIMIT, Caps
 
@@ -35,5 +35,7 @@ class ActionModule(ApiAction):
         task.limit(options.timeout)
         is_narrowed = any(task.params[name] is not None for name in SELECTION)
         risk = assess(task, select_nodes(task.api, task.params) if is_narrowed else list_nodes(task.api), options, caps)
+        for finding in findings_of(risk):
+            task.advise(finding)
         text = headline(risk)
         return {**risk, "msg": f"{text[0].upper()}{text[1:]}.{caps.notice()}"}

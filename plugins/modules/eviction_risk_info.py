@@ -149,6 +149,11 @@ unread:
   description: By node, why its kubelet could not be read.
   returned: success
   type: dict
+without_history:
+  description: The nodes of which O(prometheus) has no peak, so that their present headroom counts.
+  returned: success
+  type: list
+  elements: str
 not_ready:
   description: The nodes that are left out because they are not Ready.
   returned: success

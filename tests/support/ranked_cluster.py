@@ -28,6 +28,7 @@ class Resident:
         sizes = {"requests": self.request, "limits": self.limit}
         resources = {kind: {"memory": f"{size}Mi"} for kind, size in sizes.items() if size}
         metadata = {"name": self.name, "namespace": self.namespace, "uid": self.namespace + self.name, **self.metadata}
+        metadata["creationTimestamp"] = "2026-01-01T00:00:00Z"
         if self.deployment:
             owner = self.name.rpartition("-")[0]
             metadata["labels"] = {"pod-template-hash": owner.rpartition("-")[2]}
@@ -70,6 +71,8 @@ class RankedCluster:
 
     def __call__(self, request):
         _api, _version, kind, *rest = request.path.strip("/").split("/")
+        if kind == "pods" and (node := request.query.get("fieldSelector", "").partition("spec.nodeName=")[2]):
+            return {"items": [each.pod() for each in self.by_node[node]]}
         if kind == "pods":
             start = int(request.query.get("continue") or 0)
             end = start + int(request.query["limit"])

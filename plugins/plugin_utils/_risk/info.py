@@ -16,6 +16,7 @@ from .._k8s.nodes import configz, stats_summary
 from .._k8s.parallel import ahead, read_all
 from .._k8s.task import Task
 from .._k8s.waiting import Deadline
+from .._kubelet.model import signals
 from .._prometheus.client import Prometheus
 from .._prometheus.model.period import Span, read_period
 from .._prometheus.model.source import Source
@@ -77,7 +78,7 @@ def assess(task: Task, nodes: Mapping[str, Object], options: Options, caps: Caps
     peaks, history = Peaks(), None
     if options.prometheus and ready:
         period = Span(int(time.time()), options.period)
-        peaks, history = read_peaks(Prometheus(options.prometheus), period, options.namespaces, ready, task.warn)
+        peaks, history = read_peaks(Prometheus(options.prometheus), period, options.namespaces)
 
     def examine(name: str) -> dict[str, list[Standing]]:
         summary, running = (read(task.api, name, _KUBELET_ATTEMPTS) for read in (stats_summary, configz))
@@ -87,11 +88,6 @@ def assess(task: Task, nodes: Mapping[str, Object], options: Options, caps: Caps
     tally = read_all(examine, sorted(ready), Deadline(min(options.timeout, deadline.remaining)))
     if tally.failed and not tally.done:
         raise next(iter(tally.failed.values()))
-    unread = {name: error.message for name, error in tally.failed.items()}
-    if unread:
-        task.warn(f"node_unread: the pods on {some([*unread])} are left out. {next(iter(unread.values()))}")
-    if not_ready:
-        task.warn(f"node_not_ready: the pods on {some(not_ready)} are left out.")
     found = {
         resource: workloads_of(resource, (each for own in tally.done.values() for each in own[resource]), replicas)
         for resource in RESOURCES
@@ -108,8 +104,9 @@ def assess(task: Task, nodes: Mapping[str, Object], options: Options, caps: Caps
         memory=caps("memory", found["memory"]),
         disk=caps("disk", found["disk"]),
         truncated=caps.omitted,
-        unread=unread,
+        unread={name: error.message for name, error in tally.failed.items()},
         not_ready=not_ready,
+        without_history=[name for name in tally.done if history and (name, signals.MEMORY) not in peaks.nodes],
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from .._kubelet.model import signals
 from .._prometheus.client import Prometheus
@@ -14,13 +14,7 @@ from .model.pods import GENERATED
 from .model.standing import Peaks
 
 
-def read_peaks(
-    prometheus: Prometheus,
-    period: Span,
-    namespaces: Collection[str],
-    nodes: Collection[str],
-    warn: Callable[[str], None],
-) -> tuple[Peaks, Coverage]:
+def read_peaks(prometheus: Prometheus, period: Span, namespaces: Collection[str]) -> tuple[Peaks, Coverage]:
     """The pods of one workload are put together on the server, as each rollout brings new ones."""
     chosen = [promql.one_of("namespace", namespaces)] if namespaces else []
     pods = prometheus.selector(series.WORKING_SET, series.POD, *chosen)
@@ -61,6 +55,4 @@ def read_peaks(
         lacking = series.CAPACITY if of_pods else f"{series.WORKING_SET} of these pods"
         message = f"has no {lacking} in the last {length(period.seconds)}. {series.SCRAPE_KUBELETS}"
         raise prometheus.failure("prometheus_empty", message)
-    if not any((node, signals.MEMORY) in of_nodes for node in nodes):
-        warn(f"series_absent: how near the nodes have come to their thresholds is unknown. {series.KEEP_CGROUPS}")
     return Peaks(of_nodes, of_pods), coverage_of(period, covered, min(starts))

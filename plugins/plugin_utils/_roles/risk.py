@@ -9,7 +9,7 @@ from .._policy.host import node_name
 from .._policy.variables import HostVariables
 from .._prometheus.model.source import VARIABLE, read_source
 from .._risk.info import NAMES, assess, read_options
-from .._risk.model.document import document_of
+from .._risk.model.document import document_of, findings_of
 from .._values import lenient
 from .._values.listing import Caps, some
 from .reporting import Reporting, ReportingRole
@@ -27,12 +27,8 @@ def report(out: Reporting) -> dict[str, Any]:
     nodes = named_nodes(out.task.api, chosen) if chosen else list_nodes(out.task.api)
     risk = assess(out.task, nodes, options, Caps(_MOST_WORKLOADS))
     notes = [f"It covers only {some(options.namespaces)}."] if options.namespaces else []
-    if risk["not_ready"]:
-        notes.append(f"The pods on {some(risk['not_ready'])} are left out, as that node is not Ready.")
-    failure = None
-    if unread := risk["unread"]:
-        notes.append(message := f"The pods on {some([*unread])} are left out. {next(iter(unread.values()))}")
-        failure = {"code": "node_unread", "msg": message}
+    unread = (each for each in findings_of(risk) if each.code == "node_unread")
+    failure = next(({"code": each.code, "msg": each.message} for each in unread), None)
     return {**out.publish(document_of(risk, notes)), "failure": failure}
 
 

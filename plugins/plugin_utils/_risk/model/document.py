@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ..._document.model.document import Bar, Cell, Color, Document, Label, Row, Section, Span, Table, Text
 from ..._kubelet.model.signals import describe_amount
+from ..._prometheus.model import series
 from ..._prometheus.model.period import describe
-from ..._values.listing import count
+from ..._values.errors import Finding
+from ..._values.listing import count, some
 from .standing import EXEMPT, NEAR_THRESHOLD, OVER, PAST, UNMEASURED, WITHIN
 from .workloads import LEVELS_AT_RISK, Risk, Workload
 
@@ -34,12 +36,13 @@ _MOST_ROWS, _MOST_NAMESPACES = 10, 50
 def document_of(risk: Risk, notes: Sequence[str] = ()) -> Document:
     pressing_disk = [each for each in risk["disk"] if each["level"] in _PRESSING]
     at_risk = [each for each in risk["memory"] if each["level"] in LEVELS_AT_RISK]
+    has_history = risk["history"] is not None
     sections = [
-        Section("Memory", [_table("memory", at_risk, "memory")], ("terminal",)),
-        Section("Disk", [_table("disk", pressing_disk, "disk")], ("terminal",)),
+        Section("Memory", [_table("memory", at_risk, has_history, "memory")], ("terminal",)),
+        Section("Disk", [_table("disk", pressing_disk, False, "disk")], ("terminal",)),
         Section("How to read this", [*map(Text, _HOW_TO_READ)], ("html",)),
-        Section("Under memory pressure", [_table("memory", risk["memory"])], ("html",)),
-        Section("Under disk pressure", [_table("disk", risk["disk"])], ("html",)),
+        Section("Under memory pressure", [_table("memory", risk["memory"], has_history)], ("html",)),
+        Section("Under disk pressure", [_table("disk", risk["disk"], False)], ("html",)),
         Section("Namespaces", [_namespaces(risk["namespaces"])], ("html",)),
     ]
     basis = f"Peaks of memory are from {describe(risk['history'])}." if risk["history"] else None
@@ -47,7 +50,12 @@ def document_of(risk: Risk, notes: Sequence[str] = ()) -> Document:
     cut = f"The {left_out} rows of least risk are left out. Name namespaces to see them all." if left_out else None
     summary = {**risk["summary"], "namespaces": dict([*risk["namespaces"].items()][:_MOST_NAMESPACES])}
     return Document(
-        "risk", headline(risk), sections, [*notes, *filter(None, (basis, cut))], data={**risk}, summary=summary
+        "risk",
+        headline(risk),
+        sections,
+        [*notes, *filter(None, (basis, cut)), *(each.message for each in findings_of(risk))],
+        data={**risk},
+        summary=summary,
     )
 
 
@@ -57,23 +65,40 @@ def headline(risk: Risk) -> str:
         return "no pod runs there"
     memory, disk = (sum(levels.get(level, 0) for level in _PRESSING) for levels in (summary["memory"], summary["disk"]))
     return (
-        f"of {count(sum(summary['memory'].values()), 'workload')} on {count(summary['nodes'], 'node')}, {memory} near "
-        f"eviction for memory and {disk} for disk, and {summary['memory'].get(OVER, 0)} more over their memory request"
+        f"{count(sum(summary['memory'].values()), 'workload')} on {count(summary['nodes'], 'node')}. Near eviction: "
+        f"{memory} for memory and {disk} for disk. Others over their memory request: {summary['memory'].get(OVER, 0)}"
     )
 
 
-def _table(resource: str, workloads: Sequence[Workload], title: str = "") -> Table:
+def findings_of(risk: Risk) -> Iterator[Finding]:
+    """What the report could not see."""
+    if unread := risk["unread"]:
+        yield Finding("node_unread", f"The pods on {some([*unread])} are left out. {next(iter(unread.values()))}")
+    if risk["not_ready"]:
+        yield Finding(
+            "node_not_ready", f"The pods of nodes that are not Ready are left out: {some(risk['not_ready'])}."
+        )
+    if nodes := risk["without_history"]:
+        remedy = f" {series.KEEP_CGROUPS}" if len(nodes) == risk["summary"]["nodes"] else ""
+        yield Finding(
+            "series_absent", f"Prometheus has no peak of {some(nodes, 3)}, so the present room counts.{remedy}"
+        )
+
+
+def _table(resource: str, workloads: Sequence[Workload], has_history: bool, title: str = "") -> Table:
     """A terminal has no heading over a table, so its first column carries the title."""
     head = [f"{title}: {_HEAD[0]}" if title else _HEAD[0], *_HEAD[1:]]
-    return Table(head, [Row(_cells(resource, each), keywords=[each["pod"]]) for each in workloads], _MOST_ROWS)
+    return Table(
+        head, [Row(_cells(resource, each, has_history), keywords=[each["pod"]]) for each in workloads], _MOST_ROWS
+    )
 
 
-def _cells(resource: str, each: Workload) -> list[Cell]:
+def _cells(resource: str, each: Workload, has_history: bool) -> list[Cell]:
     return [
         each["namespace"],
         each["workload"],
         Label(*_LEVELS[each["level"]]),
-        _use(each),
+        _use(each, has_history),
         f"{each['place']} of {each['places']} on {each['node']}" if each["place"] else "",
         _room(each),
         _replicas(each),
@@ -81,10 +106,10 @@ def _cells(resource: str, each: Workload) -> list[Cell]:
     ]
 
 
-def _use(each: Workload) -> Bar:
+def _use(each: Workload, has_history: bool) -> Bar:
     used, peak, request = each["usage"], each["peak"] or 0, each["request"]
     text = "unknown" if used is None else describe_amount(each["signal"], used)
-    text += f" (peak {describe_amount(each['signal'], peak)})" if peak else ""
+    text += f" (peak {describe_amount(each['signal'], peak)})" if peak else " (no history)" * has_history
     text += f" / {describe_amount(each['signal'], request) if request else 'none'}"
     whole = max(used or 0, peak, request, 1)
     color: Color = "amber" if max(used or 0, peak) > request else "green"

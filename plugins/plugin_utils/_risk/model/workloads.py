@@ -70,6 +70,8 @@ class Risk(TypedDict):
     #: By node, why it is left out. ``not_ready`` has those that were not asked.
     unread: dict[str, str]
     not_ready: list[str]
+    #: The nodes of which Prometheus has no peak.
+    without_history: list[str]
 
 
 def workloads_of(

@@ -187,7 +187,8 @@ def test_history_has_the_peaks_of_pods_that_are_gone_and_of_the_node(risk, url):
     assert (web["level"], web["peak"], web["request_to_set"]) == ("near_threshold", 2000 * MI, "2400Mi")
     assert (db["level"], db["request_to_set"]) == ("near_threshold", "1320Mi")
     assert (new["level"], new["usage"], new["peak"]) == ("within_request", 50 * MI, None)
-    assert "5 days of history out of 14 days" in render_terminal(document_of(result))
+    page = render_page(document_of(result))
+    assert all(told in page for told in ("5 days of history out of 14 days", "50Mi (no history)", "no peak of b"))
 
 
 def test_history_without_the_nodes_series_warns_and_without_any_fails(risk, url):

@@ -124,7 +124,7 @@ objects:
                   volumes: [{name: policy, configMap: {name: rules}}]
 
 reports:
-  audit: {kubelet_hard: {memory.available: 250Mi}}
+  audit: {kubelet_hard: {memory.available: 250Mi}, audit_fail_on: never}
   verify: {verify_kinds: [taint]}
   check:
     kubelet_hard: {memory.available: 250Mi}

@@ -10,6 +10,7 @@ from support.lab import eventually
 ON_NODES = samples.recorded("nodes")
 TRIALS = {name: sample for name, sample in ON_NODES.items() if "revert_after" in sample["tasks"][-1]}
 FINAL = {name: sample for name, sample in ON_NODES.items() if name not in TRIALS}
+REPORTS = samples.recorded("reports")
 UNDO_UNIT = "headroom-eviction-undo-kubelet"
 
 
@@ -142,16 +143,18 @@ def test_ownership_records_are_read_kept_and_undone(lab, play, namespace, sample
         lab.kubectl("-n", namespace, "delete", "-f", "-", stdin=listed)
 
 
-@each_of(samples.recorded("reports"))
-def test_reports_keep_every_key_and_its_type(lab, play, tmp_path, sample):
-    name = sample["playbook"]
+@pytest.mark.parametrize("name", sorted({each["playbook"] for each in REPORTS.values()}))
+def test_reports_keep_every_key_and_its_type(lab, play, tmp_path, name):
+    earlier = {release: sample for release, sample in REPORTS.items() if sample["playbook"] == name}
+    variables = {key: value for sample in earlier.values() for key, value in sample["variables"].items()}
     where = {"eviction_hosts": lab.workers[1], f"{name}_report_dir": str(tmp_path)}
-    run = play.playbook(f"headroom.eviction.{name}", {**sample["variables"], **where, "audit_fail_on": "never"})
+    run = play.playbook(f"headroom.eviction.{name}", {**variables, **where, "audit_fail_on": "never"})
     assert run.ok, run.output
 
     report = json.loads((tmp_path / f"{name}.json").read_text())
-    assert report["format"] == sample["report"]["format"]
-    assert samples.shape(sample["report"]) - samples.shape(report) == set()
+    for release, sample in earlier.items():
+        assert report["format"] == sample["report"]["format"], release
+        assert samples.shape(sample["report"]) - samples.shape(report) == set(), release
 
 
 @each_of({name: sample for name, sample in samples.recorded("leftovers").items() if "lock" in sample})

@@ -93,10 +93,13 @@ def role_page(role: Path, entry_points: Described) -> Iterator[str]:
     defaults = yaml.safe_load((role / "defaults/main.yml").read_text()) or {}
     for entry, spec in entry_points.items():
         variables = {name: {"default": defaults.get(name), **each} for name, each in spec.get("options", {}).items()}
+        if entry != "main":
+            yield f"## `tasks_from: {entry}`"
         yield from paragraphs(spec.get("description"))
-        yield from table(
-            "Variables" if entry == "main" else f"Variables of `tasks_from: {entry}`", variables, "options"
-        )
+        if entry != "main" and spec.get("options") == entry_points["main"].get("options"):
+            yield "It takes the same variables."
+        else:
+            yield from table("Variables" if entry == "main" else f"Variables of `{entry}`", variables, "options")
 
 
 def code_index() -> Iterator[str]:

@@ -1,16 +1,43 @@
-"""The manual keeps up with the code."""
+"""Every link to the manual leads somewhere, and every page can be reached."""
 
 import re
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[3]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+import pytest
+from support import manual
+from support.manual import ROOT
+
+PAGES = [*manual.PAGES, ROOT / "CHANGELOG.md"]
 
 
-def test_links_between_pages_lead_somewhere_and_the_readme_has_them_all():
-    linked = {
-        page: {(page.parent / link).resolve() for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())}
-        for page in PAGES
-    }
-    assert [target for targets in linked.values() for target in targets if not target.exists()] == []
-    assert set(PAGES[1:]) - linked[PAGES[0]] == set()
+def links(page):
+    """The file and the anchor of each link within the repository."""
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", manual.prose(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def leads_somewhere(target, anchor):
+    return target.exists() and (not anchor or anchor in manual.anchors(target))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_a_pages_links_lead_to_a_file_and_a_heading(page):
+    assert [link for link in set(links(page)) if not leads_somewhere(*link)] == []
+
+
+def test_so_do_the_pages_that_messages_and_options_name():
+    sources = (path for folder in ("plugins", "roles", "playbooks", "awx") for path in (ROOT / folder).rglob("*.*"))
+    texts = (path.read_text() for path in sources if path.suffix in (".py", ".yml", ".yaml", ".j2"))
+    named = {found for text in texts for found in re.findall(r"\b(docs/[\w/-]+\.md)(?:#([\w-]+))?", text)}
+    assert named
+    assert [(path, anchor) for path, anchor in named if not leads_somewhere(ROOT / path, anchor)] == []
+
+
+def test_a_missing_heading_is_noticed():
+    page = ROOT / "docs/drills.md"
+    assert [leads_somewhere(page, anchor) for anchor in ("a-separate-image-disk", "image-disk")] == [True, False]
+
+
+def test_every_page_is_at_most_two_links_from_the_readme():
+    near = {target for target, _anchor in links(ROOT / "README.md")}
+    further = {target for page in near if page.suffix == ".md" for target, _anchor in links(page)}
+    assert set(ROOT.glob("docs/**/*.md")) - near - further == set()

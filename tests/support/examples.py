@@ -16,7 +16,7 @@ from ansible_collections.headroom.eviction.plugins.filter.policy_review import p
 from ansible_collections.headroom.eviction.plugins.plugin_utils._action import validated
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.options import OPTIONS
 from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.names import RUN_VARIABLES
-from ansible_collections.headroom.eviction.plugins.plugin_utils._roles.preflight import ROLES
+from ansible_collections.headroom.eviction.plugins.plugin_utils._roles.preflight import roles_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from support import public_names
 from support.public_names import PREFIX, ROOT
@@ -91,7 +91,7 @@ def playbook_faults(name, variables, are_all_ours=False):
     if not name.startswith(PREFIX):
         yield from variable_faults(variables)
     elif playbook in public_names.playbooks():
-        yield from variable_faults(variables, ROLES[playbook], are_all_ours)
+        yield from variable_faults(variables, roles_of(playbook), are_all_ours)
     else:
         yield f"there is no playbook {name}"
 
@@ -123,7 +123,7 @@ def filter_faults(text):
 
 
 def yaml_faults(text):
-    """The text may hold plays, tasks, variables or an inventory source. Another program's document only has to parse."""
+    """It may hold plays, tasks, variables or an inventory source. Another program's document only has to parse."""
     yield from filter_faults(text)
     for document in yaml.safe_load_all(text):
         if isinstance(document, list):

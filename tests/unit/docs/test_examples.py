@@ -1,4 +1,4 @@
-"""Every example of the manual names what exists, and passes the argument specs. Scenario `manual` runs the main ones."""
+"""Every example of the manual names what exists and passes the argument specs. Scenario `manual` runs some."""
 
 import re
 
@@ -35,7 +35,9 @@ def test_the_commands_of_a_page_are_valid(page):
 
 def test_no_example_escapes_in_a_block_of_another_language():
     others = (block for block in BLOCKS if block.language not in ("yaml", "yml", *manual.SHELLS))
-    assert [str(block) for block in others if re.search(r"ansible-playbook |headroom\.eviction\.\w+:", block.text)] == []
+    assert [
+        str(block) for block in others if re.search(r"ansible-playbook |headroom\.eviction\.\w+:", block.text)
+    ] == []
 
 
 def test_the_examples_are_found():

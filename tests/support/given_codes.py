@@ -221,11 +221,30 @@ class Source:
                 found[code].add(self.files[self.scopes[node][0]])
         return dict(found)
 
+    def written_keys(self):
+        """The keys that are put into a mapping or a record. One that is only read or documented is none."""
+        names, places = set(), []
+        for node in self.scopes:
+            if isinstance(node, ast.Dict):
+                places += filter(None, node.keys)
+            elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+                places.append(node.slice)
+            elif isinstance(node, ast.keyword):
+                names.add(node.arg)
+            elif isinstance(node, ast.ClassDef):
+                names |= {each.target.id for each in node.body if isinstance(each, ast.AnnAssign)}
+        return names - {None} | {text for text, _node in self._texts((each, ()) for each in places)}
+
 
 def source_texts():
     return {str(path.relative_to(ROOT)): path.read_text() for path in sorted(ROOT.glob("plugins/**/*.py"))}
 
 
 @cache
+def collection():
+    return Source(source_texts())
+
+
+@cache
 def given():
-    return Source(source_texts()).codes()
+    return collection().codes()

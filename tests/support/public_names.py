@@ -99,5 +99,6 @@ def playbooks():
     return sorted(path.stem for path in ROOT.glob("playbooks/*.yml"))
 
 
-def make_targets():
-    return sorted(re.search(r"^\.PHONY: (.*)", (ROOT / "Makefile").read_text(), re.MULTILINE)[1].split())
+def make_targets(makefile):
+    """Those that have a rule. A name that stands only in `.PHONY` or among prerequisites makes nothing."""
+    return sorted({name for names in re.findall(r"(?m)^([a-z][\w -]*):(?!=)", makefile) for name in names.split()})

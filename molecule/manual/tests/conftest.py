@@ -76,7 +76,9 @@ def pressure(lab):
 
     def reports():
         events = lab.items("events", "default", fields="reason=EvictionThresholdMet")
-        ours = (each for each in events if each["involvedObject"]["name"] in lab.workers and "memory" in each["message"])
+        ours = (
+            each for each in events if each["involvedObject"]["name"] in lab.workers and "memory" in each["message"]
+        )
         return {(each["metadata"]["uid"], each.get("count")) for each in ours}
 
     return reports

@@ -8,7 +8,9 @@ MOST_LINES = 170
 SIGNS_OF_LIFE = 5
 
 
-def test_its_commands_take_a_pool_from_a_measurement_to_a_proven_policy(lab, reader, namespace, spare_the_disk, pressure):
+def test_its_commands_take_a_pool_from_a_measurement_to_a_proven_policy(
+    lab, reader, namespace, spare_the_disk, pressure
+):
     loop, *others = (block for block in manual.blocks(manual.ROOT / "README.md") if block.script)
     assert sum(line.startswith("$play ") for line in loop.lines) == 5
     reader.inventory("nodes", "pool_web", lab.workers)

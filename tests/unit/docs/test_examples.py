@@ -28,7 +28,9 @@ def test_a_yaml_example_is_valid(block):
     assert list(yaml_faults(block.text)) == []
 
 
-@pytest.mark.parametrize("page", filter(commands_of, manual.PAGES), ids=lambda page: str(page.relative_to(manual.ROOT)))
+@pytest.mark.parametrize(
+    "page", [*filter(commands_of, manual.PAGES)], ids=lambda page: str(page.relative_to(manual.ROOT))
+)
 def test_the_commands_of_a_page_are_valid(page):
     assert [(words, fault) for words in commands_of(page) for fault in command_faults(words)] == []
 
@@ -66,7 +68,7 @@ def test_the_examples_are_found():
         ("- ansible.builtin.debug: {msg: '{{ 1 | headroom.eviction.amount }}'}", "no filter"),
         ("{plugin: headroom.eviction.nodes, selectors: []}", "takes no selectors"),
         ("evicton_policy: {}", "no variable"),
-        ("eviction_policy: {kubelet: {soft: {memory.available: 1Gi}}}", "grace period"),
+        ("eviction_policy: {kubelet: {soft: {memory.available: 1Gi}}}", "evictionSoftGracePeriod"),
     ],
 )
 def test_a_fault_in_yaml_is_found(text, fault):

@@ -1,15 +1,17 @@
 """Every recipe of the manual starts a kubelet and draws no warning."""
 
-import re
-from pathlib import Path
-
 import pytest
 import yaml
 from ansible_collections.headroom.eviction.plugins.filter.policy_review import policy_review
 from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.names import role_variables
+from support import manual
 
-ROOT = Path(__file__).parents[3]
-RECIPES = dict(re.findall(r"^## (.*?)\n.*?```yaml\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.M | re.S))
+PAGE = manual.ROOT / "docs/recipes.md"
+RECIPES = {block.heading: block.text for block in manual.blocks(PAGE)}
+
+
+def test_every_section_has_a_recipe():
+    assert len(RECIPES) == PAGE.read_text().count("\n## ") > 0
 
 
 @pytest.mark.parametrize("title", RECIPES)

@@ -22,6 +22,11 @@ def released(request):
     return {"version": request.param.stem, **json.loads(request.param.read_text())}
 
 
+@pytest.fixture(scope="module")
+def written():
+    return given_codes.collection().written_keys() | {"_value"}
+
+
 def upgrade_steps(changelog, release):
     """The names that the changelog gives under "Before you upgrade", in the releases after this one."""
     later = changelog.partition(f"\n## {release}\n")[0]
@@ -95,10 +100,24 @@ def test_return_values_keep_their_names_and_types(released):
     assert {name: now.get(name) for name in released["return_values"]} == released["return_values"]
 
 
+def test_the_source_still_writes_them(released, written):
+    """The test above reads the documentation, which could outlive what it describes."""
+    assert {name for name in released["return_values"] if re.split(r"[ .]", name)[-1] not in written} == set()
+
+
+def test_a_key_that_is_only_mentioned_is_not_written():
+    text = 'RETURN = "a"  # a\nx = {"b": y["a"], **dict(c=y.get("a"))}\nx["d"] = ["a"]'
+    assert given_codes.Source({"a.py": text}).written_keys() == {"b", "c", "d"}
+
+
 def test_codes_are_still_given(released):
     assert set(released["codes"]) - set(given_codes.given()) == set()
 
 
 def test_playbooks_and_make_targets_are_still_there(released):
     assert set(released["playbooks"]) <= set(public_names.playbooks())
-    assert set(released["make_targets"]) <= set(public_names.make_targets())
+    assert set(released["make_targets"]) <= set(public_names.make_targets((public_names.ROOT / "Makefile").read_text()))
+
+
+def test_a_make_target_that_is_only_mentioned_is_gone():
+    assert public_names.make_targets(".PHONY: a b c\na b: c\n\techo c:\nd:=1\n") == ["a", "b"]

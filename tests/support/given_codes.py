@@ -186,8 +186,8 @@ class Source:
                 return found
         return []
 
-    def _texts(self, places):
-        """Each text that the places may hold, with the expression that spells it."""
+    def _texts(self, places, joins=False):
+        """Each text that the places may hold, with the expression that spells it. `joins` fills in f-strings."""
         seen, pending = set(), list(places)
         while pending:
             node, steps = each = pending.pop()
@@ -196,7 +196,7 @@ class Source:
             seen.add(each)
             if isinstance(node, ast.Constant) and isinstance(node.value, str) and not steps:
                 yield node.value, node
-            elif isinstance(node, ast.JoinedStr) and not steps:
+            elif isinstance(node, ast.JoinedStr) and joins and not steps:
                 parts = (each.value if isinstance(each, ast.FormattedValue) else each for each in node.values)
                 spellings = ({text for text, _node in self._texts([(part, ())])} for part in parts)
                 yield from (("".join(words), node) for words in product(*spellings))
@@ -216,7 +216,7 @@ class Source:
             (LEADING_CODE.match(str(each.value)), each) for each in self.warnings if isinstance(each, ast.Constant)
         )
         found = defaultdict(set)
-        for code, node in (*self._texts(places), *((match[0], node) for match, node in leading if match)):
+        for code, node in (*self._texts(places, joins=True), *((match[0], node) for match, node in leading if match)):
             if code.isidentifier():
                 found[code].add(self.files[self.scopes[node][0]])
         return dict(found)

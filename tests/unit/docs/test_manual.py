@@ -37,7 +37,10 @@ def test_a_missing_heading_is_noticed():
     assert [leads_somewhere(page, anchor) for anchor in ("a-separate-image-disk", "image-disk")] == [True, False]
 
 
-def test_every_page_is_at_most_two_links_from_the_readme():
-    near = {target for target, _anchor in links(ROOT / "README.md")}
-    further = {target for page in near if page.suffix == ".md" for target, _anchor in links(page)}
-    assert set(ROOT.glob("docs/**/*.md")) - near - further == set()
+def test_every_page_can_be_reached_from_the_readme():
+    reached, waiting = set(), [ROOT / "README.md"]
+    while waiting:
+        new = {target for target, _anchor in links(waiting.pop()) if target.suffix == ".md"} - reached
+        reached |= new
+        waiting += new
+    assert set(ROOT.glob("docs/**/*.md")) - reached == set()

@@ -13,7 +13,8 @@ def test_its_commands_take_a_pool_from_a_measurement_to_a_proven_policy(
 ):
     loop, *others = (block for block in manual.blocks(manual.ROOT / "README.md") if block.script)
     assert sum(line.startswith("$play ") for line in loop.lines) == 5
-    reader.inventory("nodes", "pool_web", lab.workers)
+    # The workers' journals also hold what other scenarios have evicted.
+    reader.inventory("nodes", "pool_web", lab.workers, explain_namespaces=namespace)
     with lab.restored(*lab.workers):
         spare_the_disk(lab.workers)
         here = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": lab.workers}]}

@@ -2,7 +2,7 @@
 allocatable_below_requests:
   meaning: >-
     After a restart the pods' requests for CPU, memory, storage or huge pages, or their number, would not fit. The
-    kubelet would reject pods with `OutOfmemory` and the like, or preempt them.
+    kubelet would reject pods with `OutOfmemory` and the like, or preempt them (`Preempting`).
   remedy: >-
     Reserve less, or move pods away with `eviction_drain=when_needed`. Naming this guard in `allow` accepts the loss of
     those pods.

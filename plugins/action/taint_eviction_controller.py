@@ -17,7 +17,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "exclusive": {"type": "bool", "default": False},
     "allow": option_types.some_of(change.GUARDS),
     "manifests_dir": {"type": "str", "default": "/etc/kubernetes/manifests"},
-    "timeout": option_types.text(default=180),
+    "timeout": option_types.text(default="180"),
     "lease_namespace": {"type": "str", "default": "default"},
 }
 

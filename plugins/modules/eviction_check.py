@@ -89,7 +89,7 @@ options:
   start_timeout:
     description: How long the probes may take to start, in seconds or with a unit.
     type: str
-    default: 150
+    default: "150"
     version_added: 0.2.0
   rate:
     description: For kind V(surge), by how much the hog grows each second, from 1Mi to 4Gi. V(20Mi/s) is understood too.
@@ -99,7 +99,7 @@ options:
   toleration_seconds:
     description: For how long the timed probe of kinds V(taint) and V(karmada) tolerates the taint.
     type: str
-    default: 5
+    default: "5"
   max_memory:
     description: The most memory that a drill may take.
     type: str

@@ -156,7 +156,7 @@ options:
       - How long the kubelet may take to come up, then to be verified, and then to take up its pods.
       - The pods get this long to be Ready again, beyond the periods of their probes.
     type: str
-    default: 90
+    default: "90"
   max_concurrent_restarts:
     description:
       - The most kubelets of the cluster that restart at once, over all runs. Control planes go one at a time.
@@ -166,7 +166,7 @@ options:
   queue_timeout:
     description: How long to wait for a turn to restart.
     type: str
-    default: 600
+    default: "600"
   lease_namespace:
     description: Where the Leases of O(max_concurrent_restarts) are kept. All runs must use the same.
     type: str

@@ -39,7 +39,7 @@ options:
   timeout:
     description: How long to wait beyond its deadline for another run's change to end.
     type: str
-    default: 90
+    default: "90"
 """
 
 EXAMPLES = r"""

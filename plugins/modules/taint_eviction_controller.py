@@ -61,7 +61,7 @@ options:
   timeout:
     description: How long the new processes may take to come up. After a rollback the old ones get as long again.
     type: str
-    default: 180
+    default: "180"
   lease_namespace:
     description: Where the Leases that limit restarts are kept, as for M(headroom.eviction.kubelet_eviction).
     type: str

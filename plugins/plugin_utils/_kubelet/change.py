@@ -31,9 +31,9 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "allow": option_types.some_of(GUARDS),
     "assume_drained": {"type": "bool", "default": False},
     "write_to": {"type": "str", "choices": ["auto", "drop_in", "config_file"], "default": "auto"},
-    "timeout": option_types.text(default=90),
+    "timeout": option_types.text(default="90"),
     "max_concurrent_restarts": option_types.integer(default=5),
-    "queue_timeout": option_types.text(default=600),
+    "queue_timeout": option_types.text(default="600"),
     "lease_namespace": {"type": "str", "default": "default"},
 }
 

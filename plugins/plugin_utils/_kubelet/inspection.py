@@ -31,7 +31,7 @@ ARGUMENT_SPEC: dict[str, Any] = {
     "policy": option_types.mapping(),
     "exclusive": {"type": "bool", "default": False},
     "write_to": {"type": "str", "choices": ["auto", "drop_in", "config_file"], "default": "auto"},
-    "timeout": option_types.text(default=90),
+    "timeout": option_types.text(default="90"),
 }
 
 

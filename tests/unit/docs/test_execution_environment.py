@@ -6,8 +6,10 @@ import sys
 import yaml
 from support.public_names import ROOT
 
-#: What ansible-core brings along, and PySocks, which only a SOCKS proxy needs.
-GIVEN = {"ansible", "ansible_collections", "jinja2", "markupsafe", "yaml", "cryptography", "socks"}
+#: What ansible-core brings along.
+GIVEN = {"ansible", "ansible_collections", "jinja2", "markupsafe", "yaml", "cryptography"}
+#: No playbook needs these, unless it uses a SOCKS proxy. The pytest plugin is loaded by pytest.
+OPTIONAL = {"socks", "pytest"}
 #: What the package `kubernetes` brings along.
 BROUGHT = {"urllib3", "certifi"}
 
@@ -24,5 +26,5 @@ def imported():
 def test_it_finds_every_package_that_the_plugins_import():
     declared = yaml.safe_load((ROOT / "meta/execution-environment.yml").read_text())["dependencies"]["python"]
     python = (ROOT / declared).read_text().splitlines()
-    needed = {name.partition(".")[0] for name in imported()} - sys.stdlib_module_names - GIVEN - BROUGHT
+    needed = {name.partition(".")[0] for name in imported()} - sys.stdlib_module_names - GIVEN - OPTIONAL - BROUGHT
     assert {line.partition(">")[0] for line in python if line} == needed

@@ -37,7 +37,9 @@ def breaks(then, now, has_upgrade_step=False, takes=lambda value: False):
     """The ways in which an option no longer takes what it took, or silently means something else when omitted."""
     if now is None:
         return ["is gone"]
-    found = [] if has_upgrade_step or then.get("default") == now.get("default") else ["has another default"]
+    default = then.get("default")
+    is_same = now.get("default") in (default, str(default) if type(default) is int else default)  # 90 is "90" as text
+    found = [] if has_upgrade_step or is_same else ["has another default"]
     shown = ("", then.get("default", ""))
     if now["type"] != "raw" and not (then["type"] == "raw" and all(map(takes, shown))):
         found += [f"has another {key}" for key in ("type", "elements") if then.get(key) != now.get(key)]

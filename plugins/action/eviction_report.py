@@ -65,9 +65,7 @@ def _subjects(params: dict[str, Any], options: ReportOptions) -> list[Subject]:
     nodes = params["nodes"] or []
     listed = [node["name"] for node in nodes]
     if len(set(listed)) < len(listed):
-        raise lenient.invalid(
-            "nodes", max(listed, key=listed.count), "is listed twice; give each host its own Node"
-        )
+        raise lenient.invalid("nodes", max(listed, key=listed.count), "is listed twice; give each host its own Node")
     if params["drills"] is None and not nodes:
         raise lenient.invalid("nodes", [], "leaves nothing to audit")
     return [

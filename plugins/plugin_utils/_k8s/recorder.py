@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 
 from .._values.listing import count
 from . import paths
@@ -25,14 +24,14 @@ class Recorder:
     """The work counts for more than its record, so a failure is one warning, after which nothing more is tried."""
 
     def __init__(self, task: Task) -> None:
-        self._task, self._has_failed = task, False
+        self._task, self._has_failed, self._user = task, False, ""
 
     def record(self, reason: str, deeds: Sequence[tuple[PodSummary, str]]) -> None:
         """Each deed completes a sentence whose subject is the user."""
         if self._has_failed or not deeds:
             return
         with within(Deadline(_SECONDS)):
-            user = self._user
+            user = self._user = self._user or self._who()
             tally = attempt_all(lambda index: self._write(reason, user, *deeds[index]), range(len(deeds)))
         if tally.failed:
             self._has_failed = True
@@ -41,8 +40,7 @@ class Recorder:
                 f"playbook explain will not know. {next(iter(tally.failed.values())).message}"
             )
 
-    @cached_property
-    def _user(self) -> str:
+    def _who(self) -> str:
         """The name by which the cluster knows us. Every account may ask for it."""
         version, api = "authentication.k8s.io/v1", self._task.api
         with suppress(ApiError, KeyError):

@@ -19,7 +19,8 @@ _TERMINAL: Sequence[Form] = ("terminal",)
 _PAGE: Sequence[Form] = ("html",)
 #: How much the terminal shows, and how much the page does.
 _ROWS, _ADVICE_A_CODE, _EVIDENCE = 10, 3, 4
-_PAGE_ADVICE_A_CODE, _PAGE_ROWS = 100, 500
+_PAGE_ROWS = 500
+_HEAD = ("cause", "by", "pod", "node", "")
 
 
 def document_of(history: History, cluster: Mapping[str, Any], notes: Sequence[str] = ()) -> Document:
@@ -29,11 +30,11 @@ def document_of(history: History, cluster: Mapping[str, Any], notes: Sequence[st
     if not answers:
         sections += [
             Section("", [_overview(incidents)], _TERMINAL),
-            Section("", list(_advice(history["advice"], _ADVICE_A_CODE)), _TERMINAL),
+            Section("", list(_advice(history["advice"])), _TERMINAL),
         ]
         notes = [*notes, formatting.short_reach(history)]
     sections += [
-        Section("Advice", list(_advice(history["advice"], _PAGE_ADVICE_A_CODE)), _PAGE),
+        _advice_table(history["advice"]),
         Section("Timeline (UTC)", [timeline_of(incidents)], _PAGE),
         *(
             _listing(title, entries)
@@ -81,17 +82,17 @@ def _overview(entries: Sequence[Eviction]) -> Table:
         cells = last["by"] or "", formatting.name(last) + more, last["node"] or "", formatting.figures(last)
         return Row([last["time"], label(last["cause"]), *cells])
 
-    return Table(["last", "cause", "by", "pod", "node", ""], list(map(row, groups.values())), _ROWS)
+    return Table(["last", *_HEAD], list(map(row, groups.values())), _ROWS)
 
 
-def _advice(advice: Sequence[Advice], most: int) -> Iterator[Text]:
+def _advice(advice: Sequence[Advice]) -> Iterator[Text]:
     """A culprit comes first, since correcting it may spare all the others."""
     by_code: dict[str, list[Advice]] = {"caused_shortage": []}
     for each in advice:
         by_code.setdefault(each["code"], []).append(each)
     for code, own in by_code.items():
-        yield from (Text(each["message"], Label(f"{each['name']} ({each['count']})")) for each in own[:most])
-        if rest := own[most:]:
+        yield from (Text(each["message"], Label(f"{each['name']} ({each['count']})")) for each in own[:_ADVICE_A_CODE])
+        if rest := own[_ADVICE_A_CODE:]:
             names, number = list(dict.fromkeys(each["name"] for each in rest)), sum(each["count"] for each in rest)
             yield Text(f"Also {code}, in {count(number, 'termination')}: {some(names, 3)}.", dim=True)
 
@@ -101,5 +102,15 @@ def _listing(title: str, entries: Sequence[Eviction]) -> Section:
         cells = each["by"] or "", formatting.name(each), each["node"] or "", formatting.figures(each)
         return Row([each["time"], label(each["cause"]), *cells], [Section("", list(map(_statement, each["evidence"])))])
 
-    cut = f" (the newest {_PAGE_ROWS} of {len(entries)}; the JSON file has all)" if entries[_PAGE_ROWS:] else ""
-    return Section(title + cut, [Table((), list(map(row, entries[:_PAGE_ROWS])))], _PAGE)
+    table = Table(["time", *_HEAD], list(map(row, entries[:_PAGE_ROWS])))
+    return Section(title + _cut(entries, "newest"), [table], _PAGE)
+
+
+def _advice_table(advice: Sequence[Advice]) -> Section:
+    ranked = sorted(advice, key=lambda each: (each["about"] == "node", each["code"] != "caused_shortage"))
+    rows = [Row([each["name"], str(each["count"]), each["message"]]) for each in ranked[:_PAGE_ROWS]]
+    return Section(f"Advice{_cut(advice, 'first')}", [Table(["workload or node", "count", "advice"], rows)], _PAGE)
+
+
+def _cut(entries: Sequence[object], which: str) -> str:
+    return f" (the {which} {_PAGE_ROWS} of {len(entries)}; the JSON file has all)" if entries[_PAGE_ROWS:] else ""

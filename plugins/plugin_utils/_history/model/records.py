@@ -66,7 +66,7 @@ class Spec(NamedTuple):
 
     def limit(self, container: str | None, resource: str) -> int | None:
         """The lower of the container's limit and the pod's."""
-        own = self.containers[container].limits.get(resource) if container in self.containers else None
+        own = self.containers[container].limits.get(resource) if container and container in self.containers else None
         return min(filter(None, (own, self.pod_limits.get(resource))), default=None)
 
 

@@ -150,7 +150,7 @@ def _total_limit(spec: Spec, resource: str) -> int | None:
 
 def _memory_volumes(termination: Termination) -> Sequence[str]:
     spec = termination.spec
-    if spec and termination.container in spec.containers:
+    if spec and termination.container and termination.container in spec.containers:
         return spec.containers[termination.container].memory_volumes
     return [name for name, medium in spec.empty_dirs.items() if medium == "Memory"] if spec else []
 

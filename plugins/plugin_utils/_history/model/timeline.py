@@ -53,7 +53,8 @@ def timeline_of(entries: Sequence[Eviction]) -> Table:
         ]
         return Bar(spans)
 
-    ticks = [stamp(start + span * tick / _TICKS)[5:] for tick in range(_TICKS + 1)]
+    stamps = [stamp(start + span * tick / _TICKS) for tick in range(_TICKS + 1)]
+    ticks = [f"{each[11:19]}\n{each[:10]}" for each in stamps]
     return Table(
         ["node", "cause", "count", Axis(ticks)],
         [

@@ -90,8 +90,8 @@ summary:
 answers:
   description:
     - For each of O(pods), what was C(asked), the C(name) that it stands for, and a C(message) on what happened.
-    - C(state) is V(running), V(stopped) or V(no_trace). C(cause), C(by), C(evidence) and C(advice) are those of the
-      termination that the message tells of.
+    - C(state) is V(running), V(pending), V(stopped) or V(no_trace).
+    - C(cause), C(by), C(evidence) and C(advice) are those of the termination that the message tells of.
   returned: success
   type: list
   elements: dict

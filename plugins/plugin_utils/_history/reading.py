@@ -110,7 +110,7 @@ class _Reader:
             self._read_events(f"involvedObject.kind!=Pod,{_TELLING}", sorted({namespace for namespace, _name in vague}))
             vague = self._in_doubt(asked)
         # Of a rollout that was too large for its events, only the workload's other pods tell.
-        return not any(self._events.of_owners.has_combined(namespace, stem_of(name)) for namespace, name in vague)
+        return not any(self._events.of_owners.is_incomplete(namespace, stem_of(name)) for namespace, name in vague)
 
     def _own_queries(self, asked: PodName) -> Iterator[tuple[str | None, Query]]:
         """A pod that has gone has the owner and the limits of the others from its template."""

@@ -92,10 +92,11 @@ def answer(
     if stops[1:]:
         causes = ", ".join(f"{number} {cause}" for cause, number in Counter(each.cause for each in stops).most_common())
         sentences.append(f"In all there are {len(stops)} terminations: {causes}.")
+    is_pending = all(pod.phase == "Pending" for pod in subject.running)
     return Answer(
         asked=subject.asked.typed,
         name=subject.name,
-        state="running" if subject.running else "stopped",
+        state="stopped" if not subject.running else "pending" if is_pending else "running",
         cause=told.cause if told else None,
         by=told.by if told else None,
         message=" ".join(sentences),
@@ -115,7 +116,7 @@ def no_trace(asked: PodName, pods: Pods, since: float, has_journals: bool, gone_
     if similar:
         sentences.append(f"Did you mean {some(similar, 3)}?")
     if gone_nodes:
-        sentences.append(f"A pod that had no event goes with its node unrecorded, and {some(gone_nodes, 3)} went.")
+        sentences.append(f"It may have gone unrecorded with a node that was removed: {some(gone_nodes, 3)}.")
     advice = "" if has_journals else "The nodes' journals go back further: run explain with an inventory and --become."
     return Answer(
         asked=asked.typed,
@@ -145,7 +146,8 @@ def _present(subject: Subject, nodes: Mapping[str, NodeNow]) -> str:
         pod = subject.running[0]
         state = f"is still running on {pod.node}" if pod.phase == "Running" else f"is {pod.phase}"
         state = "has not been removed" if nodes.get(pod.node or "", NodeNow()).down_since else state
-        return f"{subject.name} {state}{f', but {said}' if (said := trouble(pod)) else ''}."
+        link = "as" if pod.phase == "Pending" else "but"
+        return f"{subject.name} {state}{f', {link} {said}' if (said := trouble(pod)) else ''}."
     troubled = [f" In {pod.name}, {said}." for pod in subject.running if (said := trouble(pod))]
     well = len(subject.running) - len(troubled)
     others = f", and {len(troubled)} with trouble" if troubled else ""

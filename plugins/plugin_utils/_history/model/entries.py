@@ -86,7 +86,7 @@ class Answer(TypedDict):
 
     asked: str
     name: str | None
-    state: Literal["running", "stopped", "no_trace"]
+    state: Literal["running", "pending", "stopped", "no_trace"]
     cause: str | None
     by: str | None
     message: str

@@ -62,5 +62,5 @@ def short_reach(history: History) -> str:
     if summary["unplaced"]:
         parts.append(f"Left out: {count(summary['unplaced'], 'termination')} of an unknown node or namespace.")
     if summary["gone_nodes"]:
-        parts.append(f"Covered, though gone: {some(summary['gone_nodes'], 3)}, but for pods that had no event.")
+        parts.append(f"Nodes that have gone are covered as far as events tell: {some(summary['gone_nodes'], 3)}.")
     return " ".join(parts)

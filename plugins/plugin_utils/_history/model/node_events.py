@@ -12,7 +12,11 @@ from ..._k8s.model.verdicts import evictor_of
 from .records import SKEW_SECONDS
 
 CORDONED, UNCORDONED = "NodeNotSchedulable", "NodeSchedulable"
-_ROUTINE = ("NodeHasSufficient", "NodeHasNo", "NodeAllocatableEnforced", "Unconsolidatable", "DisruptionBlocked")
+#: The starts of the reasons that bear on no pod, most of which every starting kubelet writes.
+_ROUTINE = (
+    *("NodeHasSufficient", "NodeHasNo", "NodeAllocatableEnforced", "InvalidDiskCapacity", "CgroupV1"),
+    *("PossibleMemoryBackedVolumesOnDisk", "Unconsolidatable", "DisruptionBlocked"),
+)
 #: How far back an event may bear on a stop, and how many of them are looked at.
 _BEFORE_SECONDS, _MOST = 600, 100
 #: The kubelet tells of a cordon only with its next report.

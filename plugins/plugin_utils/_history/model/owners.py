@@ -21,6 +21,7 @@ from .records import SKEW_SECONDS, Evidence
 Key = tuple[str, str]
 
 _COMBINED = "(combined from similar events)"
+_BURST = 25
 _POD = {
     "SuccessfulDelete": re.compile(r"deleted? pod:? (\S+)", re.IGNORECASE),
     "SuccessfulCreate": re.compile(r"created? pod:? (\S+)", re.IGNORECASE),
@@ -48,6 +49,7 @@ class Owners:
         self._cleared: Counter[Key] = Counter()
         #: By controller.
         self._all_deletions: dict[Key, list[Event]] = defaultdict(list)
+        self._written: Counter[Key] = Counter()
         self._combined: dict[Key, Event] = {}
         self._scalings: dict[Key, list[tuple[Event, int, int]]] = defaultdict(list)
         self._completions: dict[Key, Event] = {}
@@ -59,6 +61,7 @@ class Owners:
         namespace, self._is_sorted = event.namespace, False
         if event.reason in _POD and (named := _POD[event.reason].search(event.message)):
             workload = _workload(event)
+            self._written[namespace, event.name] += event.repeats
             self.controllers[namespace, named[1]] = (
                 f"{'Deployment' if workload != event.name else event.kind}/{workload}"
             )
@@ -85,8 +88,9 @@ class Owners:
         self._sort()
         return ((key, events[-1]) for key, events in self._deletions.items() if key not in self._cleared)
 
-    def has_combined(self, namespace: str, controller: str) -> bool:
-        return (namespace, controller) in self._combined
+    def is_incomplete(self, namespace: str, controller: str) -> bool:
+        """Whether the controller may have deleted pods that no event names."""
+        return (namespace, controller) in self._combined or self._written[namespace, controller] >= _BURST
 
     def deletion(self, namespace: str, pod: str, start: float, end: float) -> Ordinary | None:
         """The controller's own word that it deleted the pod, which it did between these times."""
@@ -97,7 +101,7 @@ class Owners:
         index = bisect_left(events, start, key=_time)
         if index == len(events) or events[index].first > end:
             return None
-        return self._ordinary(events[index], events[index].name, min(events[index].time, end))
+        return self._ordinary(events[index], pod, min(events[index].time, end))
 
     def unnamed_deletion(self, namespace: str, pod: str, time: float) -> Ordinary | None:
         """The controller was deleting more pods at that time than its events name."""
@@ -105,11 +109,11 @@ class Owners:
         key = namespace, stem_of(pod)
         combined = self._combined.get(key)
         if combined and combined.first - SKEW_SECONDS <= time <= combined.time + SKEW_SECONDS:
-            return self._ordinary(combined, key[1], time)
+            return self._ordinary(combined, pod, time)
         for event, fewer, _left in self._scalings.get(key, ())[-50:]:
             named = _between(self._all_deletions.get(key, ()), event.time - 1, event.time + _ACT_SECONDS)
             if -SKEW_SECONDS <= time - event.time <= _ACT_SECONDS and len(named) < fewer:
-                return self._ordinary(event, key[1], time)
+                return self._ordinary(event, pod, time)
         return None
 
     def superseded(
@@ -117,7 +121,7 @@ class Owners:
     ) -> Ordinary | None:
         """Where the events were dropped or have expired, the pods that are there now still show a rollout."""
         stem = stem_of(pod)
-        if stem in family or not template_hash(stem) or (has_events and not self.has_combined(namespace, stem)):
+        if stem in family or not template_hash(stem) or (has_events and not self.is_incomplete(namespace, stem)):
             return None
         for name, others in family.items():
             if epoch_seconds(others.oldest) - _ACT_SECONDS <= time <= epoch_seconds(others.newest) + _ROLLOUT_SECONDS:
@@ -136,19 +140,19 @@ class Owners:
             return None
         return Ordinary("finished", None, Evidence.of(event))
 
-    def _ordinary(self, event: Event, controller: str, time: float) -> Ordinary:
-        cause: Cause = "rollout" if self._was_replaced(event, controller, time) else "scale_down"
+    def _ordinary(self, event: Event, pod: str, time: float) -> Ordinary:
+        cause: Cause = "rollout" if self._was_replaced(event, pod, time) else "scale_down"
         return Ordinary(cause, event.component or None, Evidence.of(event))
 
-    def _was_replaced(self, event: Event, controller: str, time: float) -> bool:
+    def _was_replaced(self, event: Event, pod: str, time: float) -> bool:
         """A Deployment's new pods come from another ReplicaSet, and first, unless it recreates them all."""
-        is_deployment = event.kind in ("ReplicaSet", "Deployment")
-        creations = self._creations.get(
-            (event.namespace, deployment_of(controller) if is_deployment else controller), ()
-        )
-        later = _between(creations, time - SKEW_SECONDS, time + _REPLACE_SECONDS)
-        if not is_deployment:
-            return bool(later) and event.kind != "Job"
+        controller = stem_of(pod) if event.kind == "Deployment" else event.name
+        creations = self._creations.get((event.namespace, _workload(event)), ())
+        later = _between(creations, time, time + _REPLACE_SECONDS)
+        if event.kind == "StatefulSet":
+            return any(pod in each.message.split() for each in later)
+        if event.kind not in ("ReplicaSet", "Deployment"):
+            return event.kind != "Job" and bool(later or _between(creations, time - _ACT_SECONDS, time))
         last = bisect_right(creations, time + SKEW_SECONDS, key=_time)
         is_emptied = any(left == 0 for _event, _fewer, left in self._scalings.get((event.namespace, controller), ()))
         return any(each.name != controller for each in (*creations[max(last - 1, 0) : last], *later[:is_emptied]))

@@ -13,7 +13,7 @@ from ..._k8s.model import verdicts
 from ..._k8s.model.nodes import condition
 from ..._k8s.model.pods import Pod
 from ..._values.timestamps import epoch_seconds
-from .names import PodName, deployment_of, is_generated, stem_of
+from .names import PodName, deployment_of, is_generated, stem_of, template_hash
 from .records import Container, KnownPod, Run, Spec
 
 Fields = Mapping[str, Any]
@@ -59,6 +59,11 @@ class Pods:
     def siblings_of(self, namespace: str, pod: str) -> Siblings | None:
         found = self.siblings.get((namespace, deployment_of(stem_of(pod))), {}).get(stem_of(pod))
         return found if found and is_generated(pod) != (found.owner or "").startswith("StatefulSet/") else None
+
+    def deployment_of(self, namespace: str, pod: str) -> str | None:
+        """The owner of a pod whose ReplicaSet has none left, by the pods of the ReplicaSets that followed."""
+        family = self.siblings.get((namespace, deployment_of(stem_of(pod))), {}) if template_hash(stem_of(pod)) else {}
+        return next((each.owner for each in family.values() if (each.owner or "").startswith("Deployment/")), None)
 
     def _is_asked(self, pod: Pod) -> bool:
         if not self._asked:

@@ -60,6 +60,7 @@ def test_a_workload_is_told_of_its_pods_and_not_of_a_namesakes(typed):
         ("p", [pod("p"), node(ready="Unknown")], "running", f"its node a has not been Ready since {at(400)}"),
         ("p", [pod("p", containerStatuses=stopped(100, "Error", code=1))], "running", "container main crashed."),
         ("db-0", [pod("db-0", created=50), killing("db-0", uid="old")], "running", "an earlier pod of that name"),
+        ("p", [pod("p", node=None, phase="Pending")], "pending", "shop/p is Pending."),
         ("db", [killing("db-0")], "stopped", "shop/db-0 stopped for a cause that is unknown."),
     ],
 )

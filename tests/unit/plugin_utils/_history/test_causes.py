@@ -277,6 +277,8 @@ def combined(first, last):
         ([combined(120, 80)], "scale_down"),
         ([combined(300, 200), replica(f"{NEW}-ccccc", created=350)], "rollout"),
         ([combined(300, 200), replica(f"{OLD}-ccccc")], "unknown"),
+        ([created(OLD, 400) | {"count": 25}, replica(f"{NEW}-ccccc", created=120)], "rollout"),
+        ([created(OLD, 400), replica(f"{NEW}-ccccc", created=120)], "unknown"),
         ([scaled("from 50 to 10")], "scale_down"),
         ([scaled("from 2 to 1"), deleted(f"{OLD}-ddddd")], "unknown"),
         ([combined(120, 80), event(WEB, "Reaped", by="acme")], "unknown"),
@@ -296,6 +298,8 @@ def test_a_stateful_set_that_clears_a_dead_pod_away_has_not_ended_it():
         "StatefulSet/db", "RecreatingFailedPod", "StatefulSet shop/db is recreating failed Pod db-0", 99
     )
     assert found(killing("db-0"), deletion, creation, keys=("cause", "owner")) == [("rollout", "StatefulSet/db")]
+    other = of_owner("StatefulSet/db", "SuccessfulCreate", "create Pod db-1 in StatefulSet db successful", 98)
+    assert found(killing("db-0"), deletion, other) == ["scale_down"]
     assert found(killing("db-0"), deletion, creation, clearing) == ["unknown"]
 
 

@@ -1,7 +1,7 @@
 ---
 namespace: headroom
 name: eviction
-version: 0.3.0
+version: 0.4.0
 readme: README.md
 authors:
   - The headroom.eviction maintainers

@@ -1,7 +1,7 @@
 ---
 # The collection is not on Galaxy, so its tarball is kept in this repository.
 collections:
-  - name: vendor/headroom-eviction-0.3.0.tar.gz
+  - name: vendor/headroom-eviction-0.4.0.tar.gz
     type: file
 
 # To take it from git instead, replace that entry with your copy's address and a tag or a commit:

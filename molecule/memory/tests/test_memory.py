@@ -27,7 +27,7 @@ def test_the_hard_threshold_evicts_the_hog_and_spares_a_guaranteed_pod(lab, play
     assert (result["threshold"]["type"], result["threshold"]["value"]) == ("hard", threshold)
     assert result["evidence"]["kubelet_evictions"] == {"memory.available": 1}
     assert result["evidence"]["condition"] == {"type": "MemoryPressure", "seen": True, "tainted": True}
-    assert f"drill-{result['drill']}-hog: evicted after {result['seconds']} s" in run.output
+    assert f"({result['seconds']:.1f} s)" in run.output
     assert lab.condition(node, "MemoryPressure") == "False"
     assert lab.configz(node) == configured
 

@@ -1,4 +1,4 @@
 """What the collection says of itself in what it writes."""
 
 #: As in galaxy.yml, which an installed collection does not have.
-VERSION = "0.3.0"
+VERSION = "0.4.0"

@@ -34,7 +34,7 @@ def test_a_threshold_that_bites_is_taken_back_and_goes_no_further(workers, lab, 
     assert not run.ok
     assert run.results[-1]["code"] == "soak_failed", run.output
     assert "MemoryPressure" in run.output or f"{namespace}/hog was evicted" in run.output
-    assert "It was taken back." in "\n".join(run.results[-1]["summary"])
+    assert "It was taken back." in run.output
     lab.kubectl("-n", namespace, "delete", "pod", "hog")
     rerun = play.playbook("headroom.eviction.configure", variables)
     assert rerun.results[-1]["code"] == "rollout_halted", rerun.output

@@ -26,7 +26,7 @@ def pod_template(manifest: Object) -> Object | None:
     """Return the part that describes pods, of a Pod or of any controller."""
     if manifest["kind"] == "Pod":
         return manifest
-    spec = manifest.get("spec") or {}
+    spec: Any = manifest.get("spec") or {}
     template = (spec.get("jobTemplate") or {}).get("spec", spec).get("template")
     return template if isinstance(template, dict) and "containers" in (template.get("spec") or {}) else None
 

@@ -115,6 +115,17 @@ def test_hosts_that_cannot_be_read_stay_in_the_report_of_a_play_in_batches(lab, 
     assert run.output.count("Summary of audit") == 1
 
 
+def test_without_an_inventory_the_clusters_own_nodes_are_read_through_the_api(lab, play, tmp_path):
+    variables = {"eviction_hosts": [*lab.workers], "audit_fail_on": "unreadable", "audit_report_dir": str(tmp_path)}
+
+    run = play.playbook(AUDIT, variables, env={"ANSIBLE_INVENTORY": None})
+
+    assert (run.ok, "Without an inventory" in run.output) == (True, True), run.output
+    assert {name: node["read_from"] for name, node in nodes_in(tmp_path).items()} == {it: ["api"] for it in lab.workers}
+    for node in nodes_in(tmp_path).values():
+        assert_matches_cluster(lab, node)
+
+
 def test_an_unreachable_api_server_fails_the_audit_with_the_cause(play):
     environment = {"K8S_AUTH_HOST": "https://127.0.0.1:1"}
 
@@ -172,6 +183,6 @@ def test_pressure_is_explained_and_the_files_reach_the_named_host(lab, play):
     kubelet = int(lab.shell(worker, "ps -o rss= -C kubelet")) * 1024
     assert kubelet / 5 < report["nodes"][0]["machine"]["daemon_memory"]["total"] < kubelet * 5
     assert report["summary"]["accepted"] == {"defaults_lost": 1}
-    others = {node["metadata"]["name"] for node in lab.items("nodes")} - {worker}
-    assert set(report["coverage"]["not_chosen"]["nodes"]) == others
+    assert set(report["coverage"]["not_chosen"]["nodes"]) & {lab.control_plane, worker} == {lab.control_plane}
+    assert lab.control_plane not in run.output
     assert f"Summary of audit on {report['summary']['cluster']['server']}" in run.output

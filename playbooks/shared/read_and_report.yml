@@ -1,7 +1,7 @@
 ---
 # A playbook that may log in to its hosts before it reports. _eviction_playbook names its role.
-- name: Eviction {{ _eviction_playbook }}
-  hosts: "{{ query('headroom.eviction._run', 'chosen', role=_eviction_playbook) }}"
+- name: Eviction {{ _eviction_playbook | default('run') }}
+  hosts: "{{ query('headroom.eviction._run', 'chosen', role=_eviction_playbook | default('')) }}"
   strategy: linear
   gather_facts: false
   tasks:

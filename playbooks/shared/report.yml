@@ -1,6 +1,6 @@
 ---
 # A playbook that reports and logs in nowhere. _eviction_playbook names its role.
-- name: Eviction {{ _eviction_playbook }}
+- name: Eviction {{ _eviction_playbook | default('run') }}
   hosts: "{{ query('headroom.eviction._run', 'chosen') }}"
   strategy: linear
   gather_facts: false

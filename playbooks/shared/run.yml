@@ -3,7 +3,7 @@
 # A host's failure travels in its outcome, and Ansible learns of it in end.yml. The tasks ignore errors only for the case
 # that Ansible fails before our action runs, which gives an outcome too.
 # A task that has no work gets the tag `never`, as Ansible prints a skipped one. If a user's tag runs it, it does nothing.
-- name: Eviction {{ _eviction_playbook }}
+- name: Eviction {{ _eviction_playbook | default('run') }}
   hosts: "{{ query('headroom.eviction._run', 'chosen') }}"
   strategy: linear
   gather_facts: false

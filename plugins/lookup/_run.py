@@ -58,7 +58,7 @@ class LookupModule(LookupBase):
             batches, _other = _batches(Progress(variables, variables["ansible_play_hosts"][:1]), part)
             return ["always" if any(batches) or "hostvars" not in variables else "never"]
         chosen = play_hosts(HostVariables("The play", variables, self._templar))
-        if "role" in kwargs:
+        if kwargs.get("role"):
             reporting_role(kwargs["role"])
         batches, other = ([chosen], None) if part == "chosen" else _batches(Progress(variables, chosen), part, form)
         batches = [*filter(None, batches)] or [[other or NO_HOST]]

@@ -86,7 +86,7 @@ def cluster_lines(nodes: Mapping[str, Node], covered: Iterable[str], is_narrowed
         "Not Ready": [name for name in own if not has_condition(nodes[name], "Ready")],
     }
     lines = [f"  {state} now: {some(names)}" for state, names in states.items() if names]
-    if not is_narrowed and (left := sorted(nodes.keys() - set(own))):
+    if own and not is_narrowed and (left := sorted(nodes.keys() - set(own))):
         lines.append(f"  No host covered {len(left)} of the cluster's {count(len(nodes), 'Node')}: {some(left)}")
     return lines
 

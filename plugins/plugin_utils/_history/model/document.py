@@ -8,7 +8,7 @@ from typing import Any
 
 from ..._document.model.document import Document, Form, Label, Row, Section, Table, Text
 from ..._k8s.model.events import OURS
-from ..._values.listing import count, some
+from ..._values.listing import some
 from . import formatting
 from .advice import Advice
 from .entries import Answer, Eviction, History, Statement
@@ -18,9 +18,9 @@ from .timeline import label, timeline_of
 _TERMINAL: Sequence[Form] = ("terminal",)
 _PAGE: Sequence[Form] = ("html",)
 #: How much the terminal shows, and how much the page does.
-_ROWS, _ADVICE_A_CODE, _EVIDENCE = 10, 3, 4
+_ROWS, _ADVICE_LINES, _EVIDENCE = 6, 4, 4
 _PAGE_ROWS = 500
-_HEAD = ("cause", "by", "pod", "node", "")
+_HEAD = ("cause", "by", "pod", "node", "details")
 
 
 def document_of(history: History, cluster: Mapping[str, Any], notes: Sequence[str] = ()) -> Document:
@@ -86,15 +86,13 @@ def _overview(entries: Sequence[Eviction]) -> Table:
 
 
 def _advice(advice: Sequence[Advice]) -> Iterator[Text]:
-    """A culprit comes first, since correcting it may spare all the others."""
-    by_code: dict[str, list[Advice]] = {"caused_shortage": []}
-    for each in advice:
-        by_code.setdefault(each["code"], []).append(each)
-    for code, own in by_code.items():
-        yield from (Text(each["message"], Label(f"{each['name']} ({each['count']})")) for each in own[:_ADVICE_A_CODE])
-        if rest := own[_ADVICE_A_CODE:]:
-            names, number = list(dict.fromkeys(each["name"] for each in rest)), sum(each["count"] for each in rest)
-            yield Text(f"Also {code}, in {count(number, 'termination')}: {some(names, 3)}.", dim=True)
+    """A culprit comes first, since correcting it may spare all the others, and then the largest of each code."""
+    largest = {each["code"]: each for each in reversed(advice)}
+    ranked = sorted(advice, key=lambda each: (largest[each["code"]] is not each, each["code"] != "caused_shortage"))
+    shown = _ADVICE_LINES - bool(ranked[_ADVICE_LINES:])
+    yield from (Text(each["message"], Label(f"{each['name']} ({each['count']})")) for each in ranked[:shown])
+    if names := list(dict.fromkeys(each["name"] for each in ranked[shown:])):
+        yield Text(f"There is more advice for {some(names, 3)}: ask with explain_pod, or see the report's files.")
 
 
 def _listing(title: str, entries: Sequence[Eviction]) -> Section:

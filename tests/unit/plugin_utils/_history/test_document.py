@@ -25,7 +25,7 @@ def test_a_storm_reads_as_a_few_lines_and_a_small_page():
     result = history(*storm())
     assert [result["summary"][key] for key in ("total", "workloads", "nodes")] == [5000, 40, 200]
     assert result["workloads"][0]["name"] == "shop/app0-*"
-    assert len(text(result).splitlines()) <= 25
+    assert len(text(result).splitlines()) <= 14
     assert len(render_page(document_of(result, {}))) < 600_000
     lanes = [row.cells for row in timeline_of(result["evictions"]).rows]
     assert (len(lanes), lanes[-1][0], sum(int(cells[2]) for cells in lanes)) == (31, "170 other nodes", 5000)

@@ -240,6 +240,7 @@ def test_configure_takes_answers_as_they_are_typed(lab, node, launch):
         "kubelet_system_reserved": "memory=200Mi, cpu=100m",
         "taints_list": "scenario/awx=yes:prefernoschedule\n",
         "eviction_batch_size": "2",
+        "eviction_soak": "2 s",
     }
     job = launch("configure", answers, variables={"kubelet_timeout": "2 min"})
     assert job.ok, job.failures

@@ -27,6 +27,7 @@ def report(out: Reporting) -> dict[str, Any]:
     nodes = named_nodes(out.task.api, chosen) if chosen else list_nodes(out.task.api)
     risk = assess(out.task, nodes, options, Caps(_MOST_WORKLOADS))
     notes = [f"It covers only {some(options.namespaces)}."] if options.namespaces else []
+    notes += ["There is no inventory, so this covers the cluster's own Nodes."] * (not out.hosts)
     unread = (each for each in findings_of(risk) if each.code == "node_unread")
     failure = next(({"code": each.code, "msg": each.message} for each in unread), None)
     return {**out.publish(document_of(risk, notes)), "failure": failure}

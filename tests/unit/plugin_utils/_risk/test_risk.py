@@ -207,7 +207,7 @@ def test_the_playbook_needs_no_inventory_and_shows_no_token(server, url, tmp_pat
     (tmp_path / "source.json").write_text(json.dumps({"eviction_prometheus": {"url": url, "token": "s3cret-s3cret"}}))
     options = ("-vvv", "-e", "@source.json", "-e", "risk_namespaces=shop risk_report_dir=out")
     run = run_playbook(tmp_path, "headroom.eviction.risk", None, *options, env=env)
-    assert run.ok, run.output
+    assert (run.ok, "There is no inventory" in run.output) == (True, True), run.output
     page, data = ((tmp_path / "out" / name).read_text() for name in ("risk.html", "risk.json"))
     assert (json.loads(data)["not_ready"], json.loads(data)["memory"][0]["peak"]) == (["b"], 2000 * MI)
     assert all("Deployment/web" in text and "s3cret" not in text for text in (run.output, page, data))

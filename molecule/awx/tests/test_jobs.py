@@ -250,10 +250,16 @@ def test_configure_takes_answers_as_they_are_typed(lab, node, launch):
     assert TAINT in taints(lab, node)
 
 
-def test_verify_drills_and_publishes_its_summary(lab, launch):
-    job = launch("verify", {"verify_kinds": ["api", "memory"], "verify_staging": "always", "verify_image": lab.image})
+@pytest.mark.parametrize("kinds", [["memory"], pytest.param(["api", "memory"], marks=pytest.mark.soak)], ids="+".join)
+def test_verify_drills_and_publishes_its_summary(lab, launch, kinds):
+    job = launch("verify", {"verify_kinds": kinds, "verify_staging": "always", "verify_image": lab.image})
     assert job.ok, job.failures
-    assert job.artifacts["eviction_verify"]["drills"] == {"total": 2, "passed": 2, "failed": 0, "skipped": 0}
+    assert job.artifacts["eviction_verify"]["drills"] == {
+        "total": len(kinds),
+        "passed": len(kinds),
+        "failed": 0,
+        "skipped": 0,
+    }
     assert "Evicted" in lab.kubectl("-n", "headroom-eviction-drills", "get", "events")
     assert lab.kubectl("-n", "headroom-eviction-drills", "get", "pods,poddisruptionbudgets", "-o=name") == ""
 

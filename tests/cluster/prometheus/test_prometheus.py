@@ -10,12 +10,13 @@ import json
 import pytest
 from kubernetes.utils import parse_quantity
 from support import prometheus
+from support.known_daemon import DAEMON, known_daemon
 from support.lab import eventually
 
 MI = 2**20
 #: In mebibytes: what the hog may take before the threshold, all that it takes, and what it takes in a second.
 ROOM, MOST, RATE = 400, 700, 6
-DAEMON, WINDOW = 120 * MI, 50
+WINDOW = 50
 #: Use and request. Neither name, size nor priority alone gives the order.
 VICTIMS = {"c-far-over": (35, 5), "b-large-but-close": (55, 45), "a-important": (50, 5)}
 WHOLE, DROPPING = "kube-prometheus", "kube-prometheus-stack"
@@ -57,10 +58,8 @@ def scrape_configs(lab, folder):
 @pytest.fixture
 def daemon(kubelet):
     """Beside it, the few mebibytes by which the node's own daemons vary do not count."""
-    holding = f"import time; held = b'x' * {DAEMON}; time.sleep(900)"
-    kubelet.shell(f'systemd-run --collect --unit=prometheus-daemon -p MemoryMax={2 * DAEMON} python3 -c "{holding}"')
-    yield
-    kubelet.shell("systemctl stop prometheus-daemon")
+    with known_daemon(kubelet):
+        yield
 
 
 @pytest.fixture
@@ -138,8 +137,8 @@ def test_a_growing_hog_is_foretold_sized_and_reported(lab, play, kubelet, namesp
         "rule_files": [str(tmp_path / "rules.yml")],
         "scrape_configs": scrape_configs(lab, tmp_path),
     }
+    kubelet.must_set(**settings)
     with prometheus.running(tmp_path, config) as server:
-        kubelet.must_set(**settings)
         eventually(jobs, what="the new kubelet has measured the pods")
         must("risk", risk_namespaces=namespace)
         foretold = json.loads((tmp_path / "risk.json").read_text())["memory"]

@@ -4,10 +4,10 @@ import json
 
 import pytest
 import yaml
+from support.known_daemon import DAEMON, known_daemon
 from support.lab import eventually
 
 MI = 2**20
-DAEMON = 120 * MI
 #: The lab's nodes share the host's disk, which may be too full for the kubelet's default thresholds.
 DISKS = dict.fromkeys(("nodefs.available", "nodefs.inodesFree", "imagefs.available", "imagefs.inodesFree"), "1%")
 
@@ -18,10 +18,8 @@ def size(quantity):
 
 @pytest.fixture
 def daemon(kubelet):
-    holding = f"import time; held = b'x' * {DAEMON}; time.sleep(600)"
-    kubelet.shell(f'systemd-run --collect --unit=sizing-daemon -p MemoryMax={2 * DAEMON} python3 -c "{holding}"')
-    yield
-    kubelet.shell("systemctl stop sizing-daemon")
+    with known_daemon(kubelet):
+        yield
 
 
 @pytest.mark.usefixtures("daemon")
@@ -54,7 +52,7 @@ def test_the_policy_covers_the_daemon_and_passes_check_and_configure_unedited(ku
     lab.kubectl("-n", namespace, "delete", "pod", "wide")
     policy_file = ("-e", f"@{tmp_path}/lab.yml")
     must("check", *policy_file, check_fail_on="warning")
-    must("configure", *policy_file)
+    must("configure", *policy_file, eviction_soak="2s")
 
     wanted, running = yaml.safe_load((tmp_path / "lab.yml").read_text())["eviction_policy"], kubelet.configz()
     assert running["evictionHard"] == wanted["kubelet"]["hard"]

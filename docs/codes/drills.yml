@@ -179,9 +179,9 @@ signal_unavailable:
     Choose another kind of drill.
 namespace_not_found:
   meaning: >-
-    The namespace that was named for the probes does not exist.
+    A namespace that was named for the probes, or for `risk`, does not exist.
   remedy: >-
-    Create it, or leave `verify_namespace` out.
+    Correct its spelling, create it, or leave the variable out.
 signal_unprotected:
   meaning: >-
     Only the staged threshold can fire, so the node is unprotected outside the drill. This is a warning.

@@ -80,7 +80,7 @@ report_unreadable:
     Correct the path, or leave the comparison out on the first run.
 report_not_written:
   meaning: >-
-    The directory for the report cannot be written.
+    The directory for the report cannot be written, or `alerts` found a file there that is not its own.
   remedy: >-
     Name another, or correct its permissions.
 report_not_copied:

@@ -7,7 +7,7 @@ no_hosts_matched:
     Correct the pattern, or name the inventory with `-i`.
 no_policy:
   meaning: >-
-    Nothing is asked of any host, so `configure` stops and `check` cannot judge. The message gives the variable most
+    Nothing is asked of any host, so `configure` and `alerts` stop and `check` cannot judge. The message gives the variable most
     like one of ours.
   remedy: >-
     Set `eviction_policy` in `group_vars`, or pass its file with `-e @FILE`.

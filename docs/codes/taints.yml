@@ -52,6 +52,6 @@ not_deleted:
 node_unread:
   meaning: >-
     A kubelet did not answer in time or could not be measured, so its node is left out. A forecast warns of it and fails
-    only if none answers. `recommend` fails with it after it has written the rest.
+    only if none answers. `recommend` and `risk` fail with it after they have written the rest.
   remedy: >-
     Check the node, and that the account may `get` `nodes/proxy`.

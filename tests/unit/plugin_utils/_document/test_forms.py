@@ -10,6 +10,7 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._document.model.
 from ansible_collections.headroom.eviction.plugins.plugin_utils._document.terminal import render_terminal
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.masking import hide
+from markdown_it import MarkdownIt
 
 
 def everywhere(text):
@@ -55,10 +56,8 @@ def everywhere(text):
     ],
 )
 def test_text_stays_text_in_markdown(text):
-    markdown = pytest.importorskip("markdown_it")
-
     def parsed(filling):
-        tokens = markdown.MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(rendered(filling))
+        tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(rendered(filling))
         inner = [child for token in tokens for child in token.children or ()]
         return [token.type for token in tokens], {child.type for child in inner}, inner
 

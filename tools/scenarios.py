@@ -29,7 +29,7 @@ MOST_LOAD = 3
 
 @dataclass(frozen=True)
 class Needs:
-    #: Roughly how long it takes. Only the order counts.
+    #: Roughly how long it takes, or more for one that few others can run beside. Only the order counts.
     seconds: int = 60
     workers: int = 2
     load: float = 1
@@ -46,11 +46,11 @@ NEEDS = {
     "drills": Needs(240, apart=("history",)),
     "harness": Needs(230),
     "rollback": Needs(200, workers=1),
-    "prometheus": Needs(190, load=0.5),
+    "prometheus": Needs(160, load=0.5),
     "kubelet": Needs(180, workers=1),
     "admission": Needs(170, workers=1),
-    "rollout": Needs(160, apart=ON_THE_CONTROL_PLANE),
-    "history": Needs(150),
+    "rollout": Needs(300, apart=ON_THE_CONTROL_PLANE),
+    "history": Needs(100, apart=("audit", "manual", "policy")),
     "memory": Needs(140, load=0.5),
     "upgrade": Needs(120),
     "awx": Needs(110),
@@ -59,7 +59,7 @@ NEEDS = {
     "koordlet": Needs(100),
     "install": Needs(90, workers=1),
     "layouts": Needs(60, workers=1),
-    "sizing": Needs(50, workers=1),
+    "sizing": Needs(30, workers=1),
     # It keeps the taint controller busy, and adds Nodes that have no kubelet.
     "taint_fates": Needs(105, workers=1, apart=(*TIMING_TAINTS, "audit", "manual", "policy", "prometheus")),
     "forecast": Needs(30, workers=1),

@@ -131,6 +131,8 @@ class Prometheus:
             except HTTPError as error:
                 answer = error
             with answer:
+                if 300 <= answer.code < 400:
+                    raise self._redirected(answer.code, answer.headers.get("Location", ""))
                 return answer.code, answer.read().decode(errors="replace")
         except (OSError, HTTPException, ValueError) as error:
             cause = _excerpt(str(getattr(error, "reason", None) or error))
@@ -145,6 +147,13 @@ class Prometheus:
             "prometheus_timeout",
             f"did not answer within {self.source.timeout:g} s. Ask for a shorter period, or raise the timeout of "
             f"{self.source.option}.",
+        )
+
+    def _redirected(self, status: int, location: str) -> EvictionError:
+        return self.failure(
+            "prometheus_error",
+            f"answered with HTTP {status}, a redirect to {_excerpt(location.partition('?')[0]) or 'nowhere'}. Give "
+            f"{self.source.option} the url that answers directly, or the credentials that a login page asks for.",
         )
 
     def _foreign(self, status: int, body: str) -> EvictionError:

@@ -88,6 +88,8 @@ def _address(url: str, option: str) -> tuple[str, dict[str, str]]:
         is_sound = False
     if not is_sound:
         raise _invalid(option, "needs a url with http or https, such as http://prometheus.example.com:9090")
+    if "@" in parts.path + parts.query + parts.fragment:  # The login's start would pass for the server's name.
+        raise _invalid(option, "has an @ after the server's name; write it as %40, or give username and password apart")
     login = {"username": unquote(parts.username), "password": unquote(parts.password or "")} if parts.username else {}
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{_PAGE.sub('', parts.path, 1)}", login
 

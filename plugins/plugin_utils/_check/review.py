@@ -49,7 +49,11 @@ def reviewed(document: Document, earlier: Check, now: Check, inventory: Sequence
     pools = {pool: list(own) for pool, own in groupby(changes, lambda each: each["pool"])}
     same = sorted({each["pool"] for each in now.hosts.values()} - pools.keys())
     new = {(each["code"], each["message"]) for change in changes for each in change["new_findings"]}
-    effects = [_gains("pods", gain(changes)), _restarts(changes), count(len(new), "new finding") if new else ""]
+    # Summed with the nodes that come and go, a loss on every node could read as a gain.
+    staying = gain([each for each in changes if each["kind"] == "changed"])
+    moves = {kind: sum(len(each["hosts"]) for each in changes if each["kind"] == kind) for kind in ("added", "removed")}
+    effects = [_gains("pods", staying), *(f"{count(n, 'host')} {kind}" for kind, n in moves.items() if n)]
+    effects += [_restarts(changes), count(len(new), "new finding") if new else ""]
     result = f"In {count(len(pools), 'pool')}, {', '.join(filter(None, effects))}" if pools else "Nothing changes"
     notes = [f"Compared with the check of {earlier.generated}."]
     notes += [f"Nothing changes in {some(same)}."] if pools and same else []
@@ -119,11 +123,12 @@ def _rows(change: Change) -> list[Row]:
 def _gains(who: str, amounts: Mapping[str, int]) -> str:
     def listed(sign: int) -> str:
         own = {name: sign * amounts.get(name, 0) for name in _RESOURCES}
-        return " and ".join(
-            f"{f'{amount}m' if name == 'cpu' else approximate_bytes(amount)} of {_RESOURCES[name]}"
+        parts = [
+            f"{amount / 1000:g} CPU" if name == "cpu" else f"{approximate_bytes(amount)} of {_RESOURCES[name]}"
             for name, amount in own.items()
             if amount > 0
-        )
+        ]
+        return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
     said = [f"{verb} {text}" for verb, text in (("lose", listed(-1)), ("gain", listed(1))) if text]
     return f"{who} {' but '.join(said)}" if said else ""

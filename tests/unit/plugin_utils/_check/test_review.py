@@ -119,3 +119,10 @@ def test_a_damaged_check_is_refused_or_still_compared(tmp_path):
                 assert review(earlier, check(web1=policy(), db1=policy()))
                 assert review(earlier, check(db1=policy()))
     assert refused == {"report_unreadable", "newer_format"}
+
+
+def test_a_new_node_does_not_hide_what_the_others_lose():
+    small, large = (policy(system_reserved={"memory": amount}) for amount in ("512Mi", "5Gi"))
+    text = review(check(web1=small), check(web1=large, db1=small))
+    assert "In 2 pools, pods lose 4.5Gi of memory, 1 host added, " in text.splitlines()[0]
+    assert "The pool's pods gain 31Gi of memory and 8 CPU." in text

@@ -7,9 +7,8 @@
   run_once: true
   register: _eviction_resolved
 
-- name: Ask the hosts that are not named after a Node which they are  # noqa: var-naming[no-role-prefix]
+- name: Find each host's Node  # noqa: var-naming[no-role-prefix]
   headroom.eviction._check:
     name: "{{ role_name }}"
-    job: "{{ _eviction_resolved.run.jobs[inventory_hostname] }}"
-  when: inventory_hostname in _eviction_resolved.run.visit
+    job: "{{ _eviction_resolved.run.jobs[inventory_hostname] if inventory_hostname in _eviction_resolved.run.visit else {} }}"
   register: _eviction_checked

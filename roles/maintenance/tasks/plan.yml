@@ -9,10 +9,9 @@
   run_once: true
   register: _maintenance_planned
 
-- name: Fail the hosts that are refused
+- name: See that the host is not refused
   headroom.eviction._verdict:
-    verdict: "{{ _maintenance_planned.refusals[inventory_hostname] }}"
-  when: inventory_hostname in _maintenance_planned.refusals
+    verdict: "{{ _maintenance_planned.refusals.get(inventory_hostname, {}) }}"
 
 - name: Leave the others alone after a refusal
   ansible.builtin.meta: end_host

@@ -72,7 +72,7 @@ def test_role_drain_gives_one_result_and_refuses_to_empty_a_pool(run, fleet):
     assert fleet.cluster.cordoned() == []
     after = [{"assert": {"that": "drain_result.cordoned == ['a', 'b']"}}]
     done = run(play({"role": "headroom.eviction.drain", "eviction_batch_size": 1}, post_tasks=after), {}, a={}, b={})
-    assert done.ok, done.output
+    assert (done.ok, "skipping" in done.output) == (True, False), done.output
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,11 @@ def described(options, nested, prefix=""):
     return found
 
 
+def defaults_of(role):
+    """With those that are commented out to stay undefined."""
+    return yaml.safe_load((ROOT / "roles" / role / "defaults/main.yml").read_text().replace(f"# {role}_", f"{role}_"))
+
+
 def options():
     """Those of the plugins, and the variables of the roles."""
     found = {}
@@ -50,7 +55,7 @@ def options():
             found.update(described(page["doc"].get("options"), "suboptions", f"{kind} {name}: "))
     for path in sorted(ROOT.glob("roles/*/meta/argument_specs.yml")):
         role = path.parts[-3]
-        defaults = yaml.safe_load((ROOT / f"roles/{role}/defaults/main.yml").read_text()) or {}
+        defaults = defaults_of(role)
         for entry, spec in yaml.safe_load(path.read_text())["argument_specs"].items():
             found[f"role {role}/{entry}"] = {"type": "role"}
             variables = {

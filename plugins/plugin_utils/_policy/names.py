@@ -45,7 +45,15 @@ def role_variables(role: str) -> tuple[str, ...]:
 
 def role_defaults(role: str) -> dict[str, Any]:
     """A role's defaults without their prefix, for a task that runs outside the role."""
-    return {name.removeprefix(f"{role}_"): option.get("default") for name, option in _options(role).items()}
+    defaults = {name: option.get("default", _empty_defaults(role).get(name)) for name, option in _options(role).items()}
+    return {name.removeprefix(f"{role}_"): value for name, value in defaults.items()}
+
+
+@cache
+def _empty_defaults(role: str) -> dict[str, Any]:
+    """The argument spec leaves these out, as Ansible refuses null for a variable that has a default there."""
+    defaults = yaml_load((ROLES / role / "defaults/main.yml").read_text(encoding="utf-8"))
+    return {name: value for name, value in defaults.items() if value in ("", [])}
 
 
 @cache

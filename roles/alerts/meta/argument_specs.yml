@@ -27,7 +27,6 @@ argument_specs:
         description: Labels that hold the name of a Node's pool. Empty for those of the inventory plugin C(nodes).
         type: list
         elements: str
-        default: []
       alerts_audit_max_age:
         description: The age from which an audit is stale. With V(0), there are no alerts about the audit or drift.
         type: str

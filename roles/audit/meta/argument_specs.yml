@@ -29,13 +29,11 @@ argument_specs:
       audit_report_dir:
         description: A directory on the controller for C(audit.json), C(audit.xml) and C(audit.html). Empty for none.
         type: str
-        default: ""
       audit_compare_to:
         description:
           - The C(audit.json) of an earlier run on the controller, or its directory, to show what has changed since.
           - It may be the directory of O(audit_report_dir). Empty for no comparison.
         type: str
-        default: ""
         version_added: 0.2.0
       audit_koordlet_namespace:
         description: Where to look for koordlet. Empty to leave it out.

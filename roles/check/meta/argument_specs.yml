@@ -11,7 +11,6 @@ argument_specs:
       check_upgrade_to:
         description: A version of Kubernetes on which the policies must hold as well.
         type: str
-        default: ""
       check_fail_on:
         description:
           - The mildest finding that fails the play, one of V(never), V(error), V(unjudged) and V(warning).
@@ -21,14 +20,12 @@ argument_specs:
       check_report_dir:
         description: A directory on the controller for C(check.json), C(check.xml) and C(check.md). Empty for none.
         type: str
-        default: ""
       check_compare_to:
         description:
           - The C(check.json) of an earlier run on the controller, or its directory. Empty for no comparison.
           - The output and C(check.md) then say by pool what changes, what pods gain or lose, which findings are new,
             and whether kubelets will restart.
         type: str
-        default: ""
         version_added: 0.4.0
       eviction_policy: {type: raw, description: "The host's policy."}
       eviction_accept: {type: raw, description: "The codes of the warnings that you accept."}

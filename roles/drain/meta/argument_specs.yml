@@ -27,29 +27,23 @@ argument_specs:
       drain_pod_selectors:
         description: Label selectors that a pod must all match.
         type: raw
-        default: []
       drain_namespaces:
         description: Evict only pods of these namespaces.
         type: list
         elements: str
-        default: []
       drain_max_evictions:
         description: Refuse to evict more running pods than this in all, or with a batch size from one node. Blank means no limit.
         type: str
-        default: ""
       drain_grace_period:
         description: The time each pod gets to stop. Blank means the pod's own.
         type: str
-        default: ""
       drain_timeout:
         description: How long a node's drain may take, and then its workloads to come back. Blank means 5 and 6 minutes.
         type: str
-        default: ""
       drain_allow:
         description: The codes of the guards to lift.
         type: list
         elements: str
-        default: []
       eviction_node_name: {type: str, description: "The name of the host's Node, for every role."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}
       eviction_batch_size: {type: str, description: "How many nodes to take at once, as a number or a share. By default one."}

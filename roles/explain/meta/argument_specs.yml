@@ -13,7 +13,6 @@ argument_specs:
         description: The name of a pod or a workload to answer for, such as V(db-0), V(shop/web) or V(deploy/web). Empty for all.
         type: list
         elements: str
-        default: []
         version_added: 0.4.0
       explain_since:
         description: The start of the period, as a length of time such as V(12h) or a moment in UTC such as V(2030-01-31 22:00).
@@ -23,7 +22,6 @@ argument_specs:
         description: Names of namespaces, as a list or as text with one per line or comma. Empty for all.
         type: list
         elements: str
-        default: []
       explain_read_hosts:
         description: Whether to log in to the hosts. Without their journals, a termination is missing once its pod and event are gone.
         type: bool
@@ -35,12 +33,10 @@ argument_specs:
       explain_fail_on:
         description: V(unreadable) fails the play after the report if a host could not be read or has no Node. V(never) only warns.
         type: str
-        choices: [unreadable, never, ""]
         default: unreadable
       explain_report_dir:
         description: A directory on the controller for C(explain.json) and C(explain.html). Empty for none.
         type: str
-        default: ""
       explain_timeout:
         description: How long reading the API may take.
         type: str

@@ -11,8 +11,6 @@ argument_specs:
       koordlet_mode:
         description: V(api) evicts pods within their budgets; V(kill) stops their containers. Blank leaves it.
         type: str
-        choices: [api, kill, ""]
-        default: ""
       koordlet_feature_gates:
         description: Eviction gates to merge into koordlet's list, as a mapping or as text such as V(BEMemoryEvict=true).
         type: raw
@@ -42,7 +40,6 @@ argument_specs:
         description: Thresholds for some of the nodes.
         type: list
         elements: dict
-        default: []
         options:
           name:
             description: The strategy's name.
@@ -65,7 +62,6 @@ argument_specs:
       koordlet_version:
         description: The koordlet release, for an image whose tag does not give it.
         type: str
-        default: ""
       koordlet_state:
         description: V(absent) restores every flag and threshold that this collection changed.
         type: str
@@ -79,6 +75,5 @@ argument_specs:
         description: The codes of the guards to lift.
         type: list
         elements: str
-        default: []
       eviction_policy: {type: raw, description: "The host's policy."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}

@@ -9,89 +9,68 @@ argument_specs:
       kubelet_hard:
         description: The thresholds at which pods are evicted at once, by signal.
         type: raw
-        default: ""
       kubelet_soft:
         description: The thresholds at which pods are evicted after a grace period, by signal.
         type: raw
-        default: ""
       kubelet_soft_grace_period:
         description: How long a soft threshold must be crossed, by signal or as one time for all.
         type: raw
-        default: ""
       kubelet_minimum_reclaim:
         description: How far beyond its threshold an eviction frees each signal.
         type: raw
-        default: ""
       kubelet_max_pod_grace_period:
         description: The most seconds a pod gets in a soft eviction.
         type: str
-        default: ""
       kubelet_pressure_transition_period:
         description: How long a pressure condition outlasts the pressure.
         type: str
-        default: ""
       kubelet_kernel_memcg_notification:
         description: Whether the kernel reports a crossed memory threshold.
         type: raw
-        default: ""
       kubelet_enforce_node_allocatable:
         description: Which of the pods, Kubernetes' daemons and the system's daemons the kubelet limits to their share.
         type: list
         elements: str
-        default: ""
       kubelet_kube_reserved:
         description: The resources that are reserved for Kubernetes' daemons.
         type: raw
-        default: ""
       kubelet_system_reserved:
         description: The resources that are reserved for the system's daemons.
         type: raw
-        default: ""
       kubelet_kube_reserved_cgroup:
         description: The cgroup of Kubernetes' daemons.
         type: str
-        default: ""
       kubelet_system_reserved_cgroup:
         description: The cgroup of the system's daemons.
         type: str
-        default: ""
       kubelet_reserved_memory:
         description: Reserved memory by NUMA node.
         type: raw
-        default: ""
       kubelet_image_gc_high_threshold:
         description: Disk use at which image garbage collection starts.
         type: str
-        default: ""
       kubelet_image_gc_low_threshold:
         description: Disk use at which image garbage collection stops.
         type: str
-        default: ""
       kubelet_revert_after:
         description: Makes the change a trial of this length.
         type: str
-        default: ""
       kubelet_allow:
         description: The guards to lift, by code.
         type: list
         elements: str
-        default: ""
       kubelet_node_name:
         description: The host's name in the cluster.
         type: str
-        default: ""
       kubelet_service:
         description: The unit that runs the kubelet.
         type: str
-        default: ""
       kubelet_config_file:
         description: The kubelet's config file on the host.
         type: str
-        default: ""
       kubelet_config_dir:
         description: The kubelet's drop-in folder on the host.
         type: str
-        default: ""
       kubelet_state:
         description: V(absent) restores what the node had; V(no_trial) ends a trial.
         type: str

@@ -11,7 +11,6 @@ argument_specs:
       maintenance_tasks:
         description: The file of tasks to run on the drained nodes. Write it from C(playbook_dir).
         type: str
-        default: ""
       maintenance_owner:
         description: The name under which the cordons are recorded. A run lifts only those of its own name.
         type: str

@@ -15,7 +15,6 @@ argument_specs:
           - How long to sample. Empty for 10 minutes, and a shorter sample is not trusted.
           - With C(eviction_prometheus) it is the time before now, and empty for 14 days.
         type: str
-        default: ""
       recommend_interval:
         description: The time between two readings of a kubelet.
         type: str
@@ -29,7 +28,6 @@ argument_specs:
           - The growth of memory to withstand, as a quantity a second such as V(20Mi). Empty to take it from the sample.
           - It may differ from pool to pool. Within a pool, the highest counts.
         type: str
-        default: ""
       recommend_margin:
         description: The percentage that is added to each measurement.
         type: str
@@ -41,12 +39,10 @@ argument_specs:
       recommend_pool:
         description: The name of the host's pool. By default its first group C(pool_NAME), or else its Node's labels say.
         type: str
-        default: ""
       recommend_pool_labels:
         description: Labels that hold the name of a Node's pool. Empty for those of the inventory plugin C(nodes).
         type: list
         elements: str
-        default: []
       recommend_read_hosts:
         description: Whether to log in to the hosts. Without that, the kernel's part is an estimate.
         type: bool
@@ -56,7 +52,6 @@ argument_specs:
           - A directory on the controller for each pool's C(POOL.yml), C(recommend.html) and C(recommend.json).
           - A C(POOL.yml) that someone has edited stays as it is, and the new policy goes to C(POOL.yml.new).
         type: str
-        default: ""
       eviction_prometheus: {type: raw, description: "A Prometheus whose history counts, as a URL or a mapping."}
       eviction_node_name: {type: raw, description: "The name of the host's Node, for every role."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}

@@ -25,7 +25,6 @@ argument_specs:
       taints_max_evictions:
         description: Refuse if the taints would delete more running pods than this. Blank means no limit.
         type: str
-        default: ""
       taints_wait:
         description: Wait until the pods that the taints evict are gone.
         type: bool
@@ -33,12 +32,10 @@ argument_specs:
       taints_timeout:
         description: How long to wait. Blank means 5 minutes.
         type: str
-        default: ""
       taints_allow:
         description: The codes of the guards to lift.
         type: list
         elements: str
-        default: []
       eviction_policy: {type: raw, description: "The host's policy."}
       eviction_node_name: {type: str, description: "The name of the host's Node, for every role."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}

@@ -22,7 +22,6 @@ argument_specs:
       verify_expect:
         description: V(evicted), or V(survives) to prove that nothing is evicted.
         type: str
-        choices: [evicted, survives, ""]
         default: evicted
       verify_staging:
         description:
@@ -47,15 +46,12 @@ argument_specs:
       verify_image:
         description: The probes' image. Blank means the environment variable E(LAB_PROBE_IMAGE), or else busybox.
         type: str
-        default: ""
       verify_namespace:
         description: An existing namespace for the probes. Blank means C(headroom-eviction-drills), or a temporary one.
         type: str
-        default: ""
       verify_timeout:
         description: How long each drill waits for its eviction. Blank leaves it to the kind.
         type: str
-        default: ""
       verify_start_timeout:
         description: How long the probes of a drill may take to start, in seconds or with a unit.
         type: str
@@ -83,12 +79,10 @@ argument_specs:
       verify_report_dir:
         description: A folder on the controller for verify.json, verify.xml and verify.html. Blank writes no files.
         type: str
-        default: ""
       verify_allow:
         description: Guards to lift, as a list or as text. They may be the drill's own, or those of the restarts for staging.
         type: list
         elements: str
-        default: []
       verify_options:
         description: Further options of M(headroom.eviction.eviction_check), such as C(toleration_seconds).
         type: dict

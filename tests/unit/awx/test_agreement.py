@@ -9,6 +9,7 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._drills.kinds.re
 from ansible_collections.headroom.eviction.plugins.plugin_utils._policy.names import RUN_VARIABLES, role_variables
 from ansible_collections.headroom.eviction.plugins.plugin_utils._roles.preflight import roles_of
 from support.awx import JOBS, ROOT, WORKFLOW, questions
+from support.public_names import defaults_of, takes
 
 ROLES = sorted(path.name for path in (ROOT / "roles").iterdir())
 SAMPLES = {"text": ["some text", ""], "textarea": ["two\nlines", ""], "integer": [3]}
@@ -28,11 +29,6 @@ def role_options(playbook):
     return {name: option for role in roles_of(playbook) for name, option in options(role).items()}
 
 
-def defaults_of(role):
-    """With those that are commented out to stay undefined."""
-    return yaml.safe_load((ROOT / "roles" / role / "defaults/main.yml").read_text().replace(f"# {role}_", f"{role}_"))
-
-
 @pytest.mark.parametrize("role", ROLES)
 def test_defaults_and_argument_spec_agree(role):
     defaults = defaults_of(role)
@@ -42,8 +38,22 @@ def test_defaults_and_argument_spec_agree(role):
         assert name.startswith(f"{role}_")
         assert specified[name]["description"]
         # A default that is worked out may be told in words instead.
-        if "default" in specified[name] or "{{" not in str(value):
+        if "default" in specified[name] or not ("{{" in str(value) or value in ("", [])):
             assert specified[name].get("default") == value, name
+
+
+@pytest.mark.parametrize("role", sorted({*ROLES} - {"lab"}))
+def test_a_variable_that_is_empty_by_default_may_be_null(role):
+    empty = [name for name, value in defaults_of(role).items() if value in ("", [])]
+    assert [name for name in empty if "default" in options(role)[name]] == []
+    assert [name for name in empty if not takes(f"role {role}/main: {name}", None)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"), [("koordlet_mode", "API"), ("verify_expect", "Survives"), ("explain_fail_on", "Never")]
+)
+def test_a_role_takes_a_choice_as_people_type_it(name, typed):
+    assert takes(f"role {name.partition('_')[0]}/main: {name}", typed)
 
 
 @pytest.mark.parametrize("role", ROLES)

@@ -27,6 +27,8 @@ build_ignore:
   - Makefile
   - benchmarks
   - dist
+  - eviction-alerts
+  - eviction-reports
   - molecule
   - pyproject.toml
   - reports

@@ -8,18 +8,22 @@ from .._document.model.document import Document, File, Row, Section, Table
 from .._kubelet.model import signals
 from .._values.listing import count, some
 from .files import RESOURCE, rule_files
-from .model.pools import Group, Level, Limits
+from .model.pools import UNKNOWN, Group, Level, Limits
 from .model.recording import recording_rules
 from .options import Options
 
 _SHOWN = (signals.MEMORY, signals.NODEFS, signals.IMAGEFS)
 
 
-def document_of(groups: Sequence[Group], options: Options) -> Document:
+def document_of(groups: Sequence[Group], options: Options, has_hosts: bool) -> Document:
+    """Without hosts there is one group, and every node is held to its thresholds as one of unknown pool."""
     alerts = options.alerts.rules(groups, options.pool_labels)
     texts = rule_files([*recording_rules(groups, options.pool_labels), *alerts], options.namespace, options.labels)
     watched = [(group, group.limits) for group in groups if group.limits]
-    rows = [Row([group.pool, some(group.nodes, 2), *_thresholds(limits)]) for group, limits in watched]
+    rows = [
+        Row([*([group.pool, some(group.nodes, 2)] if has_hosts else [UNKNOWN, "all"]), *_thresholds(limits)])
+        for group, limits in watched
+    ]
     names, pools = (
         list(dict.fromkeys(each)) for each in ((rule["alert"] for rule in alerts), (g.pool for g, _ in watched))
     )
@@ -28,6 +32,7 @@ def document_of(groups: Sequence[Group], options: Options) -> Document:
         f"{RESOURCE} has {selected}. For kube-prometheus-stack, release in alerts_labels must be the name of its "
         "Helm release."
     ]
+    notes += ["There is no inventory, so the rules hold every node to this policy."] * (not has_hosts)
     if others := [node for group in groups if not group.limits for node in group.nodes]:
         notes.append(
             f"The rules leave out {some(others, 3)}, and replace any earlier ones. Choose all pools to watch all."

@@ -21,6 +21,14 @@ def render_terminal(document: Document) -> str:
     return printable(separator.join("\n".join(part) for part in parts))
 
 
+def is_abridged(document: Document) -> bool:
+    """Whether a terminal gets only the first rows of a table, or the first messages of a finding."""
+    blocks = [block for section in document.sections_for("terminal") for block in section.blocks]
+    return any(block.rows[block.most :] for block in blocks if isinstance(block, Table)) or any(
+        group["messages"][MOST_MESSAGES:] for block in blocks if isinstance(block, Findings) for group in block.groups
+    )
+
+
 def _section(section: Section) -> list[str]:
     """Findings and the head of a table say what they are, so they need no title."""
     first, lines = section.filled[0], [line for block in section.filled for line in _lines(block)]

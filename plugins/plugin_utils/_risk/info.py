@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -51,7 +52,7 @@ def read_options(given: Mapping[str, Any], prefix: str, prometheus: Source | Non
         raise lenient.invalid(f"{prefix}timeout", given["timeout"], "must be a second or more")
     if not (prometheus or lenient.is_blank(given.get("period"))):
         raise lenient.invalid(f"{prefix}period", given["period"], "takes a Prometheus, as only that has a history")
-    namespaces = [name.lower() for name in lenient.string_list(given.get("namespaces"), f"{prefix}namespaces")]
+    namespaces = " ".join(lenient.string_list(given.get("namespaces"), f"{prefix}namespaces")).lower().split()
     return Options(namespaces, timeout, prometheus, read_period(given.get("period"), f"{prefix}period"))
 
 
@@ -65,12 +66,14 @@ def assess(task: Task, nodes: Mapping[str, Object], options: Options, caps: Caps
 
     pods: dict[str, list[Pod]] = defaultdict(list)
     replicas: Counter[tuple[str, str]] = Counter()
+    in_use: set[str] = set()
     for node, pod in _running_pods(task.api):
+        in_use.add(pod["metadata"]["namespace"])
         replicas.update([owner_of(pod)] if is_shown(pod) else [])
         if node in nodes:
             pods[node].append(pod)
     shown = {name: own for name, found in pods.items() if (own := list(filter(is_shown, found)))}
-    _require_namespaces(task.api, wanted - {namespace for namespace, _workload in replicas})
+    _require_namespaces(task.api, wanted - {namespace for namespace, _workload in replicas}, in_use)
     not_ready = sorted(name for name in shown if not facts.is_ready(nodes[name]))
     ready = shown.keys() - not_ready
     if not_ready and not ready:
@@ -118,7 +121,8 @@ def _running_pods(api: Api) -> Iterator[tuple[str, Pod]]:
             yield pod["spec"]["nodeName"], reduce(pod)
 
 
-def _require_namespaces(api: Api, empty: Collection[str]) -> None:
+def _require_namespaces(api: Api, empty: Collection[str], in_use: Collection[str]) -> None:
     """A misspelt namespace would otherwise read as one without risk."""
     if unknown := [name for name in sorted(empty) if api.find(paths.resource("v1", "namespaces", name)) is None]:
-        raise EvictionError("namespace_not_found", f"The cluster at {api.host} has no namespace {some(unknown)}.")
+        hint = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(unknown[0], in_use, 1))
+        raise EvictionError("namespace_not_found", f"The cluster at {api.host} has no namespace {some(unknown)}.{hint}")

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._document.files import render_artifact, render_files, write_files
 from .._document.model.document import Document, File, printable
-from .._document.terminal import render_terminal
+from .._document.terminal import is_abridged, render_terminal
 from .._k8s.task import Task
-from .._policy.names import role_names
+from .._policy.names import role_defaults, role_names
 from .._policy.variables import HostVariables
 from .._rollout.model.run import UNREACHABLE, Failure, Outcomes
 from .._rollout.model.summary import reason_lines
@@ -24,8 +24,8 @@ from .._values.errors import EvictionError
 if TYPE_CHECKING:
     from .._rollout.features import Features
 
-#: Where the files go on `eviction_report_host` unless a directory is given: under the login's home.
-DEFAULT_REMOTE_DIRECTORY = "~/eviction-reports"
+#: Where the files go under the home on `eviction_report_host`, unless the role has a directory.
+DEFAULT_REMOTE_DIRECTORY = "eviction-reports"
 
 
 class ReportingRole(NamedTuple):
@@ -82,8 +82,14 @@ class Reporting:
     @property
     def directory(self) -> Path | None:
         """The report directory, if there is one and it is on the controller."""
-        given = text_variable(self.host, f"{self.name}_report_dir")
-        return Path(given).expanduser() if given and not self.report_host else None
+        return Path(self._folder).expanduser() if self._folder and not self.report_host else None
+
+    @property
+    def _folder(self) -> str:
+        """A blank variable, such as a survey's answer, stands for the role's default."""
+        default: str = role_defaults(self.name)["report_dir"]
+        given = text_variable(self.host, f"{self.name}_report_dir") or default
+        return f"~/{default or DEFAULT_REMOTE_DIRECTORY}" if self.report_host and given == default else given
 
     def publish(self, document: Document) -> dict[str, Any]:
         """Deliver the files, and keep the rest for the summary. Return `summary`, `table` and the paths as `files`."""
@@ -111,6 +117,8 @@ class Reporting:
         unmade = Document(self.name, "no report was made", notes=self.notes, cluster=str(self.task.used or ""))
         lines = [*reason_lines(self.outcomes, words or {}), *more]
         lines += [f"  {self.error['code']}: {self.error['msg']}"] if self.error else []
+        if self.document and is_abridged(self.document) and not self._folder:
+            lines.append(f"  Set {self.name}_report_dir to get the report's files.")
         for folder, paths in groupby(self.files.values(), posixpath.dirname):
             place = f"{self.report_host}:{folder}" if self.report_host else folder
             lines.append(f"  Files in {place}: {', '.join(map(posixpath.basename, paths))}")
@@ -118,8 +126,7 @@ class Reporting:
 
     def _deliver(self, document: Document) -> None:
         """A failure to deliver must not cost the reader the report."""
-        directory = text_variable(self.host, f"{self.name}_report_dir")
-        if self.task.check_mode or not (directory or self.report_host):
+        if self.task.check_mode or not (directory := self._folder):
             return
         files = render_files(document)
         try:
@@ -130,10 +137,14 @@ class Reporting:
             job = self.host.get("awx_job_id") or self.host.get("tower_job_id")
             for key, file in files.items():
                 own = f"job-{job}" if job and not file.is_watched else ""
-                self.copy(file, folder := posixpath.join(directory or DEFAULT_REMOTE_DIRECTORY, own, ""))
+                self.copy(file, folder := posixpath.join(directory, own, ""))
                 self.files[key] = folder + file.name
         except EvictionError as error:
             self.fail(error)
+
+
+def chooses_hosts(host: HostVariables) -> bool:
+    return not lenient.is_blank(host.get("eviction_hosts"))
 
 
 def text_variable(host: HostVariables, name: str) -> str:

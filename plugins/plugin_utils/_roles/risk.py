@@ -6,13 +6,11 @@ from typing import Any
 
 from .._k8s.selection import list_nodes, named_nodes
 from .._policy.host import node_name
-from .._policy.variables import HostVariables
 from .._prometheus.model.source import VARIABLE, read_source
 from .._risk.info import NAMES, assess, read_options
 from .._risk.model.document import document_of, findings_of
-from .._values import lenient
 from .._values.listing import Caps, some
-from .reporting import Reporting, ReportingRole
+from .reporting import Reporting, ReportingRole, chooses_hosts
 
 #: For each resource. A page with more rows is too slow to open.
 _MOST_WORKLOADS = 5000
@@ -33,8 +31,4 @@ def report(out: Reporting) -> dict[str, Any]:
     return {**out.publish(document_of(risk, notes)), "failure": failure}
 
 
-def _chooses_hosts(host: HostVariables) -> bool:
-    return not lenient.is_blank(host.get("eviction_hosts"))
-
-
-ROLE = ReportingRole(report, "eviction_risk_info", needs_hosts=_chooses_hosts)
+ROLE = ReportingRole(report, "eviction_risk_info", needs_hosts=chooses_hosts)

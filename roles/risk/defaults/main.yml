@@ -2,4 +2,4 @@
 risk_namespaces: []
 risk_period: ""
 risk_timeout: 5m
-risk_report_dir: ""
+risk_report_dir: eviction-reports

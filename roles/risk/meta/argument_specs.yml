@@ -11,19 +11,17 @@ argument_specs:
         description: Show only the workloads of these namespaces. Empty for all.
         type: list
         elements: str
-        default: []
       risk_period:
         description: How far back C(eviction_prometheus) is asked for peaks of memory. Empty for 14 days.
         type: str
-        default: ""
       risk_timeout:
         description: The time for reading the cluster.
         type: str
         default: 5m
       risk_report_dir:
-        description: A directory on the controller for C(risk.html) and C(risk.json). Empty for none.
+        description: A directory on the controller for C(risk.html) and C(risk.json).
         type: str
-        default: ""
+        default: eviction-reports
       eviction_prometheus: {type: raw, description: "A Prometheus whose history counts, as a URL or a mapping."}
       eviction_node_name: {type: str, description: "The name of the host's Node, for every role."}
       eviction_cluster: {type: raw, description: "The options that choose the host's cluster."}

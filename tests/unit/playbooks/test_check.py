@@ -57,3 +57,9 @@ def test_the_examples_workflow_puts_the_review_against_the_base_branch_into_the_
         subprocess.run(["bash", "-ec", script], cwd=fleet, env=env, stdin=subprocess.DEVNULL, check=True)
     assert "In 1 pool, pods lose 13.5Gi of memory, 3 kubelets will restart" in summary.read_text()
     assert "### pool_general" in summary.read_text()
+
+
+def test_a_table_that_is_cut_short_says_how_to_get_the_rest(tmp_path):
+    hosts = {f"n{number}": {"kubelet_hard": f"memory.available<{500 + number}Mi"} for number in range(21)}
+    done = run_playbook(tmp_path, "headroom.eviction.check", {"all": {"hosts": hosts}}, "-e", "check_fail_on=never")
+    assert ("and 1 more" in done.output, "Set check_report_dir to get" in done.output) == (True, True), done.output

@@ -68,3 +68,12 @@ def test_without_an_audit_no_rule_needs_one():
     rules = read_options({"audit_max_age": 0}).alerts.rules([], [])
     assert rules
     assert [rule["alert"] for rule in rules if "headroom_eviction" in rule["expr"]] == []
+
+
+def test_a_policy_alone_needs_no_cluster_and_a_blank_directory_is_the_default(tmp_path):
+    options = "kubelet_hard=memory.available<7% alerts_report_dir="
+    done = run_playbook(tmp_path, "headroom.eviction.alerts", None, "-e", options, env={"KUBECONFIG": "gone"})
+    assert (done.ok, "hold every node to this policy" in done.output) == (True, True), done.output
+    rules = yaml.safe_load((tmp_path / "eviction-alerts/rules.yml").read_text())["groups"][0]["rules"]
+    (limit,) = (rule for rule in rules if rule.get("labels") == {"policy": "unknown", "signal": "memory.available"})
+    assert "(1 - 0.07)" in limit["expr"]

@@ -141,7 +141,9 @@ def test_chosen_nodes_still_count_the_replicas_elsewhere(risk):
 
 
 def test_a_misspelt_namespace_fails_and_an_empty_one_says_so(risk):
-    assert risk(WEB, namespaces=["shop", "shpo"])["code"] == "namespace_not_found"
+    misspelt = risk(WEB, namespaces="shop shpo")
+    assert misspelt["code"] == "namespace_not_found"
+    assert misspelt["msg"].endswith("has no namespace shpo. Did you mean shop?")
     assert risk(WEB, namespaces="empty")["msg"] == "No pod runs there."
     assert risk(WEB, period="7d")["code"] == "invalid_value"
 
@@ -197,7 +199,7 @@ def test_history_without_the_nodes_series_warns_and_without_any_fails(risk, url)
         "over_request",
         True,
     )
-    hostile = replace(DB, namespace='x"} or vector(1) #|.*')
+    hostile = replace(DB, namespace='x"}or(vector(1))#|.*')
     assert risk([hostile], prometheus=url, namespaces=[hostile.namespace])["code"] == "prometheus_empty"
 
 
@@ -205,9 +207,9 @@ def test_the_playbook_needs_no_inventory_and_shows_no_token(server, url, tmp_pat
     server.script = RankedCluster([*WEB, DB, THEIRS], not_ready=["b"])
     env = {"K8S_AUTH_HOST": server.url, "K8S_AUTH_SSL_CA_CERT": server.ca_cert, "K8S_AUTH_API_KEY": "t0ken-t0ken"}
     (tmp_path / "source.json").write_text(json.dumps({"eviction_prometheus": {"url": url, "token": "s3cret-s3cret"}}))
-    options = ("-vvv", "-e", "@source.json", "-e", "risk_namespaces=shop risk_report_dir=out")
+    options = ("-vvv", "-e", "@source.json", "-e", "risk_namespaces=shop")
     run = run_playbook(tmp_path, "headroom.eviction.risk", None, *options, env=env)
     assert (run.ok, "There is no inventory" in run.output) == (True, True), run.output
-    page, data = ((tmp_path / "out" / name).read_text() for name in ("risk.html", "risk.json"))
+    page, data = ((tmp_path / "eviction-reports" / name).read_text() for name in ("risk.html", "risk.json"))
     assert (json.loads(data)["not_ready"], json.loads(data)["memory"][0]["peak"]) == (["b"], 2000 * MI)
     assert all("Deployment/web" in text and "s3cret" not in text for text in (run.output, page, data))

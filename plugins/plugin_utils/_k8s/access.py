@@ -75,6 +75,7 @@ class Access:
 
     host: str = ""
     context: str | None = None
+    namespace: str | None = None
     ca_cert: Pem | None = None
     validate_certs: bool = True
     server_name: str | None = None

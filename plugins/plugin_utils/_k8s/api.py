@@ -37,9 +37,11 @@ _PATCH_TYPES = {
 class Api:
     """One cluster. Safe to share between threads. Every failure is an ``ApiError``."""
 
-    def __init__(self, exchange: Exchange, cluster: Cluster) -> None:
+    def __init__(self, exchange: Exchange, cluster: Cluster, namespace: str | None = None) -> None:
         self._exchange = exchange
         self.cluster = cluster
+        #: That of the kubeconfig's context, if it names one.
+        self.namespace = namespace
 
     @property
     def host(self) -> str:

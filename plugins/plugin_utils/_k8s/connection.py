@@ -52,7 +52,7 @@ def connect(
     if not (access.validate_certs and is_encrypted):
         withheld = "" if is_encrypted else ", and it is sent no credentials"
         warn(f"The identity of the API server {access.host} is not verified{withheld}. Use https and give its ca_cert.")
-    return Api(Exchange(transport, state), access.cluster)
+    return Api(Exchange(transport, state), access.cluster, access.namespace)
 
 
 def _settings(options: Mapping[str, Any], environ: Mapping[str, str]) -> dict[str, Any]:
@@ -111,7 +111,7 @@ def _override(access: Access, settings: Mapping[str, Any]) -> None:
         access.user = User(token=str(settings.get("api_key", "")))
     access.user = replace(access.user, **given("client_cert", "client_key"))
     if "host" in settings and _url(str(settings["host"]).strip()) != access.host.rstrip("/"):
-        access.context = None  # It would name another cluster than the one that is used.
+        access.context = access.namespace = None  # It would name another cluster than the one that is used.
     for name, value in given("host", "ca_cert", "proxy").items():
         setattr(access, name, value)
     if "validate_certs" in settings:

@@ -91,6 +91,7 @@ def choose(source: str | Mapping[str, Any], context: str | None, *, needs_user: 
     return Access(
         host=cluster.text("server").strip(),
         context=name,
+        namespace=contexts[name].text("namespace") or None,
         ca_cert=cluster.pem("certificate-authority"),
         validate_certs=not cluster.flag("insecure-skip-tls-verify"),
         server_name=cluster.text("tls-server-name") or None,

@@ -7,12 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
+from ..._k8s.model.events import Event
 from ..._values.listing import count, some
 from .entries import Answer, statements
+from .events import Events
 from .names import PodName, deployment_of, stem_of, workload_of
 from .nodes import NodeNow
 from .pods import Pods
-from .records import KnownPod, Termination, stamp
+from .records import ON_CORDONED_NODE, Evidence, KnownPod, Termination, stamp
 
 T = TypeVar("T")
 
@@ -34,7 +36,7 @@ _HAPPENED = {
     "koordlet": "was evicted by koordlet",
     "unknown": "stopped for a cause that is unknown{by}",
     "finished": "finished",
-    "deadline": "reached its activeDeadlineSeconds",
+    "deadline": "was stopped at its own or its Job's activeDeadlineSeconds",
     "rollout": "was replaced in a rollout",
     "scale_down": "was scaled down by its controller",
     "drill": "was removed by its drill",
@@ -51,6 +53,8 @@ class Subject(NamedTuple):
     #: Oldest first.
     terminations: list[Termination]
     running: list[KnownPod]
+    #: The further namespaces that have the name, and get no answer.
+    left_out: Sequence[str] = ()
 
 
 def subjects(asked: PodName, terminations: Sequence[Termination], pods: Pods, since: float) -> Iterator[Subject]:
@@ -64,18 +68,24 @@ def subjects(asked: PodName, terminations: Sequence[Termination], pods: Pods, si
         running = [pod for pod in alive if asked.is_workload_of(pod.namespace, pod.name, pod.owner)]
     stopped, present = _by(own, lambda each: each.namespace or ""), _by(running, lambda pod: pod.namespace)
     # Of several namespaces that have the name, those in which something happened come first.
-    for namespace in list(dict.fromkeys([*reversed(stopped), *present]))[:_MOST_NAMESPACES]:
+    namespaces = list(dict.fromkeys([*reversed(stopped), *present]))
+    for place, namespace in enumerate(namespaces[:_MOST_NAMESPACES], 1):
         recent = [each for each in stopped.get(namespace, ()) if each.time >= since] or stopped.get(namespace, [])[-1:]
         owners = {each.owner for each in recent} | {pod.owner for pod in present.get(namespace, ())}
         owner = None if is_pod or len(owners) > 1 else owners.pop()
         name = workload_of(namespace, None, owner) if owner else f"{namespace}/{asked.name}"
-        yield Subject(asked, name, is_pod, recent, present.get(namespace, []))
+        left_out = namespaces[place:] if place == _MOST_NAMESPACES else ()
+        yield Subject(asked, name, is_pod, recent, present.get(namespace, []), left_out)
     if not (own or running):
         yield Subject(asked, None, False, [], [])
 
 
 def answer(
-    subject: Subject, nodes: Mapping[str, NodeNow], advice_on: Callable[[Termination], str], since: float
+    subject: Subject,
+    nodes: Mapping[str, NodeNow],
+    events: Events,
+    advice_on: Callable[[Termination], str],
+    since: float,
 ) -> Answer:
     """Tell of the newest termination, and of an ordinary one only if there is no other."""
     stops = subject.terminations
@@ -91,7 +101,12 @@ def answer(
         sentences.append(f"Nothing shows a termination since {stamp(since)}.")
     if stops[1:]:
         causes = ", ".join(f"{number} {cause}" for cause, number in Counter(each.cause for each in stops).most_common())
-        sentences.append(f"In all there are {len(stops)} terminations: {causes}.")
+        sentences.append(f"The sources still show {len(stops)} terminations: {causes}.")
+    if subject.left_out:
+        sentences.append(f"The name is also in {some(subject.left_out, 3)}: ask with its namespace.")
+    evidence = told.evidence if told else []
+    if not told or told.column == "ordinary":
+        evidence = [*_why_troubled(subject, events), *evidence]
     is_pending = all(pod.phase == "Pending" for pod in subject.running)
     return Answer(
         asked=subject.asked.typed,
@@ -100,15 +115,24 @@ def answer(
         cause=told.cause if told else None,
         by=told.by if told else None,
         message=" ".join(sentences),
-        evidence=statements(told) if told else [],
+        evidence=statements(evidence),
         advice=advice_on(told) if told else "",
     )
 
 
-def no_trace(asked: PodName, pods: Pods, since: float, has_journals: bool, gone_nodes: Sequence[str]) -> Answer:
+def no_trace(
+    asked: PodName, pods: Pods, events: Events, since: float, has_journals: bool, gone_nodes: Sequence[str]
+) -> Answer:
     """`since` is how far back the sources reach."""
-    sentences = [f"No pod is named {asked.typed} or belongs to a workload of that name, and none has left a trace"]
-    sentences[0] += f" since {stamp(since)}."
+    missing = f"No pod is named {asked.typed} or belongs to a workload of that name"
+    nothing = Answer(
+        asked=asked.typed, name=None, state="no_trace", cause=None, by=None, message="", evidence=[], advice=""
+    )
+    if warnings := [each for each in events.warnings.values() if _is_about(each, asked)]:
+        last = Evidence.of(max(warnings, key=lambda each: each.time))
+        message = f"{missing}, and none is known to have run since {stamp(since)}. The last warning may say why."
+        return {**nothing, "message": message, "evidence": statements([last])}
+    sentences = [f"{missing}, and none has left a trace since {stamp(since)}."]
     workload = deployment_of(stem_of(asked.name))
     names = {f"{namespace}/{name}": name for namespace, name in pods.names}
     close = difflib.get_close_matches(asked.name, set(names.values()), 3, 0.75)
@@ -118,16 +142,23 @@ def no_trace(asked: PodName, pods: Pods, since: float, has_journals: bool, gone_
     if gone_nodes:
         sentences.append(f"It may have gone unrecorded with a node that was removed: {some(gone_nodes, 3)}.")
     advice = "" if has_journals else "The nodes' journals go back further: run explain with an inventory and --become."
-    return Answer(
-        asked=asked.typed,
-        name=None,
-        state="no_trace",
-        cause=None,
-        by=None,
-        message=" ".join(sentences),
-        evidence=[],
-        advice=advice,
-    )
+    return {**nothing, "message": " ".join(sentences), "advice": advice}
+
+
+def _is_about(warning: Event, asked: PodName) -> bool:
+    namespace, name = warning.namespace, warning.name
+    if warning.kind == "Pod":
+        return asked.is_pod(namespace, name) or asked.is_workload_of(namespace, name, None)
+    owner = f"{warning.kind}/{deployment_of(name) if warning.kind == 'ReplicaSet' else name}"
+    return warning.reason == "FailedCreate" and asked.is_workload_of(namespace, name, owner)
+
+
+def _why_troubled(subject: Subject, events: Events) -> Iterator[Evidence]:
+    """A status says only that a container waits or is not ready. That of a pod without a node says it all."""
+    pod = next((each for each in subject.running if each.trouble), None)
+    warning = events.warnings.get(("Pod", pod.namespace, pod.name)) if pod and pod.node else None
+    if pod and warning and warning.uid in (None, pod.uid) and warning.reason != "FailedScheduling":
+        yield Evidence.of(warning)
 
 
 def _by(items: Sequence[T], key: Callable[[T], str]) -> dict[str, list[T]]:
@@ -145,6 +176,7 @@ def _present(subject: Subject, nodes: Mapping[str, NodeNow]) -> str:
     if subject.is_pod:
         pod = subject.running[0]
         state = f"is still running on {pod.node}" if pod.phase == "Running" else f"is {pod.phase}"
+        state = f"is still on {pod.node}" if pod.phase == "Running" and pod.trouble else state
         state = "has not been removed" if nodes.get(pod.node or "", NodeNow()).down_since else state
         link = "as" if pod.phase == "Pending" else "but"
         return f"{subject.name} {state}{f', {link} {said}' if (said := trouble(pod)) else ''}."
@@ -162,6 +194,8 @@ def _happened(termination: Termination, subject: Subject) -> str:
         who = f"{f'container {each.container}' if each.container else 'a container'}{'' if is_same else f' of {who}'}"
     what = _HAPPENED[each.cause].format(resource=each.resource or "a resource", by=f" ({each.by})" if each.by else "")
     what = "was OOM-killed" if each.is_oom and each.cause == "unknown" else what
+    if each.detail == ON_CORDONED_NODE and not each.by:
+        what = "was removed while its node was cordoned, as by kubectl drain"
     blame = f" It gave way to {each.culprit}." if each.culprit else ""
     drill = " It was a probe of a drill." if each.is_drill and each.cause != "drill" else ""
     return f"At {stamp(each.time)}{f' on {each.node}' if each.node else ''}, {who} {what}.{blame}{drill}"

@@ -11,7 +11,7 @@ from ..._k8s.model.evictors import Cause
 from ..._k8s.model.verdicts import SIGKILL, SIGTERM, VANISHED
 from ..._values.listing import count
 from .context import Context
-from .records import MEMORY, SKEW_SECONDS, Evidence, KnownPod, Run, Termination
+from .records import MEMORY, NOT_STARTED, SKEW_SECONDS, Evidence, KnownPod, Run, Termination
 from .traces import SAME_SECONDS, Kill, Trace
 
 KERNEL = "kernel"
@@ -65,7 +65,8 @@ def _is_with_its_pod(pod: KnownPod, run: Run, pod_stop: Termination | None, kill
 def _evidence(pod: KnownPod, run: Run) -> Evidence:
     how = "was OOMKilled" if run.reason == "OOMKilled" else f"ended with exit code {run.code} ({run.reason})"
     again = f", and has been restarted {count(run.restarts, 'time')}" if run.restarts else ""
-    return Evidence(run.finished or pod.ended or pod.created, "pod", f"Container {run.container} {how}{again}.")
+    text = f"Container {run.container} {how}{again}. {run.start_error}".strip()
+    return Evidence(run.finished or pod.ended or pod.created, "pod", text)
 
 
 def _of_run(trace: Trace, pod: KnownPod, run: Run, kills: list[Kill], context: Context) -> Termination:
@@ -87,6 +88,7 @@ def _of_run(trace: Trace, pod: KnownPod, run: Run, kills: list[Kill], context: C
         may_be_probed = container is not None and container.has_probe and time < context.events_since
         is_own_doing = run.reason not in VANISHED and (not is_signalled or (run.code == 0 and not may_be_probed))
         found = Termination(time, "crash" if is_own_doing else "unknown", [said], of_container=True)
+        found.detail = NOT_STARTED if run.start_error else None
     if found.cause == "unknown":
         if reboot := context.events.of_nodes.reboot(trace.node, time):
             found.cause, found.detail, found.evidence = "shutdown", reboot.reason, [Evidence.of(reboot), said]

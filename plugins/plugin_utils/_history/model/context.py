@@ -26,5 +26,7 @@ class Context(NamedTuple):
             each for each in trace.events if each.first <= time + SKEW_SECONDS and each.time >= time - _BEFORE_SECONDS
         ]
         telling = [each for each in own if each.reason not in ("Scheduled", "Started")] or trace.events[-1:]
-        of_node = self.events.of_nodes.near(trace.node, time)
+        # What was over before the pod came has not stopped it.
+        near = (each for each in self.events.of_nodes.near(trace.node, time) if each.time >= trace.began)
+        of_node = sorted({each.reason: each for each in near}.values(), key=lambda each: each.time)
         return list(map(Evidence.of, [*telling[-_POD_EVENTS_SHOWN:], *of_node[-_NODE_EVENTS_SHOWN:]]))

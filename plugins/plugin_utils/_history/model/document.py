@@ -48,7 +48,8 @@ def document_of(history: History, cluster: Mapping[str, Any], notes: Sequence[st
         Section("Sources", [Text(line, dim=True) for line in formatting.reach(history)], _PAGE),
     ]
     states = [f"{each['name'] or each['asked']}: {_outcome(each)}" for each in answers]
-    headline = "; ".join(states[:3]) or formatting.headline(history["summary"])
+    states[3:] = [f"and {len(states) - 3} more"] if states[3:] else []
+    headline = "; ".join(states) or formatting.headline(history["summary"])
     data = {"kind": "history", "cluster": cluster, **history}
     return Document("explain", headline, sections, notes, data=data, summary=history["summary"])
 
@@ -78,7 +79,8 @@ def _overview(entries: Sequence[Eviction]) -> Table:
         groups[whose, each["cause"], each["by"]].append(each)
 
     def row(own: Sequence[Eviction]) -> Row:
-        last, more = own[0], f" and {len(own) - 1} more" if own[1:] else ""
+        last, others = own[0], len({formatting.name(each) for each in own}) - 1
+        more = f" and {others} more" if others else f" ({len(own)} times)" if own[1:] else ""
         cells = last["by"] or "", formatting.name(last) + more, last["node"] or "", formatting.figures(last)
         return Row([last["time"], label(last["cause"]), *cells])
 
@@ -86,9 +88,19 @@ def _overview(entries: Sequence[Eviction]) -> Table:
 
 
 def _advice(advice: Sequence[Advice]) -> Iterator[Text]:
-    """A culprit comes first, since correcting it may spare all the others, and then the largest of each code."""
+    """A culprit comes first, since correcting it may spare all the others, and then the largest of each code.
+
+    That on drains and unknown causes comes last, as it seldom has anything to change.
+    """
     largest = {each["code"]: each for each in reversed(advice)}
-    ranked = sorted(advice, key=lambda each: (largest[each["code"]] is not each, each["code"] != "caused_shortage"))
+    ranked = sorted(
+        advice,
+        key=lambda each: (
+            each["code"] in ("api", "unknown"),
+            largest[each["code"]] is not each,
+            each["code"] != "caused_shortage",
+        ),
+    )
     shown = _ADVICE_LINES - bool(ranked[_ADVICE_LINES:])
     yield from (Text(each["message"], Label(f"{each['name']} ({each['count']})")) for each in ranked[:shown])
     if names := list(dict.fromkeys(each["name"] for each in ranked[shown:])):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal, TypedDict
 
 from .advice import Advice
-from .records import Column, Termination, stamp
+from .records import Column, Evidence, Termination, stamp
 
 _LONGEST_EVIDENCE = 600
 
@@ -105,10 +106,10 @@ class History(TypedDict):
     ordinary: list[Eviction]
 
 
-def statements(termination: Termination) -> list[Statement]:
+def statements(evidence: Iterable[Evidence]) -> list[Statement]:
     return [
         Statement(source=source, text=text.strip()[:_LONGEST_EVIDENCE], time=stamp(time), component=component)
-        for time, source, text, component in termination.evidence
+        for time, source, text, component in evidence
     ]
 
 
@@ -133,6 +134,6 @@ def entry_of(termination: Termination, advice: str) -> Eviction:
         "limit": termination.limit,
         "role": termination.role,
         "culprit": termination.culprit,
-        "evidence": statements(termination),
+        "evidence": statements(termination.evidence),
         "advice": advice,
     }

@@ -22,6 +22,8 @@ class Events:
     def __init__(self) -> None:
         self.of_pods: list[Event] = []
         self.of_nodes, self.of_owners = NodeEvents(), Owners()
+        #: The latest warning about each object, by its kind, namespace and name. It may say why a pod does not run.
+        self.warnings: dict[tuple[str, str, str], Event] = {}
         self.oldest = float("inf")
 
     def add(self, stored: Mapping[str, Any]) -> None:
@@ -30,6 +32,9 @@ class Events:
         if event.time < self.oldest:
             created = stored["metadata"].get("creationTimestamp")
             self.oldest = min(self.oldest, max(event.time, epoch_seconds(created) if created else 0))
+        key = event.kind, event.namespace, event.name
+        if event.is_warning and _rank(event) >= _rank(self.warnings.get(key, event)):
+            self.warnings[key] = event
         if not event.name or event.reason in NOISE:
             return
         if event.kind == "Pod":
@@ -38,3 +43,9 @@ class Events:
             self.of_nodes.add(event)
         else:
             self.of_owners.add(event)
+
+
+def _rank(warning: Event) -> tuple[bool, float]:
+    """The kubelet follows each cause with a bare back-off, or with the name of the error."""
+    is_bare = warning.reason == "BackOff" or (warning.message.startswith("Error: ") and warning.message.count(" ") == 1)
+    return not is_bare, warning.time

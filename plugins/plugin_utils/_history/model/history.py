@@ -52,9 +52,8 @@ def history_of(sources: Sources, scope: Scope, cluster: Cluster) -> History:
     events_since = min(sources.events.oldest, scope.until - KEPT_SECONDS)
     everywhere = terminations(Context(sources.pods, sources.events, events_since, sources.gone_nodes), sources.logs)
     possible = [each for each in everywhere if _may_be_within(each, scope)]
-    subjects = [
-        each for name in scope.pods for each in answers.subjects(name, possible, sources.pods, int(scope.since))
-    ]
+    named = (each for name in scope.pods for each in answers.subjects(name, possible, sources.pods, int(scope.since)))
+    subjects = list({each.name or each.asked: each for each in named}.values())
     if scope.pods:
         asked_for = {id(each) for subject in subjects for each in subject.terminations}
         chosen = possible = [each for each in possible if id(each) in asked_for]
@@ -102,9 +101,9 @@ def history_of(sources: Sources, scope: Scope, cluster: Cluster) -> History:
             "gone_nodes": gone[:DEFAULT_LIMIT],
         },
         "answers": [
-            answers.answer(each, nodes, advice_on, max(reached, scope.since))
+            answers.answer(each, nodes, sources.events, advice_on, max(reached, scope.since))
             if each.name
-            else answers.no_trace(each.asked, sources.pods, reached, bool(journal_starts), gone)
+            else answers.no_trace(each.asked, sources.pods, sources.events, reached, bool(journal_starts), gone)
             for each in subjects
         ],
         "advice": sorted(advice.values(), key=lambda each: bool(scope.pods) and each["about"] == "node"),

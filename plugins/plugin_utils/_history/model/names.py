@@ -76,7 +76,7 @@ class PodName(NamedTuple):
         return self.name.endswith("*") or not (self.kinds == ("Pod",) or is_replica)
 
     def is_pod(self, namespace: str | None, pod: str | None) -> bool:
-        return self.may_be_pod and pod == self.name and self.namespace in (None, namespace)
+        return pod == self.name and self.namespace in (None, namespace) and self._seen_from(namespace).may_be_pod
 
     def is_workload_of(self, namespace: str | None, pod: str | None, owner: str | None) -> bool:
         if not pod or self.namespace not in (None, namespace) or not self.may_be_workload:
@@ -84,11 +84,15 @@ class PodName(NamedTuple):
         if self.name.endswith("*"):
             return pod.startswith(self.name[:-1])
         kind, _, name = (owner or "").partition("/")
-        if kind and self.kinds and kind not in self.kinds:
+        if kind and (kinds := self._seen_from(namespace).kinds) and kind not in kinds:
             return False
         if kind:
             return self.name in (name, stem_of(pod)) or _CRON_JOB_RUN.sub(r"\1", f"{kind}/{name}") == f"Job/{self.name}"
         return pod.startswith(self.name) and bool(_OF_A_WORKLOAD.fullmatch(pod, len(self.name)))
+
+    def _seen_from(self, namespace: str | None) -> PodName:
+        """In ``jobs/web``, the first word may as well be a namespace."""
+        return self._replace(kinds=()) if self.typed == f"{namespace}/{self.name}" else self
 
 
 def read_names(given: object, option: str) -> list[PodName]:

@@ -14,8 +14,7 @@ from ..._values.quantity import approximate_bytes as size
 from .blame import LARGE
 from .names import workload_of
 from .nodes import NodeNow, cgroup_name
-from .pod_stops import NOT_READY
-from .records import MEMORY, STORAGE, Termination
+from .records import MEMORY, NOT_READY, STORAGE, Termination
 from .size_advice import ABOVE_USE, rounded_up
 from .workload_advice import commonest
 

@@ -16,7 +16,7 @@ from ..._k8s.model.evictors import Cause
 from ..._values.timestamps import epoch_seconds
 from .names import deployment_of, is_generated, stem_of, template_hash
 from .pods import Siblings
-from .records import SKEW_SECONDS, Evidence
+from .records import SKEW_SECONDS, WITH_ITS_JOB, Evidence
 
 Key = tuple[str, str]
 
@@ -31,12 +31,25 @@ _CLEARED = re.compile(r"(?:recreating \w+ Pod |Found \w+ daemon pod [^/ ]+/)(\S+
 _SCALED_DOWN = re.compile(r"Scaled down replica set (\S+) (?:from (\d+) )?to (\d+)(?: from (\d+))?")
 #: How long a kubelet may take to act on a deletion, a controller to replace a pod, and a rollout to finish.
 _ACT_SECONDS, _REPLACE_SECONDS, _ROLLOUT_SECONDS = 30, 120, 600
+#: The reasons with which a Job ends, and how long it waits at least before it replaces a pod that has failed.
+_OUTCOMES = (
+    "Completed",
+    "DeadlineExceeded",
+    "BackoffLimitExceeded",
+    "PodFailurePolicy",
+    "FailedIndexes",
+    "MaxFailedIndexesExceeded",
+)
+RETRY_SECONDS = 10
 
 
 class Ordinary(NamedTuple):
+    """What a controller did. Only the deletions of a Job that has failed are not ordinary after all."""
+
     cause: Cause
     by: str | None
     evidence: Evidence
+    detail: str | None = None
 
 
 class Owners:
@@ -52,7 +65,7 @@ class Owners:
         self._written: Counter[Key] = Counter()
         self._combined: dict[Key, Event] = {}
         self._scalings: dict[Key, list[tuple[Event, int, int]]] = defaultdict(list)
-        self._completions: dict[Key, Event] = {}
+        self._outcomes: dict[Key, Event] = {}
         #: By workload.
         self._creations: dict[Key, list[Event]] = defaultdict(list)
         self._is_sorted = True
@@ -80,8 +93,8 @@ class Owners:
         elif scaled := _SCALED_DOWN.search(event.message):
             before, after = int(scaled[2] or scaled[4] or 2**31), int(scaled[3])
             self._scalings[namespace, scaled[1]].append((event, before - after, after))
-        elif (event.kind, event.reason) == ("Job", "Completed"):
-            self._completions[namespace, event.name] = event
+        elif event.kind == "Job" and event.reason in _OUTCOMES:
+            self._outcomes[namespace, event.name] = event
 
     def deleted(self) -> Iterator[tuple[Key, Event]]:
         """Each pod that its controller has deleted, with the last event of that."""
@@ -129,18 +142,28 @@ class Owners:
                 return Ordinary("rollout", None, Evidence(time, "pod", text))
         return None
 
-    def completion(self, namespace: str, pod: str, start: float, end: float) -> Ordinary | None:
-        """The pod's Job completed between these times, and had made no other pod to take this one's place."""
-        self._sort()
+    def outcome(self, namespace: str, pod: str) -> Event | None:
+        """How the pod's Job ended."""
         job = stem_of(pod) if is_generated(pod) else ""
-        event = self._completions.get((namespace, job)) or self._completions.get((namespace, job.rpartition("-")[0]))
-        if event is None or not start <= event.time <= end:
+        return self._outcomes.get((namespace, job)) or self._outcomes.get((namespace, job.rpartition("-")[0]))
+
+    def completion(self, namespace: str, pod: str, start: float, end: float, retried: float) -> Ordinary | None:
+        """The pod's Job completed between these times, and from `retried` on made no pod that may be its retry."""
+        self._sort()
+        event = self.outcome(namespace, pod)
+        if event is None or event.reason != "Completed" or not start <= event.time <= end:
             return None
-        if end < float("inf") and _between(self._creations.get((namespace, event.name), ()), start, end):
+        later = _between(self._creations.get((namespace, event.name), ()), retried, end)
+        if any(f" {stem_of(pod)}-" in each.message for each in later):
             return None
         return Ordinary("finished", None, Evidence.of(event))
 
     def _ordinary(self, event: Event, pod: str, time: float) -> Ordinary:
+        outcome = self._outcomes.get((event.namespace, event.name)) if event.kind == "Job" else None
+        if outcome and outcome.reason != "Completed" and -_ACT_SECONDS <= outcome.time - time <= _ROLLOUT_SECONDS:
+            if outcome.reason == "DeadlineExceeded":
+                return Ordinary("deadline", event.component or None, Evidence.of(outcome))
+            return Ordinary("unknown", event.component or None, Evidence.of(outcome), WITH_ITS_JOB)
         cause: Cause = "rollout" if self._was_replaced(event, pod, time) else "scale_down"
         return Ordinary(cause, event.component or None, Evidence.of(event))
 

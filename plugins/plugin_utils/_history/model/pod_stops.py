@@ -13,18 +13,16 @@ from ..._k8s.model.verdicts import Verdict
 from .context import Context
 from .figures import add_figures
 from .names import deployment_of, is_generated, stem_of
-from .owners import Ordinary
-from .records import SKEW_SECONDS, Evidence, Termination
+from .owners import RETRY_SECONDS, Ordinary
+from .records import NOT_READY, ON_CORDONED_NODE, SKEW_SECONDS, WITH_ITS_JOB, Evidence, Termination
 from .traces import SAME_SECONDS, Trace
 
 #: How long a kubelet may take to act on a deletion, or an evictor to write its event.
 _ACT_SECONDS = 30
 #: An evictor that the table lacks is still named, if the reason of its event says what it did.
 _SOUNDS_FATAL = re.compile(r"evict|drain|terminat|disrupt|preempt|delet|kill|reclaim|reap", re.IGNORECASE)
-_SOUNDS_FAILED = re.compile(r"fail|block|skip|cancel|not|error|deni|refus", re.IGNORECASE)
+_SOUNDS_FAILED = re.compile(r"fail|block|skip|cancel|not(?!i)|error|deni|refus", re.IGNORECASE)
 _KNOWN_REASONS = {row.reason for row in POD_EVENTS}
-#: The values of `detail` for a taint or an unknown cause.
-NOT_READY, ON_CORDONED_NODE = "NodeNotReady", "cordoned"
 
 
 class Witness(NamedTuple):
@@ -137,6 +135,8 @@ def _refined(found: Termination, trace: Trace, context: Context) -> Termination:
     found.time = trace.stopped or found.time
     if found.cause == "taint" and found.by == evictors.TAINT_CONTROLLER:
         for event in reversed(trace.events):
+            if "Cancelling deletion" in event.message and event.time < found.time - SKEW_SECONDS:
+                break  # The taints before this were taken back.
             if event.reason in (TAINTED, NOT_READY) and event.first <= found.time + _ACT_SECONDS:
                 found.by, found.detail = (OURS, None) if event.reason == TAINTED else (found.by, NOT_READY)
                 found.evidence.append(Evidence.of(event))
@@ -154,18 +154,20 @@ def _named_by_owner(trace: Trace, context: Context) -> Ordinary | None:
     owners, name = context.events.of_owners, (trace.namespace or "", trace.name or "")
     if trace.stopped is None:
         start, end = (0 if is_generated(name[1]) else trace.last_seen - SKEW_SECONDS), float("inf")
-        return owners.deletion(*name, start, end) or owners.completion(*name, trace.began, end)
+        retried = trace.last_seen + RETRY_SECONDS - SKEW_SECONDS
+        return owners.deletion(*name, start, end) or owners.completion(*name, trace.began, end, retried)
     # A kubelet that was down stops a pod long after its deletion.
     start = 0 if is_generated(name[1]) else max(trace.stopped - _ACT_SECONDS, trace.began)
     deletion = owners.deletion(*name, start, trace.stopped + SKEW_SECONDS)
     # The kubelet stops a Job's sidecars once its work is done.
     return deletion or (
-        None if trace.pod else owners.completion(*name, trace.stopped, trace.stopped + 2 * _ACT_SECONDS)
+        None if trace.pod else owners.completion(*name, trace.stopped, trace.stopped + 2 * _ACT_SECONDS, trace.stopped)
     )
 
 
 def _of_ordinary(trace: Trace, ordinary: Ordinary) -> Termination:
-    return Termination(trace.stopped or ordinary.evidence.time, ordinary.cause, [ordinary.evidence], ordinary.by)
+    cause, by, evidence, detail = ordinary
+    return Termination(trace.stopped or evidence.time, cause, [evidence], by, detail=detail)
 
 
 def _unwitnessed(trace: Trace, context: Context) -> Termination | None:
@@ -194,6 +196,8 @@ def _unwitnessed(trace: Trace, context: Context) -> Termination | None:
         return Termination(stop or max(time, witness.evidence.time), witness.verdict.cause, said, witness.verdict.by)
     if not (by or stop or taken) and trace.node in context.gone_nodes:
         return Termination(time, "node_removed", [Evidence(time, "node", f"Node {trace.node} is gone."), first, *signs])
+    if not (by or stop) and (outcome := context.events.of_owners.outcome(trace.namespace or "", trace.name or "")):
+        return Termination(time, "unknown", [first, Evidence.of(outcome), *signs], detail=WITH_ITS_JOB)
     cordon = of_nodes.cordon(trace.node, time) if stop and not trace.pod else None
     said = [first, *signs, *([Evidence.of(cordon)] if cordon else [])]
     return Termination(time, "unknown", list(dict.fromkeys(said)), by, detail=ON_CORDONED_NODE if cordon else None)

@@ -14,7 +14,7 @@ from ..._k8s.model.nodes import condition
 from ..._k8s.model.pods import Pod
 from ..._values.timestamps import epoch_seconds
 from .names import PodName, deployment_of, is_generated, stem_of, template_hash
-from .records import Container, KnownPod, Run, Spec
+from .records import NOT_STARTED, Container, KnownPod, Run, Spec
 
 Fields = Mapping[str, Any]
 
@@ -167,6 +167,7 @@ def _runs(pod: Pod) -> Iterator[Run]:
                     reason=end.get("reason") or "",
                     is_last=state == "state",
                     restarts=status.get("restartCount") or 0,
+                    start_error=end.get("message") or "" if end.get("reason") == NOT_STARTED else "",
                 )
 
 
@@ -205,5 +206,6 @@ def _trouble(pod: Pod) -> str | None:
         if reason := ((status.get("state") or {}).get("waiting") or {}).get("reason"):
             return f"container {name} waits in {reason}"
     if (scheduled := condition(pod, "PodScheduled")).get("status") == "False":
-        return f"it has no node ({(scheduled.get('message') or 'no reason given')[:300].rstrip('.')})"
+        why = (scheduled.get("message") or "no reason given").partition(". ")[0]  # What follows is about preemption.
+        return f"it has no node ({why[:500].rstrip('.')})"
     return "it is not Ready" if condition(pod, "Ready").get("status") == "False" else None

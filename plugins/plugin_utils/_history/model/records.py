@@ -16,6 +16,8 @@ Column = Literal["explained", "ordinary", "unexplained"]
 COLUMNS: tuple[Column, ...] = ("explained", "unexplained", "ordinary")
 Source = Literal["pod", "event", "node", "kubelet", "kernel"]
 MEMORY, STORAGE = "memory", "ephemeral-storage"
+#: The values of `detail` for a taint, a crash or an unknown cause.
+NOT_READY, NOT_STARTED, ON_CORDONED_NODE, WITH_ITS_JOB = "NodeNotReady", "StartError", "cordoned", "job"
 #: How far the clocks of a node and of the control plane may differ, with the API's rounding to seconds.
 SKEW_SECONDS = 3
 
@@ -82,6 +84,8 @@ class Run(NamedTuple):
     #: Whether no other run has followed it.
     is_last: bool
     restarts: int
+    #: The runtime's words, if it could not start the container. Any other message is the program's own output.
+    start_error: str
 
 
 @dataclass(slots=True)
@@ -125,6 +129,8 @@ class Termination:
     #: The pod's own, or that of a pod made from the same template.
     spec: Spec | None = None
     is_drill: bool = False
+    #: Whether the pod has left the API, and its logs with it.
+    is_gone: bool = False
     of_container: bool = False
     is_oom: bool = False
     container: str | None = None

@@ -76,7 +76,7 @@ def _of_trace(trace: Trace, context: Context) -> list[Termination]:
         each.namespace, each.pod, each.uid, each.node = trace.namespace, trace.name, trace.uid, trace.node
         each.owner = like.owner if like else context.events.of_owners.controllers.get((namespace, name))
         each.owner = each.owner or (None if like else context.pods.deployment_of(namespace, name))
-        each.spec, each.is_drill = like.spec if like else None, is_probe_name(name)
+        each.spec, each.is_drill, each.is_gone = like.spec if like else None, is_probe_name(name), trace.pod is None
         if each.is_drill and each.cause == "unknown" and not each.of_container:
             each.cause = "drill"
     return found

@@ -180,7 +180,9 @@ def _suits(sign: Event | Line, trace: Trace) -> bool:
         return False
     if isinstance(sign, Line):
         return not any(each.cause == sign.cause for each in trace.lines[-10:])
-    is_again = any(each.uid is None and each.reason == sign.reason for each in trace.events[-10:])
+    is_again = any(
+        each.uid is None and (each.reason, each.message) == (sign.reason, sign.message) for each in trace.events[-10:]
+    )
     return is_running or is_generated(sign.name) or not is_again
 
 

@@ -9,8 +9,7 @@ from ..._k8s.model.evictors import CLUSTER_AUTOSCALER, KARPENTER, VPA
 from ..._values.listing import some
 from ..._values.quantity import approximate_bytes as size
 from .nodes import NodeNow
-from .pod_stops import ON_CORDONED_NODE
-from .records import MEMORY, STORAGE, Termination
+from .records import MEMORY, NOT_STARTED, ON_CORDONED_NODE, STORAGE, WITH_ITS_JOB, Termination
 from .size_advice import Remedy, subject
 
 Group = Sequence[Termination]
@@ -31,10 +30,17 @@ def _has_replicas(termination: Termination) -> bool:
     return (termination.owner or "").startswith(("Deployment/", "ReplicaSet/", "StatefulSet/"))
 
 
+def _budget(termination: Termination) -> str:
+    return " A PodDisruptionBudget limits how many go at once." if _has_replicas(termination) else ""
+
+
 def _logs(termination: Termination) -> str:
+    if termination.is_gone:
+        return "Its log has gone with the pod, unless a collector kept it."
     container = f" -c {termination.container}" if termination.container else ""
     is_restarted = termination.spec is None or termination.spec.restart_policy != "Never"
-    return f"kubectl logs -n {termination.namespace} {termination.pod}{container}{' --previous' * is_restarted}"
+    target = f"-n {termination.namespace} {termination.pod}{container}"
+    return f"See why with kubectl logs {target}{' --previous' * is_restarted}."
 
 
 def liveness(group: Group, _nodes: Nodes) -> Remedy:
@@ -43,14 +49,16 @@ def liveness(group: Group, _nodes: Nodes) -> Remedy:
         remedy = "If it only starts slowly, raise the failureThreshold of its startupProbe."
     else:
         remedy = "If it was only slow, raise the timeoutSeconds or the failureThreshold of its livenessProbe."
-    return Remedy(f"{subject(last)} failed its probe. See why with {_logs(last)}. {remedy}")
+    return Remedy(f"{subject(last)} failed its probe. {_logs(last)} {remedy}")
 
 
 def crash(group: Group, _nodes: Nodes) -> Remedy:
     last = group[-1]
+    if last.detail == NOT_STARTED:
+        return Remedy(f"{subject(last)} could not be started, so it has no log. Check its command and its mounts.")
     code = "" if last.exit_code is None else f" with exit code {last.exit_code}"
     then = " A program that is meant to finish belongs in a Job." if last.exit_code == 0 else ""
-    return Remedy(f"{subject(last)} ended{code}, and nothing evicted it. See why with {_logs(last)}.{then}")
+    return Remedy(f"{subject(last)} ended{code}, and nothing evicted it. {_logs(last)}{then}")
 
 
 def preemption(group: Group, _nodes: Nodes) -> Remedy:
@@ -80,7 +88,7 @@ def admission(group: Group, nodes: Nodes) -> Remedy:
 
 def autoscaler(group: Group, _nodes: Nodes) -> Remedy:
     last = group[-1]
-    budget = " A PodDisruptionBudget limits how many go at once." if _has_replicas(last) else ""
+    budget = _budget(last)
     if last.by == VPA:
         seen = "Its VerticalPodAutoscaler evicted it to change its requests. With updateMode: Initial it would not."
         return Remedy(seen + budget)
@@ -107,10 +115,15 @@ def unknown(group: Group, _nodes: Nodes) -> Remedy:
             "The kernel's journal decides that: run explain with the node in its inventory."
         )
     if last.of_container:
-        return Remedy(f"{subject(last)} stopped, and nothing says why. See {_logs(last)} and the node's journal.")
+        return Remedy(f"{subject(last)} stopped, and the API does not say why. {_logs(last)}")
+    if last.detail == WITH_ITS_JOB:
+        return Remedy(
+            "The pod was cleared away when its Job ended, and with it the status that says how it did. A Job keeps its "
+            "pods with restartPolicy: Never, as long as ttlSecondsAfterFinished and a CronJob's history limits allow."
+        )
     if last.by:
         return Remedy(f"An event from {last.by} says that it acted on the pod. See that component's settings and log.")
     seen = "Nothing says who removed it."
     if last.detail == ON_CORDONED_NODE:
-        seen = "It went while its node was cordoned, as in a kubectl drain, which leaves no record of its own."
+        seen = f"A drain of a cordoned node leaves no record once the pod has gone.{_budget(last)}"
     return Remedy(f"{seen} The API server's audit log names whoever deletes or evicts a pod.")

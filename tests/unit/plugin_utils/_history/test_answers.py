@@ -4,7 +4,21 @@ import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._history.model.names import read_names
 from ansible_collections.headroom.eviction.plugins.plugin_utils._history.model.period import start_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
-from support.stopped_pods import NOW, at, event, failed, history, killing, low, node, of_owner, pod, replica, stopped
+from support.stopped_pods import (
+    NOW,
+    at,
+    event,
+    failed,
+    history,
+    killing,
+    low,
+    node,
+    of_node,
+    of_owner,
+    pod,
+    replica,
+    stopped,
+)
 
 GONE, ROLLED, RUNNING = "web-7f8b9c5d44-bbbbb", "web-6d4cf56db6-ccccc", "web-7f8b9c5d44-ddddd"
 CLUSTER = (
@@ -16,6 +30,16 @@ CLUSTER = (
     of_owner("ReplicaSet/web-6d4cf56db6", "SuccessfulDelete", f"Deleted pod: {ROLLED}", 900),
     of_owner("ReplicaSet/web-7f8b9c5d44", "SuccessfulCreate", f"Created pod: {RUNNING}", 910),
 )
+
+
+def waiting(reason):
+    return [{"name": "main", "state": {"waiting": {"reason": reason}}}]
+
+
+def in_namespace(namespace, name="p"):
+    found = pod(name)
+    found["metadata"] |= {"namespace": namespace, "uid": namespace}
+    return found
 
 
 def answer(asked, *objects):
@@ -61,6 +85,8 @@ def test_a_workload_is_told_of_its_pods_and_not_of_a_namesakes(typed):
         ("p", [pod("p", containerStatuses=stopped(100, "Error", code=1))], "running", "container main crashed."),
         ("db-0", [pod("db-0", created=50), killing("db-0", uid="old")], "running", "an earlier pod of that name"),
         ("p", [pod("p", node=None, phase="Pending")], "pending", "shop/p is Pending."),
+        ("p", [killing("p"), of_node("NodeNotSchedulable")], "stopped", "cordoned, as by kubectl drain"),
+        ("p", [pod("p", containerStatuses=waiting("CrashLoopBackOff"))], "running", "is still on a, but container"),
         ("db", [killing("db-0")], "stopped", "shop/db-0 stopped for a cause that is unknown."),
     ],
 )
@@ -71,10 +97,50 @@ def test_there_is_always_an_answer(asked, objects, state, words):
 
 
 def test_a_name_that_two_namespaces_have_gets_an_answer_for_each():
-    other = pod("hog")
-    other["metadata"] |= {"namespace": "lab", "uid": "other"}
-    answers = history(other, *CLUSTER, asked="hog")["answers"]
+    answers = history(in_namespace("lab", "hog"), *CLUSTER, asked="hog,shop/hog")["answers"]
     assert [(each["name"], each["state"]) for each in answers] == [("shop/hog", "stopped"), ("lab/hog", "running")]
+
+
+def test_namespaces_that_get_no_answer_are_named():
+    assert "also in f, g:" in history(*map(in_namespace, "abcdefg"), asked="p")["answers"][-1]["message"]
+
+
+def test_a_namespace_may_be_named_like_a_kind():
+    assert answer("jobs/p", in_namespace("jobs"), pod("p"))["name"] == "jobs/p"
+
+
+def test_a_pod_that_does_not_start_is_told_the_warning_that_says_why():
+    stuck = pod("p", phase="Pending", containerStatuses=waiting("ContainerCreating"))
+    warnings = [
+        ("FailedMount", 'secret "tls" not found', 90),
+        ("Failed", "Error: ErrImagePull", 80),
+        ("BackOff", "", 70),
+    ]
+    found = answer("p", stuck, *(event("p", *each, type="Warning") for each in warnings))
+    assert [each["text"] for each in found["evidence"]] == ['FailedMount: secret "tls" not found']
+
+
+@pytest.mark.parametrize(
+    ("asked", "warning"),
+    [
+        ("p", event("p", "FailedScheduling", "no room", by="default-scheduler", type="Warning")),
+        ("deploy/web", of_owner("ReplicaSet/web-6d4cf56db6", "FailedCreate", "no room", type="Warning")),
+    ],
+)
+def test_a_pod_that_never_ran_has_left_a_trace_all_the_same(asked, warning):
+    assert answer(asked, warning)["evidence"][0]["text"].endswith("no room")
+    assert answer("other", warning)["evidence"] == []
+
+
+def test_nobody_is_sent_to_a_log_that_is_not_there():
+    probed = killing("p", message="Container main failed liveness probe, will be restarted")
+    assert "kubectl logs" in answer("p", probed, pod("p"))["advice"]
+    assert "kubectl logs" not in answer("p", probed)["advice"]
+    statuses = stopped(100, "StartError", code=128)
+    statuses[0]["lastState"]["terminated"]["message"] = "stat /nope: no such file"
+    found = answer("p", pod("p", containerStatuses=statuses))
+    assert "kubectl logs" not in found["advice"]
+    assert found["evidence"][0]["text"].endswith("no such file")
 
 
 @pytest.mark.parametrize("typed", ["a/b/c/d", "web=1", "{{ 7 }}", "*", "-n shop", "*/web"])

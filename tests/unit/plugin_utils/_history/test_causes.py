@@ -116,6 +116,17 @@ CASES = {
         "headroom.eviction",
     ),
     "our taint, taken back": ([event("p", "NodeTainted", ago=200, by="headroom.eviction"), STOP], "unknown", None),
+    "another's taint, after ours was taken back": (
+        [
+            event("p", "NodeTainted", ago=400, by="headroom.eviction"),
+            tainted("p", 300, "Cancelling deletion of"),
+            tainted("p"),
+            STOP,
+        ],
+        "taint",
+        "taint-eviction-controller",
+    ),
+    "one that gives notice": ([event("p", "EvictionNotice", ago=101, by="acme"), STOP], "unknown", "acme"),
     "an evictor that is new to us": ([event("p", "Reaped", ago=101, by="acme"), STOP], "unknown", "acme"),
     "one with the kubelet's reason": ([event("p", "Evicted", "for cost", 101, by="acme"), STOP], "unknown", "acme"),
     "a bystander's event": ([event("p", "Scanned", ago=101, by="acme"), STOP], "unknown", None),
@@ -307,6 +318,29 @@ def test_a_stateful_set_that_clears_a_dead_pod_away_has_not_ended_it():
 def test_the_pod_of_a_completed_job_has_finished_though_it_is_gone(last):
     assert found(last, of_owner("Job/dump", "Completed", "Job completed")) == ["finished"]
     assert found(last) == ["unknown"]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "cause"),
+    [("DeadlineExceeded", "deadline"), ("BackoffLimitExceeded", "unknown"), ("Suspended", "scale_down")],
+)
+def test_a_job_that_fails_does_not_scale_its_pods_down(outcome, cause):
+    signs = killing("dump-bbbbb"), deleted("dump-bbbbb", "Job/dump"), of_owner("Job/dump", outcome, "", 70)
+    assert found(*signs, keys=("cause", "by", "time")) == [(cause, "job-controller", at(100))]
+
+
+def test_a_pod_that_its_job_tried_again_or_gave_up_has_not_finished():
+    first, second = event("dump-bbbbb", "Started", ago=300), event("dump-ccccc", "Started", ago=200)
+    retry = of_owner("Job/dump", "SuccessfulCreate", "Created pod: dump-ccccc", 201)
+    assert found(first, second, retry, of_owner("Job/dump", "Completed", "")) == ["unknown", "finished"]
+    (entry,) = history(first, of_owner("Job/dump", "BackoffLimitExceeded", ""))["evictions"]
+    assert "BackoffLimitExceeded" in entry["evidence"][1]["text"]
+    assert "ttlSecondsAfterFinished" in entry["advice"]
+
+
+def test_what_happened_to_a_node_before_the_pod_came_is_no_evidence():
+    signs = of_node("EvictionThresholdMet", ago=400), event("p", "Scheduled", ago=200), STOP
+    assert "EvictionThresholdMet" not in str(found(*signs, keys=["evidence"]))
 
 
 def test_a_drain_ends_nothing_that_had_finished():

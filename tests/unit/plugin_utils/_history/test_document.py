@@ -47,6 +47,16 @@ def test_drills_are_counted_and_our_own_drain_takes_one_row():
     assert "1 of the listed were probes of drills" in lines[3]
 
 
+def test_one_pod_that_stops_twice_is_not_two_pods():
+    assert "shop/p (2 times)" in text(history(killing("p", uid="1"), killing("p", 900, uid="2")))
+
+
+def test_advice_with_nothing_to_change_comes_last():
+    drained = [event(name, "EvictedByDrain", by="headroom.eviction") for name in "ab"]
+    said = text(history(*drained, killing("p", message="Container main failed liveness probe")))
+    assert said.index("failed its probe") < said.index("Nothing needs to change")
+
+
 def test_one_pod_takes_a_few_lines_however_much_is_known():
     noise = [event("p", f"Reason{number}", by="acme") for number in range(30)]
     lines = text(history(killing("p"), *noise, asked="p")).splitlines()

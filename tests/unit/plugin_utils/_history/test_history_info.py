@@ -1,6 +1,7 @@
 """The module eviction_history_info and playbook explain, against a stand-in for the API."""
 
 import json
+import threading
 import time
 
 import pytest
@@ -66,6 +67,33 @@ def test_an_account_for_one_namespace_gets_its_history_and_hears_what_is_missing
     ]
     assert run(pods="shop/hog")["answers"][0]["cause"] == "node_pressure"
     assert run(pods="shop/web")["answers"][0]["cause"] == "node_pressure"
+
+
+def test_such_an_account_finds_a_bare_name_in_the_namespace_of_its_context(run, server, cluster):
+    cluster.forbidden += ["/v1/pods", "/v1/events"]
+    assert "name the namespace too" in run(pods="hog")["msg"]
+    kubeconfig = {
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "c", "namespace": "shop"}}],
+        "clusters": [{"name": "c", "cluster": {"server": server.url}}],
+    }
+    assert run(pods="hog", kubeconfig=kubeconfig)["answers"][0]["cause"] == "node_pressure"
+    assert run(kubeconfig=kubeconfig)["code"] == "forbidden"
+
+
+@pytest.mark.parametrize("name", [ROLLED, "java"])
+def test_a_second_pass_that_can_be_foreseen_runs_beside_the_first(run, server, cluster, monkeypatch, name):
+    cluster.objects["/apis/apps/v1/replicasets"] = {"items": [{"metadata": {"namespace": "shop", "name": ROLLED[:-6]}}]}
+    expected, both = run(pods=name)["answers"], threading.Barrier(2, timeout=5)
+
+    def script(request):
+        if request.query.get("fieldSelector", "").startswith(("involvedObject.kind=Pod", "involvedObject.kind!=Pod")):
+            both.wait()
+        return cluster(request)
+
+    server.script = script
+    monkeypatch.setattr(reading, "FEW_EVENTS", 1)
+    assert run(pods=name)["answers"] == expected
 
 
 def test_a_workloads_own_owner_is_looked_up(run, cluster):

@@ -196,7 +196,7 @@ class _Reader:
             *product(sorted(namespaces), [f"involvedObject.kind!=Pod,{_TELLING}"]),
         ]
         lists = [*(self._events_in(*query) for query in queries), self._node_events(namespaces)]
-        for event in chain(*run_all(lambda events: [*events], lists).values()):
+        for event in chain(*run_all(lambda index: [*lists[index]], range(len(lists))).values()):
             self._events.add(event)
 
     def _events_in(self, namespace: str | None, selector: str) -> Iterator[Object]:

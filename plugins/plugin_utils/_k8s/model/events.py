@@ -53,8 +53,8 @@ class Event(NamedTuple):
 def event_of(stored: Mapping[str, Any]) -> Event:
     """Read an Event of the core API. Every field may be missing."""
     about, source, series = stored.get("involvedObject") or {}, stored.get("source") or {}, stored.get("series") or {}
-    began = stored.get("firstTimestamp") or stored.get("eventTime")
-    latest = series.get("lastObservedTime") or stored.get("lastTimestamp") or began
+    began = _written(stored.get("firstTimestamp"), stored.get("eventTime"))
+    latest = _written(series.get("lastObservedTime"), stored.get("lastTimestamp")) or began
     latest = latest or stored["metadata"].get("creationTimestamp")
     time = epoch_seconds(latest) if latest else 0
     reason, action = stored.get("reason") or "", stored.get("action") or ""
@@ -66,7 +66,7 @@ def event_of(stored: Mapping[str, Any]) -> Event:
     return Event(
         time=time,
         first=epoch_seconds(began) if began and began != latest else time,
-        repeats=series.get("count") or stored.get("count") or 1,
+        repeats=max(series.get("count") or stored.get("count") or 1, 1),
         kind=about.get("kind") or "",
         namespace=about.get("namespace") or "",
         name=about.get("name") or "",
@@ -79,6 +79,11 @@ def event_of(stored: Mapping[str, Any]) -> Event:
         action=action,
         is_warning=stored.get("type") == "Warning",
     )
+
+
+def _written(*times: str | None) -> str | None:
+    """The first that a clock can have given. The API server takes any year from 0 to 9999."""
+    return next((each for each in times if each and "1971" < each < "3000"), None)
 
 
 def is_replayed(kill: Event, starts: Iterable[Event]) -> bool:

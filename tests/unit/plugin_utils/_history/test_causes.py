@@ -435,6 +435,12 @@ def test_the_work_grows_with_the_number_of_events_of_one_name_and_no_faster(monk
     assert len(comparisons) < 20 * 2000
 
 
+@pytest.mark.parametrize("key", ["firstTimestamp", "lastTimestamp"])
+@pytest.mark.parametrize("time", ["0000-01-01T00:00:01Z", "1970-01-01T00:00:00Z", "9999-12-31T23:59:59Z"])
+def test_an_event_with_an_impossible_time_is_dated_by_its_creation(key, time):
+    assert found(event("p", "Evicted", low(), **{key: time}), keys=["time"]) == [at(100)]
+
+
 def test_a_message_of_any_length_is_read_only_at_its_start():
     (entry,) = history(event("p", "Evicted", "exceeds the limit " + 'EmptyDir volume "' * 5000))["evictions"]
     assert (entry["cause"], len(entry["evidence"][0]["text"])) == ("storage_limit", 600)

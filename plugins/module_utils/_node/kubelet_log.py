@@ -26,7 +26,12 @@ _PAIR = re.compile(r' (\w+)="((?:[^"\\]|\\.)*)"')
 _VOLUME_UID = re.compile(r'\(UID: \\?"([0-9a-f-]{32,36})')
 _EVICTED = ("Eviction manager: pod is evicted successfully", "Eviction manager: pod failed to evict")
 #: After these, the kubelet is no longer about to evict for pressure.
-_GIVEN_UP = ("Eviction manager: unable to evict", "Eviction manager: eviction thresholds have", "Started kubelet")
+_GIVEN_UP = (
+    "Eviction manager: able to reduce",
+    "Eviction manager: unable to evict",
+    "Eviction manager: eviction thresholds have",
+    "Started kubelet",
+)
 #: The kubelet names a pod again if it is slow to stop.
 _REPEAT_SECONDS = 120
 #: An eviction this close to the start of an excerpt may have been announced before it.

@@ -115,7 +115,7 @@ def test_each_pod_that_the_watch_saw_stop_is_there_once_with_its_true_cause_and_
 def test_an_evicted_pod_that_exited_with_0_is_known_by_its_condition_alone(seen):
     polite = by_pod(seen.api)["polite"]
     status = seen.stopped[polite["uid"]]["status"]
-    assert (status["phase"], status.get("reason")) == ("Succeeded", None)
+    assert (status["phase"], status.get("reason")) == ("Succeeded", None), status
     assert (polite["cause"], [each["source"] for each in polite["evidence"]]) == ("node_pressure", ["pod"])
 
 

@@ -115,6 +115,7 @@ def test_lines_about_pods_that_are_not_understood_are_counted(journal):
     harmless = (
         '"Eviction manager: pods evicted, waiting for pod to be cleaned up" pods=["shop/a"]',
         '"Eviction manager: cannot evict a critical pod" pod="kube-system/b"',
+        '"Eviction manager: able to reduce resource pressure without evicting pods." resourceName="memory"',
         '"Error syncing pod, skipping" err="it was killed" pod="shop/c" podUID="1"',
     )
     strange = ("<level=3> pod shop/a has been evicted", klog('"Evicting pod in a new way" pod="shop/b"'))

@@ -49,7 +49,7 @@ unit: setup
 	coverage report --format=total --include='plugins/plugin_utils/_kubelet/*' --omit='*/model/*' --fail-under=85
 
 unit-quick: setup
-	pytest -q --numprocesses=auto --maxprocesses=4 --dist=worksteal -m 'not soak and not slow'
+	pytest -q --numprocesses=auto --maxprocesses=4 --dist=worksteal --ignore=tests/unit/{playbooks,simulation}
 
 # Molecule is installed only beside the main ansible-core, and the long simulation needs no second run.
 unit-oldest unit-newest: unit-%: .venv/%/ready

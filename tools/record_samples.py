@@ -17,9 +17,10 @@ from typing import Any
 import yaml
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from ansible_collections.headroom.eviction.plugins.plugin_utils._harness.lab import eventually
 from ansible_collections.headroom.eviction.plugins.plugin_utils._harness.snapshot import WATCHED
 from support import drills, samples
-from support.lab import Lab, eventually
+from support.lab import Lab
 from support.node import Node
 from support.play import Player
 
@@ -96,7 +97,7 @@ def left_by_killed_runs(lab: Lab, play: Player, env: dict[str, str]) -> Iterator
     run = play.start_module("eviction_check", {"kind": "taint", "node": node, "toleration_seconds": 60}, env=env)
     eventually(lambda: drills.MARK in drills.leftovers(lab, node))
     run.kill()
-    stored = lab.get("nodes", node)
+    (stored,) = lab.items("nodes", fields=f"metadata.name={node}")
     marked = [
         {key: item["metadata"][key] for key in ("name", "labels", "annotations")}
         for item in lab.items("namespaces", labels=drills.MARK)

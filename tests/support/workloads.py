@@ -59,16 +59,8 @@ def taints_of(node):
     return [f"{each['key']}={each.get('value', '')}:{each['effect']}" for each in node["spec"].get("taints", [])]
 
 
-@contextmanager
-def restored(lab, *names):
-    """Afterwards the nodes have no taint, cordon, ownership record or example.com label."""
-    try:
-        yield
-    finally:
-        reset(lab, *names)
-
-
 def reset(lab, *names):
+    """Remove the nodes' taints, cordon, ownership records and example.com label."""
     annotations = dict.fromkeys(["headroom.eviction/taints", "headroom.eviction/cordon", "headroom.eviction/policy"])
     metadata = {"annotations": annotations, "labels": {"example.com/accelerator": None}}
     patch = {"metadata": metadata, "spec": {"taints": None, "unschedulable": None}}

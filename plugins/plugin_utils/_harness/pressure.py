@@ -7,7 +7,7 @@ goes on through its whole ranking.
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from .._drills import manifests
@@ -29,6 +29,8 @@ RESOURCES = {
     "disk": (signals.NODEFS, Hog("disk", 2048 * MEBIBYTE)),
     "pid": (signals.PID, Hog("pids", 800)),
 }
+#: Where /stats/summary has each signal.
+_PARTS = {signals.MEMORY: "memory", signals.NODEFS: "fs", signals.PID: "rlimit"}
 HOG = "headroom-eviction-hog"
 _MODULE = "headroom.eviction.kubelet_eviction"
 #: These protect a service's availability, which a test is about to end anyway.
@@ -55,7 +57,7 @@ class Pressure:
         lab, node = self._lab, nodes.get_node(self._lab.api, self._node)
         lab.kubectl("cordon", self._node)  # A replacement has no figures yet, and would be evicted first.
         self._stage(node, soft, seconds + 2 * _MEASURING_SECONDS)
-        summary = self._measured(since=0)
+        summary = self._summary(self._covers_pods, "the kubelet has figures for each pod")
         own, rival, *_others = self._limits(node, summary)
         probe = manifests.Probe("hog", self._hog, grace=1, spec={"priorityClassName": "system-node-critical"})
         hog = manifests.pod(probe, HOG, node, lab.image, seconds, cpu=0)
@@ -63,14 +65,16 @@ class Pressure:
         lab.api.create(paths.pods(self._namespace), hog)
         yield ranking.rank(self._signal, self._pods, summary, minor_of_node(node))
         lab.kubectl("-n", self._namespace, "delete", "pod", HOG, "--ignore-not-found")
-        lab.module(_MODULE, self._node, {"state": "no_trial", "allow": _ALLOWED})
+        # A DaemonSet's pod comes back at once, and is evicted again up to the restart.
+        lab.module(_MODULE, self._node, {"state": "no_trial", "allow": (*_ALLOWED, "pods_lost")})
         snapshot.await_relief(lab, self._node)
         if not node["spec"].get("unschedulable"):
             lab.kubectl("uncordon", self._node)
 
     def _stage(self, node: Object, soft: bool, seconds: int) -> None:
         """The kubelet takes a soft threshold without a grace period for a hard one, but keeps allocatable as it is."""
-        summary = self._measured(since=int(time.time()))
+        now, part = int(time.time()), _PARTS[self._signal]
+        summary = self._summary(lambda found: epoch_seconds(found["node"][part]["time"]) >= now, "fresh figures")
         settings = pressure.stage_soft(self._signal, self._limits(node, summary), self._hog.cap)
         settings["minimum_reclaim"] = {self._signal: str(signals.observe(summary)[self._signal].capacity)}
         if not soft:
@@ -81,24 +85,18 @@ class Pressure:
         config = nodes.configz(self._lab.api, self._node)
         return pressure.limits(self._signal, config, supply_of(node, config, summary))
 
-    def _measured(self, since: int) -> Object:
-        """Return the kubelet's figures once they cover all pods. It would evict one without figures first."""
-
-        def complete() -> Object | None:
+    def _summary(self, is_good: Callable[[Object], bool], what: str) -> Object:
+        def look() -> Object | None:
             summary = self._lab.stats(self._node)
-            if self._signal not in signals.observe(summary):
-                return None
-            part = {signals.MEMORY: "memory", signals.NODEFS: "fs", signals.PID: "rlimit"}[self._signal]
-            is_fresh = epoch_seconds(summary["node"][part]["time"]) >= since
-            if self._signal == signals.NODEFS and not all(_has_disk_figures(pod, summary) for pod in self._pods):
-                return None
-            return (
-                summary
-                if is_fresh and all(each.usage for each in ranking.rank(self._signal, self._pods, summary))
-                else None
-            )
+            return summary if self._signal in signals.observe(summary) and is_good(summary) else None
 
-        return eventually(complete, _MEASURING_SECONDS, "the kubelet has figures for each pod")
+        return eventually(look, _MEASURING_SECONDS, what)
+
+    def _covers_pods(self, summary: Object) -> bool:
+        """The kubelet would evict a pod without figures first."""
+        if self._signal == signals.NODEFS and not all(_has_disk_figures(pod, summary) for pod in self._pods):
+            return False
+        return all(each.usage for each in ranking.rank(self._signal, self._pods, summary))
 
 
 def _has_disk_figures(pod: Object, summary: Object) -> bool:

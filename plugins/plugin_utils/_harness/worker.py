@@ -87,7 +87,9 @@ class Worker:
             observer.note(f"A hog grows past a {'soft' if is_soft else 'hard'} threshold.")
             for each in ranked:
                 used, asked = (describe_amount(RESOURCES[resource][0], n or 0) for n in (each.usage, each.request))
-                observer.figures[each.pod["metadata"]["name"]] = f"uses {used} of {asked}, priority {each.priority}"
+                observer.figures[each.pod["metadata"]["name"]] = (
+                    f"uses {used}, requests {asked}, priority {each.priority}"
+                )
             return self._await(observer, lambda: observer.have_gone(due), seconds)
 
     def taint(self, taint: str, wait: float = 60) -> Terminations:

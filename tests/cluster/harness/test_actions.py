@@ -30,6 +30,18 @@ def test_a_taint_tells_who_went_in_which_order_and_how_each_stopped(lab, worker)
     assert [each["metadata"]["name"] for each in await_ready(lab, worker.namespace, 1)] == ["patient"]
 
 
+@pytest.mark.soak
+def test_pressure_ends_although_a_daemon_sets_pod_keeps_coming_back(lab, worker):
+    settings = worker.configz()
+    manifests = [
+        workload(lab, "", kind.lower(), kind, terminationGracePeriodSeconds=3) for kind in ("DaemonSet", "Deployment")
+    ]
+    worker.deploy(*manifests)
+    assert sorted(worker.pressure("memory").order) == ["daemonset", "deployment"]
+    assert len(await_ready(lab, worker.namespace, 2)) == 2
+    assert worker.configz() == settings
+
+
 @pytest.fixture
 def local_image(lab, tmp_path):
     """An image that only the host's engine has, under the tag that a node would otherwise pull."""

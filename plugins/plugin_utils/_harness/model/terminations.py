@@ -40,9 +40,7 @@ class Termination:
 
     def __str__(self) -> str:
         how = "was killed" if self.killed else "stopped"
-        return (
-            f"{self.pod} {how} after {self.seconds:.1f} s, as {self.phase}; cause {self.cause}. {self.message}".strip()
-        )
+        return f"{self.pod} {how} after {self.seconds:.1f} s, as {self.phase}. The cause is {self.cause}."
 
 
 @dataclass(frozen=True, repr=False)

@@ -50,7 +50,7 @@ NEEDS = {
     "kubelet": Needs(180, workers=1),
     "admission": Needs(170, workers=1),
     "rollout": Needs(300, apart=ON_THE_CONTROL_PLANE),
-    "history": Needs(100, apart=("audit", "manual", "policy")),
+    "history": Needs(100, apart=("audit", "manual", "policy", "prometheus")),
     "memory": Needs(140, load=0.5),
     "upgrade": Needs(120),
     "awx": Needs(110),

@@ -13,7 +13,7 @@ BOX = "/bin/busybox"
 SLEEP = f"exec {BOX} sleep 3600"
 #: The pods may use this much under `_restart_with_little_memory`, by a threshold far larger than any of them.
 ROOM, THRESHOLD = 300, 4000
-BYSTANDERS = ("bystander-0", "bystander-1", "polite")
+BYSTANDERS = ("bystander-0", "bystander-1", "bystander-2")
 
 
 def holds(mebibytes):
@@ -78,7 +78,7 @@ def restart_with_little_memory(lab, node):
 
 
 def by_memory_pressure(lab, namespace, node):
-    """The hog has a priority, so the others go before it. `polite` exits with 0, and so keeps no reason."""
+    """The hog has a priority, so the others go before it. They exit with 0, and so mostly keep no reason."""
     name, volumes = node.name, [{"name": "scratch", "emptyDir": {"sizeLimit": "1Mi"}}]
     script = f"until [ -e /scratch/go ]; do {BOX} sleep 1; done; {writes('/scratch/file')}"
     full = lab.pod(namespace, "scratch", name, script, memory("50Mi"), volumes=volumes)
@@ -87,8 +87,10 @@ def by_memory_pressure(lab, namespace, node):
     lab.start(
         full,
         lab.pod(namespace, "hog", name, holds(360), memory("10Mi"), priorityClassName=namespace),
-        lab.pod(namespace, "polite", name, polite, memory("5Mi"), terminationGracePeriodSeconds=5),
-        *(lab.pod(namespace, each, name, holds(12), memory("5Mi")) for each in BYSTANDERS[:2]),
+        *(
+            lab.pod(namespace, each, name, polite, memory("5Mi"), terminationGracePeriodSeconds=5)
+            for each in BYSTANDERS
+        ),
     )
     uid = lab.get("pods", "scratch", namespace)["metadata"]["uid"]
     node.shell(f"touch /var/lib/kubelet/pods/{uid}/volumes/kubernetes.io~empty-dir/scratch/go")

@@ -55,7 +55,11 @@ def seen(lab, play, tmp_path_factory):
                 on_disk = pressure.result()
             eventually(lambda: ways.keys() <= {pod["metadata"]["name"] for pod in watch.stopped().values()})
             stopped, events = watch.stopped(), lab.items("events", namespace)
-            lab.kubectl("-n", namespace, "delete", "events", "--field-selector=involvedObject.name=polite")
+            # Now and then the kubelet removes a container before it has read the exit code, and the pod fails.
+            polite = max(
+                BYSTANDERS, key=lambda name: lab.get("pods", name, namespace)["status"]["phase"] == "Succeeded"
+            )
+            lab.kubectl("-n", namespace, "delete", "events", f"--field-selector=involvedObject.name={polite}")
             drained = next(name for name, way in ways.items() if way == "our-drain")
             variables = {"eviction_hosts": workers, "explain_namespaces": namespace, "explain_report_dir": str(folder)}
             asked = {"explain_pod": f"{namespace}/{drained},{namespace}/rolled,{namespace}/important"}
@@ -72,6 +76,7 @@ def seen(lab, play, tmp_path_factory):
     return SimpleNamespace(
         namespace=namespace,
         ways=ways,
+        polite=polite,
         stopped=stopped,
         events=events,
         api=api.results[-1],
@@ -113,7 +118,7 @@ def test_each_pod_that_the_watch_saw_stop_is_there_once_with_its_true_cause_and_
 
 
 def test_an_evicted_pod_that_exited_with_0_is_known_by_its_condition_alone(seen):
-    polite = by_pod(seen.api)["polite"]
+    polite = by_pod(seen.api)[seen.polite]
     status = seen.stopped[polite["uid"]]["status"]
     assert (status["phase"], status.get("reason")) == ("Succeeded", None), status
     assert (polite["cause"], [each["source"] for each in polite["evidence"]]) == ("node_pressure", ["pod"])

@@ -32,8 +32,11 @@ class Reader:
     def inventory(self, name, group, hosts, **variables):
         return self.write(name, {group: {"hosts": dict.fromkeys(hosts), "vars": {**self.variables, **variables}}})
 
-    def follow(self, block):
-        """Save a file, or run commands as one script that must succeed, and return all that they print."""
+    def follow(self, block, check=True):
+        """Save a file, or run commands as one script that must succeed, and return all that they print.
+
+        Without `check`, a script that fails gives None.
+        """
         if block.file:
             self.write(block.file, block.text)
             return ""
@@ -50,8 +53,8 @@ class Reader:
             check=False,
         )
         print(f"{block}\n{done.stdout}")
-        assert done.returncode == 0, f"{block} failed"
-        return done.stdout
+        assert done.returncode == 0 or not check, f"{block} failed"
+        return None if done.returncode else done.stdout
 
 
 @pytest.fixture

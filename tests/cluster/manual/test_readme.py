@@ -2,6 +2,7 @@
 
 import yaml
 from support import manual, workloads
+from support.lab import eventually
 
 MOST_LINES = 170
 #: The test samples for seconds. In ten minutes, `recommend` says this often that it is still working.
@@ -35,4 +36,6 @@ def test_its_commands_take_a_pool_from_a_measurement_to_a_proven_policy(
         workloads.await_ready(lab, namespace, len(lab.workers))
 
         assert len(printed.splitlines()) + SIGNS_OF_LIFE <= MOST_LINES
-        assert all(reader.follow(block) for block in others)
+        # These read every Node, and rightly fail while another scenario holds a kubelet down.
+        for block in others:
+            assert "web" in eventually(lambda block=block: reader.follow(block, check=False), 240, f"{block} passes")

@@ -70,10 +70,10 @@ def test_a_rollout_halted(node, play, reader, steps):
         node.release()
     assert "rollout_halted" in play.playbook("headroom.eviction.configure", variables).output
 
-    assert node.name in records()
+    assert node.name in records().split()
     retry()
     assert node.configz()["evictionMaxPodGracePeriod"] == 40
-    assert node.name not in records()
+    assert node.name not in records().split()
 
 
 def test_a_node_is_still_cordoned(lab, play, node, steps, namespace):

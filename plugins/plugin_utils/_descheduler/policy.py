@@ -21,7 +21,7 @@ from .discovery import Installation, Reader, discover, not_found
 from .model import validation
 from .model.options import PolicyOptions
 from .model.policy import edited
-from .model.surprises import ignored, surprises
+from .model.warnings import ignored, warnings_of
 
 #: On a Deployment's template: the policy that its pods were started for.
 CHECKSUM = "headroom.eviction/policy-sha256"
@@ -84,7 +84,7 @@ class _Change:
             raise EvictionError("invalid_policy", f"The descheduler would not start. {' '.join(fatal)}")
         self.findings = [
             *enforce(problems, self._allow),
-            *surprises(new, self.release),
+            *warnings_of(new, self.release),
             *map(ignored, unread_parts(text)),
         ]
         for reader in found.readers:

@@ -97,7 +97,7 @@ class _Change:
             raise EvictionError("koordlet_rule", " ".join(fatal))
         breached = self._breached(old, new)
         enforce([*fresh, *breached], self._allow, self._task.prefix)
-        self.findings += [*breached, *self._surprises(old, new)]
+        self.findings += [*breached, *self._warnings(old, new)]
         return self.after
 
     @cached_property
@@ -131,7 +131,7 @@ class _Change:
             found.append(Finding("strategy_unused", f"Strategy {strategy} applies to no node at present."))
         return found
 
-    def _surprises(self, old: Strategies, new: Strategies) -> list[Finding]:
+    def _warnings(self, old: Strategies, new: Strategies) -> list[Finding]:
         strategy = self._options.strategy
         merged = new.merged(new.find(strategy) or {})
         found = helm_findings(self.after, "ConfigMap", f"Run this task after each upgrade, which writes {KEY} anew.")

@@ -11,8 +11,9 @@ from .. import _option_types as option_types
 from .._k8s.task import Task
 from .._node_action import Step
 from .._values.errors import EvictionError, Finding, enforce
-from . import managed_files, results, way_back
+from . import end_trial, managed_files, results
 from .change_options import ChangeOptions
+from .end_trial import SUBJECT, Route
 from .guards import Assessment, assess
 from .model.guards import GUARDS, shrink_after_trial
 from .model.managers import managed
@@ -20,7 +21,6 @@ from .model.values import entries, unmet
 from .observation import Observed, observe
 from .plan import Plan, plan
 from .setting_types import SETTINGS
-from .way_back import SUBJECT, Route
 
 ARGUMENT_SPEC: dict[str, Any] = {
     **SETTINGS,
@@ -75,7 +75,7 @@ class _Change:
         if self._options.formulas:
             self._options = self._options.sized(seen.size)
         options, trial = self._options, seen.facts.trial
-        is_open = way_back.is_open(seen, options)
+        is_open = end_trial.is_open(seen, options)
         if trial and trial.get("stopped") and (trial["suspends"] or not is_open):
             self._warn(seen, "the node's undo service was not running.")
             self.done["changed"] = True
@@ -85,11 +85,11 @@ class _Change:
         if is_open and options.revert_after and not self._task.check_mode:
             # A trial returns to the files that it found, so these must not be those of another.
             ending = replace(options, state="no_trial", wanted={}, exclusive=False, revert_after=None)
-            if ended := self._follow(way_back.route(seen, ending, self._step), ending):
+            if ended := self._follow(end_trial.route(seen, ending, self._step), ending):
                 self.done.update({key: True for key in ("changed", "restarted") if ended[key]})
             return None
         if is_open:
-            return self._follow(way_back.route(seen, options, self._step), options)
+            return self._follow(end_trial.route(seen, options, self._step), options)
         if options.state == "no_trial":
             return results.unchanged(seen)
         planned = plan(seen, options.wanted, options.exclusive, options.write_to, options.writer)

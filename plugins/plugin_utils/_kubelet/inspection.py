@@ -13,7 +13,7 @@ from .._node_action import Step
 from .._values import lenient
 from .._values.claims import TASK, Writer
 from .._values.errors import Finding
-from . import managed_files, results, way_back
+from . import end_trial, managed_files, results
 from .drift import drift_of
 from .guards import node_state, running_pod_guards, start_guards
 from .managed_files import Settings
@@ -132,7 +132,7 @@ def _findings(
     yield from at_restart
     if seen.running.starts:
         yield from breaches({"evictionHard": {}, "evictionSoft": {}}, seen.running.settings, seen.signals)
-    yield from way_back.findings(seen)
+    yield from end_trial.findings(seen)
     yield from drifted
     if pending:
         yield Finding("pending_restart", f"The next restart changes {', '.join(each['setting'] for each in pending)}.")

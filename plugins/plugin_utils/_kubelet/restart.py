@@ -14,6 +14,7 @@ from .._node_action import Step, file_change, transact
 from .._values.errors import EvictionError
 from . import lost_pods, managed_files
 from .change_options import ChangeOptions
+from .end_trial import SUBJECT, Route, edited_by
 from .guards import Assessment, assess, resets_probes, start_needs
 from .model.admission import is_extended
 from .model.guards import cgroups_to_lift, enforced_cgroups, with_driver
@@ -22,7 +23,6 @@ from .plan import Plan
 from .results import settable
 from .sources import digests_of
 from .verification import verify
-from .way_back import SUBJECT, Route, edited_by
 
 if TYPE_CHECKING:
     from ...module_utils._node.journal import Conditions, ServiceFields

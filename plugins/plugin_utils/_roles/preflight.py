@@ -8,7 +8,7 @@ from typing import Any
 
 from .._k8s.options import OPTIONS
 from .._policy.host import POLICY_VARIABLES, has_policy, overruled, policy_of
-from .._policy.model.spelling import KUBESPRAY, is_stray, nearest, rewording_of, slip_of
+from .._policy.model.spelling import KUBESPRAY, find_typo, is_stray, nearest, rewording_of
 from .._policy.names import RUN_VARIABLES, role_names, role_variables
 from .._policy.variables import HostVariables
 from .._values import lenient
@@ -140,8 +140,8 @@ def _check_spelling(
     holders = {name: host for host in reversed(hosts) for name in host.variables}
     mistakes = []
     for name, host in sorted(holders.items()):
-        slip = slip_of(name, ours)
-        meant = slip or rewording_of(name, ours, roles)
+        typo = find_typo(name, ours)
+        meant = typo or rewording_of(name, ours, roles)
         is_given = name in own.variables and not lenient.is_blank(host.raw(name))
         if not (meant or (is_given and is_stray(name, ours, roles))) or name in host.foreign:
             continue
@@ -149,7 +149,7 @@ def _check_spelling(
             continue
         if not meant:
             mistakes.append(f"{name} is no variable of playbook {playbook}, and would have no effect.")
-        elif is_given or (slip and name not in KUBESPRAY):
+        elif is_given or (typo and name not in KUBESPRAY):
             mistakes.append(f"{name} is no variable of this collection: did you mean {meant}?")
         elif name not in KUBESPRAY:
             warn(f"{name} is set, but this collection reads only {meant}. To quiet this, list it in eviction_foreign.")

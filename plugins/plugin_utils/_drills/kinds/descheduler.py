@@ -8,7 +8,7 @@ from ..._descheduler.discovery import discover, not_found
 from ..._descheduler.model import validation
 from ..._descheduler.model.reach import EVICT_ANNOTATION, blind_spot, would_lose
 from ..._descheduler.model.schema import AFFINITY, REQUIRED, TAINTS
-from ..._descheduler.model.surprises import zero_limits
+from ..._descheduler.model.warnings import zero_limits
 from ..._k8s import nodes, paths
 from ..._k8s.api import Object
 from ..._k8s.model import pods

@@ -18,7 +18,7 @@ _SHARED_PREFIXES = ("kubelet_", "drain_", "audit_log_", "audit_policy_", "audit_
 _LONG = 14
 
 
-def slip_of(name: str, ours: Collection[str]) -> str | None:
+def find_typo(name: str, ours: Collection[str]) -> str | None:
     """The variable of ours that a name misses by its letter case or by a letter or two."""
     if name in ours or name.startswith("_"):
         return None

@@ -19,7 +19,7 @@ from ansible_collections.headroom.eviction.plugins.plugin_utils._descheduler.mod
     PROTECTIONS,
     TAINTS,
 )
-from ansible_collections.headroom.eviction.plugins.plugin_utils._descheduler.model.surprises import surprises
+from ansible_collections.headroom.eviction.plugins.plugin_utils._descheduler.model.warnings import warnings_of
 from ansible_collections.headroom.eviction.plugins.plugin_utils._k8s.model.ownership import Ledger
 from ansible_collections.headroom.eviction.plugins.plugin_utils._values.errors import EvictionError
 from ansible_collections.headroom.eviction.plugins.plugin_utils._yaml.editor import rewrite
@@ -204,7 +204,7 @@ def test_what_stops_the_descheduler(document, words):
     ],
 )
 def test_what_starts_but_does_nothing(document):
-    assert (len(validation.problems(document, NEWEST)), len(surprises(document, NEWEST))) == (0, 1)
+    assert (len(validation.problems(document, NEWEST)), len(warnings_of(document, NEWEST))) == (0, 1)
 
 
 @pytest.mark.parametrize(
@@ -248,7 +248,7 @@ DROPPED = [
 
 @pytest.mark.parametrize(("document", "release", "words"), DROPPED)
 def test_each_key_that_the_descheduler_drops_draws_one_finding(document, release, words):
-    (finding,) = [*validation.problems(document, release), *surprises(document, release)]
+    (finding,) = [*validation.problems(document, release), *warnings_of(document, release)]
     assert finding.code == "key_ignored"
     assert words in finding.message
 
@@ -270,7 +270,7 @@ def test_each_key_that_the_descheduler_drops_draws_one_finding(document, release
     ],
 )
 def test_traps_depend_on_the_release_and_the_arguments(document, release, codes):
-    assert [each.code for each in validation.problems(document, release) + surprises(document, release)] == codes
+    assert [each.code for each in validation.problems(document, release) + warnings_of(document, release)] == codes
 
 
 REQUESTS = st.fixed_dictionaries(

@@ -156,7 +156,7 @@ def test_the_release_in_a_tag(image, release):
     assert releases.release_of(image) == release
 
 
-def test_surprises_are_reported():
+def test_warnings_are_reported():
     item = daemonset(args="-feature-gates=BEMemoryEvict=true -memory-evict-interval-seconds -1", tag="v1.7.0")
     assert [each.code for each in Koordlet(item, "").findings()] == ["evictor_idle", "sibling_gate_runs"]
 

@@ -120,7 +120,7 @@ def test_every_finding_that_an_audit_can_give_has_a_severity():
         "_report/**/*.py",
         "_kubelet/inspection.py",
         "_kubelet/drift.py",
-        "_kubelet/way_back.py",
+        "_kubelet/end_trial.py",
         "_koordlet/model/view.py",
     )
     models = (f"_kubelet/model/{name}.py" for name in ("advice", "firing_order", "restart", "start_up", "review"))

@@ -21,7 +21,7 @@ Fields = Mapping[str, Any]
 _BUDGETS_UNSEEN_SINCE: Release = (0, 35, 0)
 
 
-def surprises(policy: Fields, release: Release | None) -> list[Finding]:
+def warnings_of(policy: Fields, release: Release | None) -> list[Finding]:
     """The warnings for a policy that `validation.problems` has passed."""
     found = [ignored(f"the key {each.path}{each.hint}") for each in keys.outside_arguments(policy, release)]
     found += zero_limits(policy, release)

@@ -11,6 +11,7 @@ from typing import Any
 
 from .._values.errors import EvictionError
 from .._values.masking import mask
+from .._values.timestamps import stamp
 from .junit import render_junit
 from .markdown import render_markdown
 from .model.document import Document, File, Form
@@ -47,7 +48,7 @@ def render_files(document: Document) -> dict[str, File]:
 
 
 def now() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    return stamp(time.time())
 
 
 def write_files(files: Mapping[str, File], directory: str | Path) -> dict[str, str]:

@@ -105,7 +105,7 @@ class Deployment:
     def pods(self) -> list[Object]:
         """Return the pods that are meant to run."""
         found = self._lab.items("pods", self.namespace)
-        return [pod for pod in found if not (facts.is_finished(pod) or facts.is_terminating(pod))]
+        return [pod for pod in found if not facts.is_leaving(pod)]
 
 
 def _as_text(objects: Sequence[Object]) -> str:

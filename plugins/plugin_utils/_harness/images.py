@@ -14,8 +14,10 @@ _COPY = f'set -o pipefail; "$1" save -- "$2" | "$1" exec -i "$3" {" ".join(_IMAG
 
 def local_name(lab: Lab, image: str) -> str | None:
     """Return what the engine calls an image, or None if it lacks it. Podman puts `localhost/` before those it built."""
+    if image == lab.image:
+        return None
     found = lab.attempt(lab.engine, "image", "inspect", "--format={{json .RepoTags}}", "--", image)
-    if found.returncode or image == lab.image:
+    if found.returncode:
         return None
     names = (qualified(image), qualified(f"localhost/{image}"))
     return next((str(tag) for tag in json.loads(found.stdout) or () if qualified(tag) in names), None)

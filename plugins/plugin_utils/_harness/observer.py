@@ -48,7 +48,7 @@ class Observer:
                 continue
             if "status" in pod:
                 self._states[uid].append(pod)
-            if kind == "DELETED" or facts.is_terminating(pod) or facts.is_finished(pod) or verdicts.of_pod(pod):
+            if kind == "DELETED" or facts.is_leaving(pod) or verdicts.of_pod(pod):
                 self._going.setdefault(uid, time.time())
             if kind == "DELETED":
                 self._removed.add(uid)

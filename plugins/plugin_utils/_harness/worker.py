@@ -119,7 +119,7 @@ class Worker:
 
     def _observe(self, title: str) -> Observer:
         """Someone else's pod could not be brought back."""
-        running = [pod for pod in nodes.pods_on(self.lab.api, self.name) if not _is_leaving(pod)]
+        running = [pod for pod in nodes.pods_on(self.lab.api, self.name) if not facts.is_leaving(pod)]
         own = [pod for pod in running if pod["metadata"]["namespace"] == self.namespace]
         if others := [pod for pod in running if pod not in own and not (facts.daemon_set(pod) or facts.is_mirror(pod))]:
             raise LabError(f"{self.name} also runs {names(others)}, which this test did not deploy and would cost.")
@@ -137,10 +137,6 @@ class Worker:
         if not poll(is_over, Deadline(seconds), 0.2):
             raise LabError(f"After {seconds:.0f} s, pods that had to go are still on {self.name}.")
         return observer.result()
-
-
-def _is_leaving(pod: Object) -> bool:
-    return facts.is_finished(pod) or facts.is_terminating(pod)
 
 
 def _time_for(pods: Sequence[Object]) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from .._values.listing import count
+from .._values.timestamps import stamp
 from . import paths
 from .api import ApiError
 from .model.events import OURS
@@ -50,7 +51,7 @@ class Recorder:
         return api.cluster.user or "A user"
 
     def _write(self, reason: str, user: str, pod: PodSummary, deed: str) -> None:
-        now, suffix = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), f".{time.time_ns():x}"
+        now, suffix = stamp(time.time()), f".{time.time_ns():x}"
         about = {"apiVersion": "v1", "kind": "Pod", "namespace": pod.namespace, "name": pod.name, "uid": pod.uid}
         event = {
             "metadata": {"name": pod.name[: _LONGEST_NAME - len(suffix)].rstrip("-.") + suffix},

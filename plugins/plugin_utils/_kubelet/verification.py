@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from datetime import datetime, timezone
-
 from .._k8s import nodes, paths
 from .._k8s.api import Api, ApiError, Object
 from .._k8s.model import pods
 from .._k8s.waiting import Deadline, poll
 from .._values.errors import EvictionError, Finding
+from .._values.timestamps import stamp
 from .model.fields import differences
 from .plan import Plan
 
@@ -38,7 +37,7 @@ def _problem(api: Api, before: Object, plan: Plan, restarted_at: float) -> Findi
     node = api.request("GET", paths.nodes(name), attempts=1)
     ready: Object = next((each for each in node["status"].get("conditions", ()) if each["type"] == "Ready"), {})
     # A dead kubelet leaves its Node Ready. The heartbeat and the restart are both dated by the node's clock.
-    since = datetime.fromtimestamp(int(restarted_at), timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    since = stamp(int(restarted_at))
     if (ready.get("lastHeartbeatTime") or "") < since:
         return Finding("node_not_ready", f"It has not reported the status of node {name}.")
     if pods.is_ready(before) and not pods.is_ready(node):

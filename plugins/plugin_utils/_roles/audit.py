@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -20,7 +19,6 @@ from .._report.document import document_of
 from .._report.hosts import accepted_by, earlier_audit, fail_on, is_read, policy_options, subjects_of
 from .._report.koordlet import with_koordlet
 from .._report.model.findings import UNREADABLE, fails
-from .._report.model.report import Report
 from .._rollout.features import Features
 from .._rollout.model.run import UNREACHABLE
 from .._values.claims import TASK
@@ -32,8 +30,6 @@ from .reporting import Reporting, ReportingRole
 HOST_SECONDS = 120
 #: The share of the audit's time that is kept for reading through the API what the hosts did not give.
 API_SHARE = 0.25
-#: By name, what writes each further file of the report directory, for other programs to watch.
-MORE_FILES: dict[str, Callable[[Report], str]] = {"audit.prom": exposition}
 
 
 def hosts_to_read(out: Reporting) -> list[str]:
@@ -75,7 +71,7 @@ def report(out: Reporting) -> dict[str, Any]:
         out.task.limit(options.seconds * API_SHARE)
         subjects = with_koordlet(out.task, subjects, out.hosts)
     made = make_report(out.task, options, subjects)
-    files = [File(name, render(made), is_watched=True) for name, render in MORE_FILES.items()]
+    files = [File("audit.prom", exposition(made), is_watched=True)]
     result = out.publish(document_of(made, out.is_narrowed)._replace(files=files))
     summary, infos = made["summary"], {each.host: each.info for each in subjects}
     for name in {each.name for each in out.hosts} - infos.keys():

@@ -110,7 +110,7 @@ def _pods_of(api: Api, workloads: Iterable[str]) -> Iterable[tuple[str, Object]]
     wanted = set(workloads)
     for namespace in sorted({name.partition("/")[0] for name in wanted}):
         for pod in api.items(paths.pods(namespace)):
-            if (name := workload_of(pod)) in wanted and not (facts.is_finished(pod) or facts.is_terminating(pod)):
+            if (name := workload_of(pod)) in wanted and not facts.is_leaving(pod):
                 yield str(name), pod
 
 

@@ -7,11 +7,12 @@ from collections.abc import Callable
 
 from .._k8s.api import CONFLICT_ATTEMPTS, METADATA_ONLY, Api, ApiError, Object, pause
 from .._k8s.model.taints import Plan
+from .._values.timestamps import stamp
 
 
 def timestamp() -> str:
     """Return the present moment as a timeAdded."""
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    return stamp(time.time())
 
 
 def write_taints(api: Api, path: str, current: Object, planner: Callable[[Object], Plan]) -> Plan:

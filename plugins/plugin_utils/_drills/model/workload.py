@@ -32,7 +32,7 @@ def hit_by_taint(pods: Iterable[Pod], taint: Mapping[str, Any]) -> list[Finding]
     hit = [
         pod
         for pod in pods
-        if not (facts.is_finished(pod) or facts.is_terminating(pod) or facts.is_mirror(pod))
+        if not (facts.is_leaving(pod) or facts.is_mirror(pod))
         and tolerations.fate(pod["spec"].get("tolerations"), [taint]).when != tolerations.NEVER
     ]
     if not hit:

@@ -9,12 +9,13 @@ from typing import NamedTuple, TypeVar
 
 from ..._k8s.model.events import Event
 from ..._values.listing import count, some
+from ..._values.timestamps import stamp
 from .entries import Answer, statements
 from .events import Events
 from .names import PodName, deployment_of, stem_of, workload_of
 from .nodes import NodeNow
 from .pods import Pods
-from .records import ON_CORDONED_NODE, Evidence, KnownPod, Termination, stamp
+from .records import ON_CORDONED_NODE, Evidence, KnownPod, Termination
 
 T = TypeVar("T")
 

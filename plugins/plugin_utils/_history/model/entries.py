@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, TypedDict
 
+from ..._values.timestamps import stamp
 from .advice import Advice
-from .records import Column, Evidence, Termination, stamp
+from .records import Column, Evidence, Termination
 
 _LONGEST_EVIDENCE = 600
 

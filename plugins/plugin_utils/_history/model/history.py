@@ -9,6 +9,7 @@ from typing import Protocol
 
 from ....module_utils._node.log_records import NodeLogs
 from ..._values.listing import DEFAULT_LIMIT, count
+from ..._values.timestamps import stamp
 from . import answers, journals, oom
 from .advice import advise, topics_of
 from .blame import assign_roles
@@ -18,7 +19,7 @@ from .events import KEPT_SECONDS, Events
 from .names import workload_of
 from .nodes import NodeNow, signal_of
 from .pods import Pods
-from .records import COLUMNS, MEMORY, Scope, Termination, stamp
+from .records import COLUMNS, MEMORY, Scope, Termination
 from .terminations import terminations
 
 __all__ = ["Cluster", "Eviction", "Sources", "history_of"]

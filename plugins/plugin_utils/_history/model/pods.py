@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..._drills.model.names import is_probe_name
 from ..._k8s.model import pods as facts
 from ..._k8s.model import verdicts
 from ..._k8s.model.nodes import condition
@@ -96,7 +95,6 @@ def known_pod(pod: Pod, is_deleted: bool = False) -> KnownPod:
         created=epoch_seconds(metadata["creationTimestamp"]),
         phase=status.get("phase") or "Pending",
         trouble=_trouble(pod),
-        is_drill=is_probe_name(metadata["name"]),
         verdict=None if by_itself else verdict,
         runs=runs,
         running={_id(each): name for name, each in facts.container_statuses(pod).items()},
@@ -138,7 +136,7 @@ def _limits(holder: Fields) -> dict[str, int]:
 
 
 def _has_stopped(pod: Pod) -> bool:
-    if facts.is_finished(pod) or facts.is_terminating(pod) or verdicts.of_pod(pod):
+    if facts.is_leaving(pod) or verdicts.of_pod(pod):
         return True
     return any(True for _run in _runs(pod))
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timezone
 from typing import Literal, NamedTuple
 
 from ..._k8s.model.events import Event
 from ..._k8s.model.evictors import ORDINARY, Cause
 from ..._k8s.model.verdicts import Verdict
+from ..._values.timestamps import stamp
 from .names import PodName
 
 Column = Literal["explained", "ordinary", "unexplained"]
@@ -20,10 +20,6 @@ MEMORY, STORAGE = "memory", "ephemeral-storage"
 NOT_READY, NOT_STARTED, ON_CORDONED_NODE, WITH_ITS_JOB = "NodeNotReady", "StartError", "cordoned", "job"
 #: How far the clocks of a node and of the control plane may differ, with the API's rounding to seconds.
 SKEW_SECONDS = 3
-
-
-def stamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Evidence(NamedTuple):
@@ -102,7 +98,6 @@ class KnownPod:
     phase: str
     #: Why it does not serve, in the status's words.
     trouble: str | None
-    is_drill: bool
     verdict: Verdict | None
     runs: Sequence[Run]
     #: The name of each container, by the ID of its present run.

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 
 from ..._document.model.document import Axis, Bar, Color, Label, Row, Span, Table
 from ..._values.listing import count, some
-from ..._values.timestamps import epoch_seconds
+from ..._values.timestamps import epoch_seconds, stamp
 from .entries import Eviction
 from .formatting import name
-from .records import stamp
 
 COLUMNS, MOST_NODES, _TICKS = 120, 30, 4
 #: The axis spans the terminations and not the period, in which one night's storm would be a single column.

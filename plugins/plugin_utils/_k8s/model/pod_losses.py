@@ -49,7 +49,7 @@ def at_stake(pods: Iterable[Pod]) -> list[Pod]:
         pod
         for pod in pods
         if (pod.get("status", {}).get("startTime") or pod.get("status", {}).get("phase") == "Running")
-        and not (facts.is_finished(pod) or facts.is_terminating(pod))
+        and not facts.is_leaving(pod)
     ]
 
 

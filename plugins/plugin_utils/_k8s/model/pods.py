@@ -69,6 +69,11 @@ def is_terminating(pod: Pod) -> bool:
     return bool(pod["metadata"].get("deletionTimestamp"))
 
 
+def is_leaving(pod: Pod) -> bool:
+    """Tell whether the pod has finished or is being deleted."""
+    return is_finished(pod) or is_terminating(pod)
+
+
 def is_ready(pod: Pod) -> bool:
     """Tell whether the Ready condition is true. Nodes have the same condition."""
     conditions = pod.get("status", {}).get("conditions") or ()

@@ -21,7 +21,7 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[1]
 LAB = Path(os.environ.get("LAB_DIR") or ROOT / ".lab")
-#: `whole` needs every worker or the control plane, `quiet` also an idle host, and `own` makes its own lab.
+#: `whole` needs the cluster to itself, `quiet` also an idle host, and `own` makes its own lab.
 PARTS = ("shared", "whole", "quiet", "own")
 #: How much may run at once, counting a scenario that mostly waits as half of one.
 MOST_LOAD = 3
@@ -53,7 +53,6 @@ NEEDS = {
     "history": Needs(100, apart=("audit", "manual", "policy", "prometheus")),
     "memory": Needs(140, load=0.5),
     "upgrade": Needs(120),
-    "awx": Needs(110),
     "allocatable": Needs(100, load=0.5),
     "taint": Needs(100, workers=1),
     "koordlet": Needs(100),
@@ -67,6 +66,7 @@ NEEDS = {
     "render": Needs(10, workers=1),
     "fleet": Needs(200, part="whole"),
     "taint_controller": Needs(190, part="whole"),
+    "awx": Needs(110, part="whole"),  # Every drill in the cluster would use the namespace that it adds and removes.
     "counters": Needs(60, part="quiet"),  # Inodes and processes are counted for the whole host.
     "machine": Needs(1, part="quiet"),  # An emulated machine needs the CPU.
     "example": Needs(part="own"),

@@ -3,12 +3,16 @@
 import pytest
 from support.lab import eventually
 from support.node import Node
-from support.workloads import forget_runs
+from support.workloads import forget_runs, taints_of
 
 
 @pytest.fixture
 def nodes(lab, play):
     return [Node(lab, play, name) for name in (*lab.workers, lab.control_plane)]
+
+
+def tainted(nodes, taint):
+    return [node for node in nodes if taint in taints_of(node.lab.get("nodes", node.name))]
 
 
 def test_the_canary_went_first_and_the_control_plane_last(nodes):
@@ -44,7 +48,7 @@ def test_a_failing_canary_halts_the_rollout(nodes, play):
     assert run.results[-1]["code"] == "kubelet_failed", run.output
     assert [node.state() for node in nodes[1:]] == before[1:]
     eventually(lambda: nodes[0].files() == before[0][1])
-    assert "never" not in nodes[0].lab.kubectl("get", "nodes", "-o", "jsonpath={..taints}")
+    assert tainted(nodes, fatal["taints_list"]) == []
 
 
 def test_each_import_changes_its_own_hosts_in_the_order_named(nodes, play):
@@ -99,12 +103,13 @@ def test_the_restart_limit_holds_across_runs_and_frees_itself_after_a_crash(kube
     assert not lab.kubectl("-n", namespace, "get", "leases", "-o", "name")
 
 
-def test_revert_restores_every_node(nodes, lab, play):
-    assert play.playbook("headroom.eviction.configure", {"taints_list": "pool=batch:PreferNoSchedule"}).ok
-    assert lab.kubectl("get", "nodes", "-o", "jsonpath={..taints[*].key}").count("pool") == len(nodes)
+def test_revert_restores_every_node(nodes, play):
+    taint = "pool=batch:PreferNoSchedule"
+    assert play.playbook("headroom.eviction.configure", {"taints_list": taint}).ok
+    assert tainted(nodes, taint) == nodes
     run = play.playbook(
         "headroom.eviction.revert", {"kubelet_hard": "memory.available<150Mi", "taints_exclusive": True}
     )
     assert run.ok, run.output
     assert not [node.name for node in nodes if "memory.available" in node.hard()]
-    assert "pool" not in lab.kubectl("get", "nodes", "-o", "jsonpath={..taints[*].key}")
+    assert tainted(nodes, taint) == []

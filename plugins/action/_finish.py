@@ -11,7 +11,6 @@ from ..plugin_utils._roles import verify
 from ..plugin_utils._roles.feature_action import FeatureAction, combined
 from ..plugin_utils._roles.patterns import NOTHING_DONE, is_narrowed
 from ..plugin_utils._rollout import engine
-from ..plugin_utils._rollout.drilling import drill_results
 from ..plugin_utils._rollout.model import diffs
 from ..plugin_utils._rollout.model.run import Failure, Outcomes, Run
 from ..plugin_utils._rollout.model.summary import cluster_lines, summary_lines
@@ -46,12 +45,7 @@ class ActionModule(WithoutConnection, FeatureAction):
         lines = [f"  {failure['code']}: {failure['msg']}"] if failure else [f"  {NOTHING_DONE}"] * (not run["hosts"])
         if run["playbook"] == "verify":
             out = self.reporting(task, "verify", self.hosts(run["hosts"][:1]))
-            if run["hosts"] and not run["failure"]:
-                verify.conclude(out, {host: drill_results(run["jobs"].get(host), it) for host, it in outcomes.items()})
-            for host, outcome in out.outcomes.items():
-                outcomes[host].update(outcome)
-            # Each drill has told of itself.
-            out.outcomes = {host: each for host, each in outcomes.items() if "code" in each or "drills" not in each}
+            verify.conclude(out, run, outcomes)
             summary = out.as_text([*lines, *self._cluster(task, outcomes)[1]], {"unchanged": "not drilled"})
             result, failure = result | out.artifact, failure or out.error
         else:

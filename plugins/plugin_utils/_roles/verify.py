@@ -13,6 +13,8 @@ from .._report.document import document_of
 from .._report.hosts import accepted_by
 from .._report.model.audit import Subject
 from .._report.model.report import Report
+from .._rollout.drilling import drill_results
+from .._rollout.model.run import Outcomes, Run
 from .._values.errors import EvictionError
 from .reporting import Reporting, ReportingRole
 
@@ -24,12 +26,17 @@ def report(out: Reporting) -> dict[str, Any]:
     return _report(out, {each.name: plain(each.raw("verify_results") or []) for each in out.hosts})
 
 
-def conclude(out: Reporting, results: dict[str, list[DrillResult]]) -> None:
-    """The playbook has them in its outcomes, which it sums up even without a report."""
+def conclude(out: Reporting, run: Run, outcomes: Outcomes) -> None:
+    """The playbook has them in its outcomes, which get the report's verdicts and are summed up even without one."""
     try:
-        _report(out, results)
+        if run["hosts"] and not run["failure"]:
+            _report(out, {host: drill_results(run["jobs"].get(host), each) for host, each in outcomes.items()})
     except EvictionError as error:
         out.fail(error)
+    for host, outcome in out.outcomes.items():
+        outcomes[host].update(outcome)
+    # Each drill has told of itself.
+    out.outcomes = {host: each for host, each in outcomes.items() if "code" in each or "drills" not in each}
 
 
 def _report(out: Reporting, results: dict[str, list[DrillResult]]) -> dict[str, Any]:

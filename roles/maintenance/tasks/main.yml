@@ -1,9 +1,15 @@
 ---
 - name: Require the tasks before anything is drained
   ansible.builtin.assert:
-    that: query('ansible.builtin.first_found', [maintenance_tasks], skip=true) | select('file') | list | length > 0
-    fail_msg: maintenance_tasks is '{{ maintenance_tasks }}', which is no file. Name the tasks to run on a drained node.
+    that:
+      - _maintenance_found | select('file') | list | length > 0
+      - not _maintenance_found[0].startswith(role_path ~ '/')  # Ansible looks in this role first.
+    fail_msg: >-
+      maintenance_tasks is '{{ maintenance_tasks }}', which leads to no file of yours. Name the tasks to run on a
+      drained node, with a path that begins with playbook_dir.
     quiet: true
+  vars:
+    _maintenance_found: "{{ query('ansible.builtin.first_found', [maintenance_tasks], skip=true) }}"
 
 - name: Join the batch
   ansible.builtin.set_fact:

@@ -135,3 +135,12 @@ def test_another_role_among_the_maintenance_tasks_works_under_the_same_hold(run,
     done = run(play(maintenance), {}, a={}, b={})
     assert (done.ok, fleet.cluster.cordoned(), fleet.cluster.records()) == (True, [], {}), done.output
     assert fleet.cluster.taints() == {"a": ["patched"], "b": ["patched"]}
+
+
+@pytest.mark.parametrize(("name", "runs"), [("end.yml", False), ("tasks/main.yml", False), ("tasks/patch.yml", True)])
+def test_the_roles_own_file_never_runs_in_place_of_the_users(run, maintenance, closed, tmp_path, name, runs):
+    (tmp_path / "tasks").mkdir()
+    (tmp_path / name).write_text(json.dumps([{"import_tasks": maintenance["maintenance_tasks"]}]))
+    done = run(play({**maintenance, "maintenance_tasks": name}), {}, a={})
+    assert (done.ok, "no file of yours" in done.output) == (runs, not runs), done.output
+    assert (patched(done), closed()) == (("a", ["a"]) if runs else ("", []))

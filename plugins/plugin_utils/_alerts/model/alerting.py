@@ -21,6 +21,11 @@ _RECENT = "10m"
 _WAY = "{{ $labels.signal }} of {{ $labels.node }} is {{ $value | humanizePercentage }} of the way to its threshold"
 
 
+def _audited(metric: str) -> str:
+    """A target that has a label node of its own pushes the audit's aside."""
+    return f'label_replace({metric}, "node", "$1", "exported_node", "(.+)")'
+
+
 @dataclass(frozen=True)
 class Alerts:
     #: The address of the runbook's page.
@@ -89,7 +94,12 @@ class Alerts:
             "  )",
             f") {_WITH_POOL}",
         )
-        # cAdvisor counts a kill for the root only if the whole node ran out. One at the pods' limit needs the ratio.
+        # cAdvisor counts a kill for the root only if the whole node ran out. One at the pods' limit needs the ratio,
+        # as node-exporter also counts those at a container's own limit.
+        pods, node = (
+            f"max_over_time({promql.selector(RATIO, promql.equals('signal', signal))}[{_RECENT}]) > 1"
+            for signal in (signals.ALLOCATABLE_MEMORY, signals.MEMORY)
+        )
         yield self._alert(
             "KernelKilledBeforeEviction",
             "The kernel killed a process before the kubelet had freed memory.",
@@ -98,19 +108,20 @@ class Alerts:
             f"  increase({_OOM}[{_RECENT}]) > 0",
             f"  or (increase(node_vmstat_oom_kill[{_RECENT}]) > 0)",
             f"    * on (cluster, instance) group_left (node) {EXPORTER}",
-            f"    and on ({NODE}) max_over_time({RATIO}{{{_MEMORY}}}[{_RECENT}]) > 1",
+            f"    and on ({NODE}) (",
+            f"      {pods}",
+            f"      or {node} unless on ({NODE}) {_OOM}",
+            "    )",
             f") {_WITH_POOL}",
             severity="critical",
         )
 
     def _audit(self) -> Iterator[Rule]:
-        """A target that has a label node of its own pushes the audit's aside."""
-        drift = f'label_replace({audit_metrics.DRIFT}, "node", "$1", "exported_node", "(.+)")'
         yield self._alert(
             "EvictionPolicyDrift",
             "A node's settings differ from its eviction policy.",
             "At the last audit, {{ $labels.node }} differed from its policy in {{ $value }} of its settings.",
-            f"max by ({NODE}) ({drift}) > 0",
+            f"max by ({NODE}) ({_audited(audit_metrics.DRIFT)}) > 0",
         )
         yield self._alert(
             "EvictionAuditStale",
@@ -187,4 +198,11 @@ class Alerts:
                 "collector or a Pushgateway, or write the rules with alerts_audit_max_age=0.",
                 f"absent({audit_metrics.TIMESTAMP})",
                 hold="1h",
+            )
+            yield on_nodes(
+                audit_metrics.DRIFT,
+                "their drift goes unnoticed",
+                "The last audit could not read them, and its report says why.",
+                f"{POOL} and on ({NODE}) {_audited(audit_metrics.READ)} == 0",
+                hold="15m",
             )

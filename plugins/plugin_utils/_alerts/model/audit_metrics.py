@@ -10,12 +10,12 @@ from ..._report.model.report import Report
 from ..._values.timestamps import epoch_seconds
 
 _AUDIT, _NODE = "headroom_eviction_audit_", "headroom_eviction_node_"
-TIMESTAMP, DRIFT = f"{_AUDIT}timestamp_seconds", f"{_NODE}drift"
+TIMESTAMP, READ, DRIFT = f"{_AUDIT}timestamp_seconds", f"{_NODE}read", f"{_NODE}drift"
 _HELP = {
     TIMESTAMP: "When the audit ran.",
     f"{_AUDIT}passed": "Whether the audit passed.",
     f"{_AUDIT}nodes": "The audited nodes, by their worst finding.",
-    f"{_NODE}read": "Whether the node's settings could be read.",
+    READ: "Whether the node's settings could be read.",
     DRIFT: "The settings and taints that differ from the node's policy.",
     f"{_NODE}findings": "The node's findings that are not accepted.",
     f"{_NODE}survives_restart": "Whether the kubelet would start again and keep its pods.",
@@ -46,7 +46,7 @@ def exposition(report: Report) -> str:
 def _of_node(node: NodeEntry) -> Iterator[_Sample]:
     """What is unknown has no series, as a 0 would pass for a clean result."""
     own = {"node": node["name"]}
-    yield f"{_NODE}read", own, bool(node["values"])
+    yield READ, own, bool(node["values"])
     if node["drift"] or (node["values"] and node["has_policy"] and node["policy"] is not None):
         yield DRIFT, own, len(node["drift"])
     for severity in ("error", "warning"):

@@ -39,6 +39,8 @@ class Limits(NamedTuple):
     levels: tuple[tuple[str, Level], ...]
     #: The memory that the pods' cgroup lacks of the node's.
     reserved: int
+    #: Whether the pods have another threshold than the hard one of the node, which is all that allocatable allows for.
+    has_own_for_pods: bool
 
 
 class Host(NamedTuple):
@@ -74,7 +76,10 @@ def limits_of(settings: Mapping[str, Any]) -> Limits:
         if found and (signal != signals.ALLOCATABLE_MEMORY or enforces_pods(settings)):
             shares = (round(signals.parse_percentage(each.value), 6) for each in found if each.value.endswith("%"))
             levels[signal] = Level(max(each.amount for each in found), max(shares, default=0))
-    return Limits(tuple(levels.items()), total_reserved(settings, "memory"))
+    for_pods = {(each.kind, each.source) for each in thresholds_for(signals.ALLOCATABLE_MEMORY, settings, {})}
+    return Limits(
+        tuple(levels.items()), total_reserved(settings, "memory"), bool(for_pods - {("hard", signals.MEMORY)})
+    )
 
 
 def groups_of(hosts: Iterable[Host]) -> list[Group]:
@@ -104,4 +109,8 @@ def lowest(limits: Sequence[Limits]) -> Limits:
     def least(signal: str) -> Level:
         return min((each[signal] for each in levels if signal in each), key=lambda level: level.at(WATCHED[signal]))
 
-    return Limits(tuple((signal, least(signal)) for signal in shared), min(each.reserved for each in limits))
+    return Limits(
+        tuple((signal, least(signal)) for signal in shared),
+        min(each.reserved for each in limits),
+        all(each.has_own_for_pods for each in limits),
+    )

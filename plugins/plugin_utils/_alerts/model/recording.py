@@ -159,7 +159,8 @@ def _limits(policy: str, limits: Limits) -> Iterator[Rule]:
             capacity = f'({CAPACITY}{{signal="{signals.MEMORY}"}} - {limits.reserved})'
             allocatable = 'kube_node_status_allocatable{resource=~"memory|hugepages.*"}'
             stated = f"sum by ({NODE}) (max by ({NODE}, resource) ({allocatable}))"
-            limit = [stated, f"or on ({NODE}) {_less(capacity, level)}"]
+            own = f"on ({NODE}) {_less(capacity, level)}"
+            limit = [stated, *[f"< {own}"] * limits.has_own_for_pods, f"or {own}"]
         else:
             limit = [_less(f'{CAPACITY}{{signal="{signal}"}}', level)]
         lines = (f"{members} * on ({NODE}) group_left () (", *(f"  {each}" for each in limit), ")")

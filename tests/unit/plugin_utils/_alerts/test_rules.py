@@ -33,6 +33,7 @@ GROUPS = groups_of(
         Host('odd"|.*\\', "pool_web", JOBS),
         Host("jobs-1", "pool_big_jobs", JOBS),
         Host("db-1", "pool_db", None),
+        Host("cache-1", "pool_cache", limits(hard="memory.available<2Gi,allocatableMemory.available<8Gi")),
     ]
 )
 RULES = [*recording_rules(GROUPS, LABELS), *Alerts("docs/runbook/alerts.md", 3600).rules(GROUPS, LABELS)]
@@ -148,6 +149,10 @@ CASES = {
         kubelet(used=11) | pods(9.5) | {ALLOCATABLE: steady(10 * GI)},
         {1: [near("allocatableMemory.available")]},
     ),
+    "a threshold of the pods' own comes before the Node's allocatable": (
+        kubelet("cache-1", 12) | pods(11, "cache-1") | {ALLOCATABLE.replace("web", "cache"): steady(19 * GI)},
+        {1: [near("allocatableMemory.available", "cache-1", "pool_cache")]},
+    ),
     "fast growth": (kubelet(used=ramp(5, 16, 6)), {10: [], 13: [approaching("2m")], 16: []}),
     "slow growth": (kubelet(used=ramp(9, 15, 90, wait=1)), {5: [], 25: [approaching("1h")], 55: []}),
     "one large pod starts": (kubelet(used=ramp(10, 13, 1)), {minute: [] for minute in (11, 12, 13, 16, 21)}),
@@ -184,6 +189,10 @@ CASES = {
     ),
     "the node ran out": (kubelet(container_oom_events_total="0x6 1x200"), {2: [], 4: [KILLED], 15: []}),
     "a container at its own limit": (kubelet() | exporter(BY_NAME, {"/": 80}, node_vmstat_oom_kill="0+1x200"), {5: []}),
+    "a container at its own limit, on a node past its soft threshold": (
+        kubelet(used=18.2) | pods(10) | exporter(BY_NAME, {"/": 80}, node_vmstat_oom_kill="0+1x200"),
+        {5: [near()]},
+    ),
     "the pods' cgroup ran out": (
         kubelet(used=16) | pods(15.9) | exporter(BY_NAME, {"/": 80}, node_vmstat_oom_kill="0x6 1x200"),
         {4: [near("allocatableMemory.available"), KILLED]},
@@ -195,6 +204,14 @@ CASES = {
             'headroom_eviction_node_drift{node="web-2"}': steady(0),
         },
         {1: [{"alertname": "EvictionPolicyDrift", "node": "web-1"}], 5: []},
+    ),
+    "the audit cannot read a node that runs": (
+        kubelet()
+        | {
+            'headroom_eviction_node_read{node="keeper",exported_node="web-1"}': "0x40 1x200",
+            'headroom_eviction_node_read{node="gone"}': steady(0),
+        },
+        {5: [], 16: [absent("headroom_eviction_node_drift")], 22: []},
     ),
     "the audit has stopped": (kubelet() | {AUDIT: steady(-3300)}, {4: [], 6: [{"alertname": "EvictionAuditStale"}]}),
     "no audit": (kubelet(), {59: [], 61: [absent(AUDIT)]}),

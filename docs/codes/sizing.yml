@@ -116,9 +116,9 @@ prometheus_timeout:
     Ask for a shorter period or fewer nodes or namespaces, or raise `timeout` of `eviction_prometheus`.
 prometheus_error:
   meaning: >-
-    The answer was an error, a web page, or only a part of the data.
+    The answer was an error, a web page, or only a part of the data, or several clusters have nodes of these names.
   remedy: >-
-    Read what the message quotes. The `url` is the one before `/api/v1`, and must lead to no login page.
+    Read what the message quotes. The `url` is the one before `/api/v1`, and must lead to no login page. `labels` choose a cluster.
 prometheus_empty:
   meaning: >-
     Prometheus has none of the series that are needed, for any of the nodes or pods.

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from ansible.module_utils.urls import open_url
 from .._k8s.parallel import read_all
 from .._k8s.waiting import Deadline
 from .._values.errors import EvictionError
+from .._values.listing import some
 from .._values.masking import mask_foreign
 from .model import promql, series
 from .model.period import Span, days_of
@@ -35,6 +37,7 @@ class QueryRefused(EvictionError):
 class Prometheus:
     def __init__(self, source: Source) -> None:
         self.source = source
+        self._matchers = source.matchers
         self._deadline = Deadline(source.timeout)
         self._files = {name: Path(path).expanduser() for name, path in source.files.items()}
         for name, path in self._files.items():
@@ -42,7 +45,22 @@ class Prometheus:
                 raise EvictionError("invalid_value", f"{source.option}.{name} must name a file on the controller.")
 
     def selector(self, metric: str, *matchers: str) -> str:
-        return promql.selector(metric, *matchers, *self.source.matchers)
+        return promql.selector(metric, *matchers, *self._matchers)
+
+    def keep_to_cluster(self, nodes: Collection[str], moment: int) -> set[str]:
+        """Clusters that share a server also share names of pods and of nodes. Return the nodes that it scrapes."""
+        found: list[tuple[str, ...]] = []
+        expression = f"count by (cluster, node) ({self.selector(series.CAPACITY)})"
+        self.each(lambda each: found.extend(self.query(each, moment, "cluster", "node")), [expression])
+        ours = Counter(cluster for cluster, node in found if node in nodes)
+        likeliest = sorted(cluster for cluster, number in ours.items() if number == max(ours.values()))
+        if len(likeliest) > 1:
+            named = some([_excerpt(cluster) or '""' for cluster in likeliest])
+            remedy = f"Give {self.source.option} the labels that choose yours, such as {{cluster: NAME}}."
+            raise self.failure("prometheus_error", f"has nodes of these names in the clusters {named}. {remedy}")
+        if likeliest and len({cluster for cluster, _node in found}) > 1:
+            self._matchers += (promql.equals("cluster", likeliest[0]),)
+        return {node for _cluster, node in found if node}
 
     def each(self, work: Callable[[T], None], items: Iterable[T]) -> None:
         """Do the work for all items, or fail at the first that fails. A server that stalls does not outlast this."""
@@ -73,6 +91,8 @@ class Prometheus:
         for warning in document.get("warnings") or ():
             if not str(warning).startswith("PromQL "):
                 raise self.failure("prometheus_error", f"gave only a part of its data: {_excerpt(str(warning))}.")
+        if document.get("isPartial"):  # As VictoriaMetrics tells of it.
+            raise self.failure("prometheus_error", "gave only a part of its data, as a store did not answer.")
         return {key: value for key, value in values.items() if math.isfinite(value)}
 
     def scraped(self, period: Span, nodes: Iterable[str]) -> set[str]:

@@ -81,7 +81,7 @@ def assess(task: Task, nodes: Mapping[str, Object], options: Options, caps: Caps
     peaks, history = Peaks(), None
     if options.prometheus and ready:
         period = Span(int(time.time()), options.period)
-        peaks, history = read_peaks(Prometheus(options.prometheus), period, options.namespaces)
+        peaks, history = read_peaks(Prometheus(options.prometheus), period, nodes, options.namespaces)
 
     def examine(name: str) -> dict[str, list[Standing]]:
         summary, running = (read(task.api, name, _KUBELET_ATTEMPTS) for read in (stats_summary, configz))

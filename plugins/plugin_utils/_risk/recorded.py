@@ -14,8 +14,13 @@ from .model.pods import GENERATED
 from .model.standing import Peaks
 
 
-def read_peaks(prometheus: Prometheus, period: Span, namespaces: Collection[str]) -> tuple[Peaks, Coverage]:
+def read_peaks(
+    prometheus: Prometheus, period: Span, nodes: Collection[str], namespaces: Collection[str]
+) -> tuple[Peaks, Coverage]:
     """The pods of one workload are put together on the server, as each rollout brings new ones."""
+    if (known := prometheus.keep_to_cluster(nodes, period.end)) and known.isdisjoint(nodes):
+        message = f"scrapes none of this cluster's nodes, such as {min(nodes)}. Check its url and labels."
+        raise prometheus.failure("prometheus_empty", message)
     chosen = [promql.one_of("namespace", namespaces)] if namespaces else []
     pods = prometheus.selector(series.WORKING_SET, series.POD, *chosen)
     cgroups = prometheus.selector(series.WORKING_SET, promql.one_of("id", ("/", *series.PODS_CGROUPS)))
@@ -30,14 +35,15 @@ def read_peaks(prometheus: Prometheus, period: Span, namespaces: Collection[str]
     def read(day: Span) -> None:
         whole, steps = f"[{duration(day.seconds)}]", f"[{duration(day.seconds)}:{duration(day.step)}]"
         named = f'label_replace(max_over_time({pods}{whole}), "stem", "$1", "pod", "(.*)")'
-        stems = f'label_replace({named}, "stem", "$1-", "pod", "{GENERATED}")'
+        stems = f'label_replace({named}, "stem", "$1$2$3-", "pod", "{GENERATED}")'
         found = prometheus.query(f"max by (namespace, stem) ({stems})", day.end, "namespace", "stem")
         if not found:
             return
         highest = prometheus.query(f"max by (node, id) (max_over_time({cgroups}{whole}))", day.end, "node", "id")
+        # Series that have only just begun are at none of the steps.
         extent = {
-            "covered": f"count_over_time({scraped}{steps}) * {day.step}",
-            "first": f"min_over_time(timestamp({scraped}){steps})",
+            "covered": f"count_over_time({scraped}{steps}) * {day.step} or 0 * {scraped}",
+            "first": f"min_over_time(timestamp({scraped}){steps}) or timestamp({scraped})",
         }
         figures = prometheus.query(promql.together(extent, "figure"), day.end, "figure")
         with merging:

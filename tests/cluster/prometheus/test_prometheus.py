@@ -145,11 +145,11 @@ def test_a_growing_hog_is_foretold_sized_and_reported(lab, play, kubelet, namesp
         assert firing(server, WHOLE) == {}
 
         lab.kubectl("-n", namespace, "exec", "job/hog", "--", "/bin/busybox", "touch", "/held/go")
-        asked = {"nodes": node, "period": WINDOW}
+        asked, source = {"nodes": node, "period": WINDOW}, {"url": server.url, "labels": {"cluster": WHOLE}}
         tasks = [
             {"headroom.eviction.eviction_sizing_info": {**asked, "interval": 5}},
-            {"headroom.eviction.eviction_sizing_info": {**asked, "prometheus": server.url}},
-            {"headroom.eviction.eviction_risk_info": {**asked, "namespaces": namespace, "prometheus": server.url}},
+            {"headroom.eviction.eviction_sizing_info": {**asked, "prometheus": source}},
+            {"headroom.eviction.eviction_risk_info": {**asked, "namespaces": namespace, "prometheus": source}},
         ]
         run = play.playbook([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}])
         assert run.ok, run.output

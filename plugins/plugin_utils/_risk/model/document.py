@@ -26,7 +26,9 @@ _REQUESTS = {"memory": "memory", "disk": "ephemeral-storage"}
 _HEAD = ("namespace", "workload", "risk", "use / request", "place", "room", "replicas at risk", "what to change")
 _HOW_TO_READ = (
     "When a node runs short of memory or disk space, its kubelet evicts one pod after another. Pods that use more than "
-    "they request go first, the lowest priority first, and then the one that is furthest over its request.",
+    "they request go first, the lowest priority first, and then the one that is furthest over its request. A pod "
+    "with no statistics has no running container, as between two crashes, and goes before them all. A node with no "
+    "threshold evicts nothing, and its kernel kills a container once memory has run out.",
     "Each row shows the replica that would go first. Its place is that in its node's order, and its room is how much "
     "more the node can take before it goes. Type your namespace into the filter to see only your workloads.",
 )

@@ -125,8 +125,10 @@ def _standings(
             level = NEAR_THRESHOLD
         elif each.usage is None:
             level = UNMEASURED
+        elif each.exceeds_request or (peak or 0) > request or (resource == "memory" and not request):
+            level = OVER
         else:
-            level = OVER if each.exceeds_request or (peak or 0) > request else WITHIN
+            level = WITHIN
         rival = next((priority for other, priority in highest.get(each.exceeds_request, ()) if other != owner), None)
         where = None if each.exempt else place
         yield Standing(each.pod, node, pressure, level, where, len(victims), each.usage, peak, request, margin, rival)

@@ -96,6 +96,8 @@ def _counts_for_disk(pod: Standing) -> bool:
 def _workload(resource: str, pods: Sequence[Standing], replicas: int) -> Workload:
     first, at_risk = pods[0], [each for each in pods if each.level in LEVELS_AT_RISK]
     namespace, workload = owner_of(first.pod)
+    # No request and no priority helps a pod without statistics.
+    measured = [each for each in at_risk if each.usage is not None]
     return Workload(
         namespace=namespace,
         workload=workload,
@@ -115,14 +117,14 @@ def _workload(resource: str, pods: Sequence[Standing], replicas: int) -> Workloa
         replicas_at_risk=len(at_risk),
         all_replicas=len(at_risk) == replicas,
         nodes_at_risk=len({each.node for each in at_risk}),
-        request_to_set=_request(resource, at_risk),
-        priority_to_set=_priority(at_risk),
+        request_to_set=_request(resource, measured),
+        priority_to_set=_priority(measured),
     )
 
 
-def _request(resource: str, at_risk: Sequence[Standing]) -> str | None:
+def _request(resource: str, measured: Sequence[Standing]) -> str | None:
     """It covers the replica that uses most, and stays within the limit, as the API server demands."""
-    sized = [each for each in at_risk if signals.counts_bytes(each.pressure.signal)]
+    sized = [each for each in measured if signals.counts_bytes(each.pressure.signal)]
     over = {use: each for each in sized if (use := max(each.usage or 0, each.peak or 0)) > each.request}
     if not over:
         return None
@@ -132,9 +134,7 @@ def _request(resource: str, at_risk: Sequence[Standing]) -> str | None:
     return format_bytes(amount) if amount > over[max(over)].request else None
 
 
-def _priority(at_risk: Sequence[Standing]) -> int | None:
-    """None helps a pod without statistics."""
-    measured = (each for each in at_risk if each.usage is not None)
+def _priority(measured: Sequence[Standing]) -> int | None:
     rivals = [each.rival for each in measured if each.rival is not None and each.rival >= facts.priority(each.pod)]
     return max(rivals) + 1 if rivals and max(rivals) < _HIGHEST_PRIORITY else None
 

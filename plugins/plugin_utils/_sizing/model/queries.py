@@ -112,7 +112,8 @@ class Queries:
         root, pods = (f"max by (node) (rate({each(series.CPU)}[{window}]))" for each in (self._root, self._pods))
         if self.day.seconds <= _HOUR:
             return f"({root} - {pods}) * 1000"
-        return f"max_over_time(({root} - {pods})[{duration(self.day.seconds - _HOUR // 2)}:{_HOUR // 2}s]) * 1000"
+        step = min(_HOUR // 2, self.day.seconds // _MOMENTS)
+        return f"max_over_time(({root} - {pods})[{duration(self.day.seconds - _HOUR // 2)}:{duration(step)}]) * 1000"
 
     def _growth(self, interval: float) -> str:
         """The slope between neighbouring samples. No window spans a gap, so none is taken for growth.

@@ -57,6 +57,7 @@ def test_a_login_in_the_url_is_sent_and_never_shown(ask, server):
         ((200, "[]"), "prometheus_error", "HTTP 200"),
         ({"status": "success", "data": {"result": [1, "2"]}}, "prometheus_error", "HTTP 200"),
         ({**SUCCESS, "warnings": ["store eu-1 is down"]}, "prometheus_error", "only a part of its data: store eu-1"),
+        ({**SUCCESS, "isPartial": True}, "prometheus_error", "only a part of its data"),
         ((422, {"status": "error", "error": "too many samples"}), "prometheus_error", "too many samples"),
         (
             (503, {"status": "error", "errorType": "timeout", "error": "timed out"}),

@@ -10,7 +10,11 @@ from ansible_collections.headroom.eviction.plugins.action.eviction_risk_info imp
 from ansible_collections.headroom.eviction.plugins.plugin_utils._document.page import render_page
 from ansible_collections.headroom.eviction.plugins.plugin_utils._document.terminal import render_terminal
 from ansible_collections.headroom.eviction.plugins.plugin_utils._kubelet.model import ranking
+from ansible_collections.headroom.eviction.plugins.plugin_utils._prometheus.client import Prometheus
+from ansible_collections.headroom.eviction.plugins.plugin_utils._prometheus.model.period import Span
+from ansible_collections.headroom.eviction.plugins.plugin_utils._prometheus.model.source import read_source
 from ansible_collections.headroom.eviction.plugins.plugin_utils._risk.model.document import document_of
+from ansible_collections.headroom.eviction.plugins.plugin_utils._risk.recorded import read_peaks
 from support import prometheus
 from support.actions import run_action
 from support.offline_play import run_playbook
@@ -113,6 +117,24 @@ def test_the_level_follows_the_room_that_is_left(risk, filler, levels):
     assert [each["level"] for each in result["memory"]] == [*levels, "exempt"]
 
 
+def test_the_runs_of_a_cron_job_are_one_workload(risk):
+    def run_of(job):
+        return Resident(
+            f"{job}-bcdfg", metadata={"ownerReferences": [{"kind": "Job", "name": job, "controller": True}]}
+        )
+
+    result = risk([*map(run_of, ("backup-29453700", "backup-29453760", "migrate-20260101", "shard-99999999"))])
+    assert {each["workload"]: each["replicas"] for each in result["memory"]} == {
+        "CronJob/backup": 2,
+        "Job/migrate-20260101": 1,
+        "Job/shard-99999999": 1,
+    }
+
+
+def test_a_pod_that_requests_no_memory_is_at_risk_before_it_is_seen_to_use_any(risk):
+    assert risk([Resident("starting", used=0)])["memory"][0]["level"] == "over_request"
+
+
 def test_the_request_to_set_stays_within_the_limit(risk):
     assert risk([Resident("tight", used=490, request=100, limit=512)])["memory"][0]["request_to_set"] == "512Mi"
 
@@ -159,6 +181,16 @@ NOW = int(time.time()) // 300 * 300
 TIMES = range(NOW - 5 * DAY, NOW + HOUR, 300)
 
 
+#: Before all else, and between two steps of a query.
+BEGUN = TIMES[0] - 20 * DAY + 10
+LONG = (46, 47, 52, 56, 57, 60)
+
+
+def generated(deployment, template, letters):
+    """The API server cuts the start of a generated name to 58 characters."""
+    return f"{deployment}-{template}-"[:58] + letters
+
+
 def history():
     def pod(name, namespace, mebibytes, times):
         labels = f'id="/kubepods/{name}",namespace="{namespace}",pod="{name}",node="gone"'
@@ -173,6 +205,14 @@ def history():
     yield pod("web-6f6f6f6f6f-zzzzz", "other", 5000, TIMES)
     yield pod("web-admin-6f6f6f6f6f-zzzzz", "shop", 4000, TIMES)
     yield pod("db-0", "shop", 1100, TIMES[:10])
+    yield 'machine_memory_bytes{node="new"}', [(BEGUN, 8 * GI)]
+    yield pod("first", "new", 100, [BEGUN])
+    for length in LONG:
+        yield pod(generated("a" * length, "6f6f6f6f6f", "zzzzz"), "shop", 1000 + length, TIMES[:10])
+    yield 'machine_memory_bytes{node="b"}', [(moment, 8 * GI) for moment in TIMES]
+    yield 'machine_memory_bytes{node="far",cluster="staging"}', [(moment, 8 * GI) for moment in TIMES]
+    name, samples = pod("db-0", "shop", 7000, TIMES)
+    yield name.replace("node=", 'cluster="staging",node='), samples
 
 
 @pytest.fixture(scope="module")
@@ -191,6 +231,26 @@ def test_history_has_the_peaks_of_pods_that_are_gone_and_of_the_node(risk, url):
     assert (new["level"], new["usage"], new["peak"]) == ("within_request", 50 * MI, None)
     page = render_page(document_of(result))
     assert all(told in page for told in ("5 days of history out of 14 days", "50Mi (no history)", "no peak of b"))
+
+
+def test_no_request_is_advised_for_a_pod_that_goes_first_whatever_it_requests(risk, url):
+    (db,) = risk([replace(DB, used=None)], prometheus=url)["memory"]
+    assert (db["peak"], db["request_to_set"]) == (1100 * MI, None)
+
+
+def test_a_long_name_keeps_the_peaks_of_earlier_rollouts(risk, url):
+    result = risk([Resident(generated("a" * length, "7d9f8c6b5", "bcdfg")) for length in LONG], prometheus=url)
+    assert {each["peak"] for each in result["memory"]} == {(1000 + length) * MI for length in LONG}
+
+
+def test_series_that_have_only_just_begun_are_a_short_history(url):
+    _peaks, coverage = read_peaks(Prometheus(read_source(url, "prometheus")), Span(BEGUN + 60, DAY), ["new"], ["new"])
+    assert (coverage["covered"], coverage["missing"]) == (0, 0)
+
+
+def test_another_clusters_history_is_refused(risk, url):
+    result = risk([replace(DB, node="c")], prometheus=url)
+    assert (result["code"], "none of this cluster's nodes" in result["msg"]) == ("prometheus_empty", True)
 
 
 def test_history_without_the_nodes_series_warns_and_without_any_fails(risk, url):

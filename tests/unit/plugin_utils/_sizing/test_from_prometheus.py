@@ -16,6 +16,8 @@ WEEKS, DENSE = range(NOW - 14 * DAY - HOUR, NOW + HOUR, 300), range(NOW - 3 * HO
 NIGHT = NOW - 9 * DAY
 GENEROUS = {"systemReserved": {"memory": "2Gi"}}
 RAMP = tuple(2 * GI + min(step, 6) * 400 * MI for step in range(61))
+#: The minutes for which some nodes have had series.
+AGES = (2, 20, 65)
 NODES = {
     name: SizedNode(name, cache=50 * MI, config=GENEROUS if name in ("gap", "calm") else {})
     for name in (
@@ -32,6 +34,7 @@ NODES = {
         "dropped",
         'we"ird.*',
         "unknown",
+        *map("joined-{}".format, AGES),
     )
 }
 
@@ -54,6 +57,8 @@ def history():
     yield from of("rising", DENSE, **rising)
     early, late = (dict(of("lagging", DENSE, pods=during(NOW - HOUR + lag, DAY, 2000))) for lag in (0, 30))
     yield from ((name, (early if 'id="/",' in name else late)[name]) for name in early)
+    for age in AGES:
+        yield from of(f"joined-{age}", range(int(time.time()) - age * 60, NOW + HOUR, 30))
     yield from (each for each in of("dropped", DENSE) if "id=" not in each[0])
     yield from series_of(NODES["young"], DENSE, ',cluster="theirs"', system=lambda _moment: 900 * MI)
 
@@ -79,7 +84,7 @@ def answer(request):
 def size(server, access, url):
     def run(*nodes, cluster="ours", **options):
         server.script = answer
-        source = {"url": url, "labels": {"cluster": cluster}}
+        source = {"url": url, "labels": {"cluster": cluster} if cluster else {}}
         result = run_action(
             ActionModule, {**access, "nodes": list(nodes), "pool": "p", "prometheus": source, **options}
         )
@@ -127,6 +132,15 @@ def test_a_short_retention_is_told_and_is_no_gap(size):
     )
 
 
+@pytest.mark.parametrize("age", AGES)
+def test_a_node_that_has_just_joined_counts_with_its_whole_use(size, age):
+    pool = size("young", f"joined-{age}")
+    assert (pool["unread"], len(pool["usage"])) == ({}, 2)
+    one, other = pool["usage"]
+    assert one["system_memory"] == other["system_memory"] == 300 * MI
+    assert age < 5 or one["cpu"] == pytest.approx(other["cpu"], rel=0.1)
+
+
 def test_a_peak_of_a_single_scrape_counts(size):
     (usage,) = size("blip", period="3h")["usage"]
     assert (usage["kube_memory"], usage["system_memory"]) == (450 * MI, 900 * MI)
@@ -162,6 +176,13 @@ def test_a_query_over_the_servers_limit_is_divided(size, url):
 def test_labels_choose_the_cluster(size):
     assert size("young", cluster="theirs", period="1h")["usage"][0]["system_memory"] == 1200 * MI
     assert size("young", cluster='ours"} or up{a="', period="1h")["code"] == "prometheus_empty"
+
+
+def test_without_labels_clusters_are_never_mixed(size):
+    pool = size("young", "other", cluster=None, period="1h")
+    assert {each["system_memory"] for each in pool["usage"]} == {300 * MI}
+    unclear = size("young", cluster=None, period="1h")
+    assert (unclear["code"], "clusters ours, theirs" in unclear["msg"]) == ("prometheus_error", True)
 
 
 def test_dropped_cgroups_fail_with_the_setting_to_change(size):

@@ -12,7 +12,6 @@ from . import oom
 from .container_stops import container_terminations
 from .context import Context
 from .events import Events
-from .nodes import NodeNow, with_object, with_pods
 from .pod_stops import pod_termination
 from .pods import Pods, known_pod
 from .records import Evidence, Termination
@@ -33,28 +32,18 @@ def terminations(context: Context, logs: Mapping[str, NodeLogs]) -> list[Termina
     return sorted(found, key=lambda each: each.time)
 
 
-def termination_of(
-    pod: Pod,
-    events: Iterable[Mapping[str, Any]] = (),
-    *,
-    deleted: bool = False,
-    node: Mapping[str, Any] | None = None,
-    neighbours: Iterable[Pod] | None = None,
-) -> Termination | None:
+def termination_of(pod: Pod, events: Iterable[Mapping[str, Any]] = (), *, deleted: bool = False) -> Termination | None:
     """Return how a pod ended, or else how one of its containers last did. None if nothing has stopped.
 
     `pod` is the object as last seen, and `deleted` says that it has gone since. `events` may be about anything; those
-    about the pod, its controller and its node count. An OOM kill under a limit above the request is `unknown` without
-    the pod's `node` and all pods on that as `neighbours`.
+    about the pod, its controller and its node count. An OOM kill under a limit above the request is `unknown`.
     """
     known, pods, sorted_events = known_pod(pod, deleted), Pods(), Events()
     pods.by_uid[known.uid], pods.static_uids[pod["metadata"]["uid"]] = known, known.uid
     for event in events:
         sorted_events.add(event)
     found = terminations(Context(pods, sorted_events), {})
-    now = with_object(NodeNow(), node) if node else NodeNow()
-    now = now if neighbours is None else with_pods(now, neighbours)
-    oom.settle(found, sorted_events.of_nodes, {known.node or "": now}, 0)
+    oom.settle(found, sorted_events.of_nodes, {}, 0)
     own = [each for each in found if each.uid == known.uid]
     return max(own, key=lambda each: (not each.of_container, each.time), default=None)
 

@@ -2,7 +2,6 @@
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._history.model.nodes import NodeNow
-from ansible_collections.headroom.eviction.plugins.plugin_utils._history.model.terminations import termination_of
 from support.stopped_pods import GIB, MIB, found, history, kill, killing, logs, node, of_node, pod, stopped
 
 SYSTEM_OOM = of_node("SystemOOM", "System OOM encountered", 96)
@@ -35,12 +34,6 @@ def test_a_neighbour_of_many_processes_counts_with_what_the_kubelet_has_measured
     pods = pod("p", limit="1Gi", containerStatuses=stopped()), pod("q")
     assert found(*pods) == ["oom_limit"]
     assert found(*pods, kubelet=NodeNow(usage={("uid-q", "main"): 6500 * MIB})) == ["unknown"]
-
-
-def test_a_watcher_gets_the_same_by_handing_over_the_node_and_its_pods():
-    killed = pod("p", limit="1Gi", containerStatuses=stopped())
-    assert termination_of(killed).cause == "unknown"
-    assert termination_of(killed, node=node(), neighbours=[killed]).cause == "oom_limit"
 
 
 @pytest.mark.parametrize("is_deleted", [False, True])

@@ -89,11 +89,13 @@ def _of_run(trace: Trace, pod: KnownPod, run: Run, kills: list[Kill], context: C
         is_own_doing = run.reason not in VANISHED and (not is_signalled or (run.code == 0 and not may_be_probed))
         found = Termination(time, "crash" if is_own_doing else "unknown", [said], of_container=True)
         found.detail = NOT_STARTED if run.start_error else None
-    if found.cause == "unknown":
-        if reboot := context.events.of_nodes.reboot(trace.node, time):
-            found.cause, found.detail, found.evidence = "shutdown", reboot.reason, [Evidence.of(reboot), said]
-        else:
-            found.evidence += [each for each in context.around(trace, time) if each not in found.evidence]
+    reboot = context.events.of_nodes.reboot(trace.node, run.started, time)
+    # A program answers the SIGTERM of a shutdown with any code. Had it been restarted before, a later run would show.
+    was_last_before = reboot and found.cause == "crash" and not run.is_last and time <= reboot.time
+    if reboot and (found.cause == "unknown" or was_last_before):
+        found.cause, found.detail, found.evidence = "shutdown", reboot.reason, [Evidence.of(reboot), said]
+    elif found.cause == "unknown":
+        found.evidence += [each for each in context.around(trace, time) if each not in found.evidence]
     found.container, found.exit_code = run.container, run.code
     return found
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
+from ..._k8s.model.evictors import KARPENTER
 from ..._k8s.model.verdicts import Verdict
 from ..._values.errors import EvictionError
 from ..._values.quantity import whole_units
-from .records import MEMORY, STORAGE, Termination
+from .records import FORCED, MEMORY, STORAGE, Termination
 
 _LOW = re.compile(r"low on resource: ([\w-]+)")
 _FIGURES = re.compile(r"Threshold quantity: (\S{1,40}), available: (\S{1,40}?)\.(?: |$)")
@@ -36,7 +37,9 @@ def add_figures(termination: Termination, verdict: Verdict) -> None:
     elif verdict.cause == "preemption" and (found := _PREEMPTOR.search(message)):
         termination.culprit = found[1]
     elif verdict.cause == "descheduler":
-        termination.detail = verdict.reason
+        termination.detail = None if verdict.reason in ("Descheduled", "NotSet") else verdict.reason
+    elif verdict.by == KARPENTER and (verdict.reason == "Disrupted" or "Forceful Termination" in message):
+        termination.detail = FORCED
 
 
 def _read_pressure(termination: Termination, message: str) -> None:

@@ -95,7 +95,7 @@ def shutdown(group: Group, _node: NodeNow) -> str:
 
 def node_removed(group: Group, _node: NodeNow) -> str:
     if group[-1].by in (KARPENTER, SPOT_HANDLER):
-        return "The cloud took the machine back. Keep what cannot bear that off spot capacity, and spread replicas."
+        return "The cloud took the machine back. Spread replicas, and keep what cannot bear that off any spot capacity."
     return "The Node was deleted with pods on it. Drain a node first, unless its machine is lost."
 
 

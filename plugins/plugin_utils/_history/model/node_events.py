@@ -69,9 +69,9 @@ class NodeEvents:
         events = self.between(node, after - SKEW_SECONDS, float("inf"))
         return next(((row, event) for event in events if (row := evictor_of(event, NODE_EVENTS))), None)
 
-    def reboot(self, node: str | None, time: float) -> Event | None:
+    def reboot(self, node: str | None, started: float, time: float) -> Event | None:
         """The runtime dates a container that a reboot has ended by its own next start, just before the kubelet's."""
-        events = self.between(node, time - 60, time + _BEFORE_SECONDS)
+        events = self.between(node, max(time - 60, started + SKEW_SECONDS), time + _BEFORE_SECONDS)
         return next((each for each in events if each.reason == "Rebooted"), None)
 
     def cordon(self, node: str | None, time: float) -> Event | None:
@@ -85,13 +85,17 @@ class NodeEvents:
 
     def shortages(self, node: str) -> Iterator[tuple[float, float]]:
         """The periods in which the node was short of memory."""
-        events = self._events.get(node, ())
-        starts = [each for each in events if each.reason == "Starting" and each.component in (KUBELET, "")]
-        for event in events:
+        for event in self._events.get(node, ()):
             if event.reason == "SystemOOM":
-                yield from ((at, at) for at in event.moments if not is_replayed(event._replace(time=at), starts))
+                yield from ((at, at) for at in event.moments if not self._is_replayed(event._replace(time=at)))
             elif event.reason in ("EvictionThresholdMet", "NodeHasInsufficientMemory"):
                 yield from [(event.first, event.time)] * ("memory" in event.message.lower())
+
+    def _is_replayed(self, kill: Event) -> bool:
+        before = self.between(kill.node, kill.time - _BEFORE_SECONDS, kill.time)
+        return is_replayed(
+            kill, (each for each in before if each.reason == "Starting" and each.component in (KUBELET, ""))
+        )
 
 
 def _time(event: Event) -> float:

@@ -12,7 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..._k8s.model.events import Event
-from ..._k8s.model.evictors import Cause
+from ..._k8s.model.evictors import POD_EVENTS, Cause, Evictor
+from ..._k8s.model.verdicts import evictor_of
 from ..._values.timestamps import epoch_seconds
 from .names import deployment_of, is_generated, stem_of, template_hash
 from .pods import Siblings
@@ -44,7 +45,7 @@ RETRY_SECONDS = 10
 
 
 class Ordinary(NamedTuple):
-    """What a controller did. Only the deletions of a Job that has failed are not ordinary after all."""
+    """What a controller did. The deletions of a Job that has failed or was evicted are not ordinary after all."""
 
     cause: Cause
     by: str | None
@@ -66,6 +67,7 @@ class Owners:
         self._combined: dict[Key, Event] = {}
         self._scalings: dict[Key, list[tuple[Event, int, int]]] = defaultdict(list)
         self._outcomes: dict[Key, Event] = {}
+        self._evictions: dict[Key, list[tuple[Evictor, Event]]] = defaultdict(list)
         #: By workload.
         self._creations: dict[Key, list[Event]] = defaultdict(list)
         self._is_sorted = True
@@ -95,6 +97,8 @@ class Owners:
             self._scalings[namespace, scaled[1]].append((event, before - after, after))
         elif event.kind == "Job" and event.reason in _OUTCOMES:
             self._outcomes[namespace, event.name] = event
+        elif event.kind == "Job" and (row := evictor_of(event, POD_EVENTS)):
+            self._evictions[namespace, event.name].append((row, event))
 
     def deleted(self) -> Iterator[tuple[Key, Event]]:
         """Each pod that its controller has deleted, with the last event of that."""
@@ -159,6 +163,9 @@ class Owners:
         return Ordinary("finished", None, Evidence.of(event))
 
     def _ordinary(self, event: Event, pod: str, time: float) -> Ordinary:
+        for row, eviction in self._evictions.get((event.namespace, event.name), ())[-50:]:
+            if any(-SKEW_SECONDS <= time - at <= _ACT_SECONDS for at in eviction.moments):
+                return Ordinary(row.cause, row.by or eviction.component, Evidence.of(eviction))
         outcome = self._outcomes.get((event.namespace, event.name)) if event.kind == "Job" else None
         if outcome and outcome.reason != "Completed" and -_ACT_SECONDS <= outcome.time - time <= _ROLLOUT_SECONDS:
             if outcome.reason == "DeadlineExceeded":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -89,22 +90,17 @@ def _by_status(trace: Trace) -> Iterator[Witness]:
 
 def _by_evictors(trace: Trace) -> Iterator[Witness]:
     """The latest first, since an evictor that was refused is followed by the one that was not."""
-    stop = trace.stopped
+    stop, latest, repeats = trace.stopped, {each.reason: each.time for each in trace.events}, Counter[str]()
+    for event in trace.events:
+        repeats[event.reason] += event.repeats
     for event in reversed(trace.events):
         row = verdicts.evictor_of(event, POD_EVENTS) if event.component != KUBELET else None
         if row is None or (stop and event.first > stop + _ACT_SECONDS):
             continue
-        if row.lead and not _still_stands(row, event, trace):
-            continue
-        yield _witness(row, event)
-
-
-def _still_stands(row: Evictor, event: Event, trace: Trace) -> bool:
-    if trace.stopped and trace.stopped - event.time > row.lead:
-        return False
-    if any(each.reason in row.withdrawn_by and each.time >= event.time for each in trace.events):
-        return False
-    return row.repeats == 1 or sum(each.repeats for each in trace.events if each.reason == row.reason) >= row.repeats
+        has_lapsed = row.lead and stop and stop - event.time > row.lead
+        is_withdrawn = any(latest.get(reason, 0) >= event.time for reason in row.withdrawn_by)
+        if not (has_lapsed or is_withdrawn) and repeats[event.reason] >= row.repeats:
+            yield _witness(row, event)
 
 
 def _witness(row: Evictor, event: Event) -> Witness:
@@ -141,6 +137,11 @@ def _refined(found: Termination, trace: Trace, context: Context) -> Termination:
                 found.by, found.detail = (OURS, None) if event.reason == TAINTED else (found.by, NOT_READY)
                 found.evidence.append(Evidence.of(event))
                 break
+    elif found.by == evictors.KARPENTER:
+        # It drains a machine that the cloud takes back in the same words as one that it gives up.
+        announced = context.events.of_nodes.evictor(trace.node, found.time)
+        if announced and (announced[0].cause, announced[0].by) == ("node_removed", found.by):
+            found.cause, found.evidence = "node_removed", [Evidence.of(announced[1]), *found.evidence]
     elif found.cause in ("api", "unknown") and not found.by:
         found.by = _self_declared(trace, found.time)
         if announced := None if found.by else context.events.of_nodes.evictor(trace.node, found.time):

@@ -16,7 +16,8 @@ Column = Literal["explained", "ordinary", "unexplained"]
 COLUMNS: tuple[Column, ...] = ("explained", "unexplained", "ordinary")
 Source = Literal["pod", "event", "node", "kubelet", "kernel"]
 MEMORY, STORAGE = "memory", "ephemeral-storage"
-#: The values of `detail` for a taint, a crash or an unknown cause.
+#: The values of `detail` for a taint, a crash, an autoscaler or an unknown cause.
+FORCED = "forced"
 NOT_READY, NOT_STARTED, ON_CORDONED_NODE, WITH_ITS_JOB = "NodeNotReady", "StartError", "cordoned", "job"
 #: How far the clocks of a node and of the control plane may differ, with the API's rounding to seconds.
 SKEW_SECONDS = 3

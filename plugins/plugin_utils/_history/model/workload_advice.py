@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from ..._k8s.model.events import KUBELET
 from ..._k8s.model.evictors import CLUSTER_AUTOSCALER, KARPENTER, VPA
 from ..._values.listing import some
 from ..._values.quantity import approximate_bytes as size
 from .nodes import NodeNow
-from .records import MEMORY, NOT_STARTED, ON_CORDONED_NODE, STORAGE, WITH_ITS_JOB, Termination
+from .records import FORCED, MEMORY, NOT_STARTED, ON_CORDONED_NODE, STORAGE, WITH_ITS_JOB, Termination
 from .size_advice import Remedy, subject
 
 Group = Sequence[Termination]
@@ -56,6 +57,8 @@ def crash(group: Group, _nodes: Nodes) -> Remedy:
     last = group[-1]
     if last.detail == NOT_STARTED:
         return Remedy(f"{subject(last)} could not be started, so it has no log. Check its command and its mounts.")
+    if last.by == KUBELET:
+        return Remedy(f"{subject(last)} was killed by the kubelet, as its postStart hook failed. Check that hook.")
     code = "" if last.exit_code is None else f" with exit code {last.exit_code}"
     then = " A program that is meant to finish belongs in a Job." if last.exit_code == 0 else ""
     return Remedy(f"{subject(last)} ended{code}, and nothing evicted it. {_logs(last)}{then}")
@@ -80,6 +83,8 @@ def admission(group: Group, nodes: Nodes) -> Remedy:
             f"{seen} Its request for {last.resource} did not fit beside the other pods. Leave the choice of the node "
             "to the scheduler. If the pod ran before, a restart with less allocatable has cost it its place."
         )
+    if last.detail == "NodeShutdown":
+        return Remedy(f"{seen} Drain a node first where its shutdown is planned.")
     if "Pressure" in (last.detail or ""):
         then = "Relieve the node. A pod that names its node or tolerates the pressure's taint keeps coming back."
         return Remedy(f"{seen} {then}")
@@ -93,6 +98,9 @@ def autoscaler(group: Group, _nodes: Nodes) -> Remedy:
         seen = "Its VerticalPodAutoscaler evicted it to change its requests. With updateMode: Initial it would not."
         return Remedy(seen + budget)
     seen = f"{last.by} removed it in order to give up its node."
+    if last.detail == FORCED:
+        then = "See the NodePool's expireAfter and terminationGracePeriod."
+        return Remedy(f"{seen} The node had expired, failed or been deleted, or its time to drain had run out. {then}")
     if (last.owner or "").startswith("DaemonSet/") or last.by not in _KEEPS_A_POD:
         return Remedy(seen)
     return Remedy(f"{seen}{budget} If it must not be moved for savings, annotate the pod with {_KEEPS_A_POD[last.by]}.")
@@ -100,8 +108,9 @@ def autoscaler(group: Group, _nodes: Nodes) -> Remedy:
 
 def descheduler(group: Group, _nodes: Nodes) -> Remedy:
     budget = ", or give it a PodDisruptionBudget" if _has_replicas(group[-1]) else ""
+    plugin = f" for {group[-1].detail}" if group[-1].detail else ""
     return Remedy(
-        f"The descheduler evicted it for {group[-1].detail}. If that is not wanted, leave its namespace or labels "
+        f"The descheduler evicted it{plugin}. If that is not wanted, leave its namespace or labels "
         f"out in the descheduler's policy{budget}."
     )
 

@@ -62,6 +62,9 @@ POD_EVENTS = (
     Evictor(DRAINED, "api", OURS),
     Evictor("Evicted", "autoscaler", KARPENTER, component=KARPENTER),
     Evictor("Disrupted", "autoscaler", KARPENTER, component=KARPENTER),
+    # EKS Auto Mode runs Karpenter under a name of its own.
+    Evictor("Evicted", "autoscaler", KARPENTER, component="eks-auto-mode"),
+    Evictor("Disrupted", "autoscaler", KARPENTER, component="eks-auto-mode"),
     Evictor("ScaleDown", "autoscaler", CLUSTER_AUTOSCALER, "autoscaler", lead=600, withdrawn_by=("ScaleDownFailed",)),
     Evictor("EvictedByVPA", "autoscaler", VPA),
     # It writes this on every pod of the node before it drains, also on those that go only with the machine.
@@ -69,6 +72,9 @@ POD_EVENTS = (
     Evictor("TaintManagerEviction", "taint", TAINT_CONTROLLER, words="Marking for deletion"),
     Evictor("DeviceTaintManagerEviction", "taint", DEVICE_TAINT_CONTROLLER, words="Marking for deletion"),
     Evictor("Preempted", "preemption"),
+    # Kueue writes this on a bare pod, or on the Job that it suspends.
+    Evictor("Stopped", "preemption", "kueue", "kueue", words="Preempted"),
+    Evictor("Stopped", "unknown", "kueue", "kueue"),
     Evictor("Descheduled", "descheduler", "descheduler"),
     Evictor("evictPodSuccess", "koordlet", "koordlet"),
     # client-go lets 25 events about one pod through, and then one in five minutes, so a late success is not written.

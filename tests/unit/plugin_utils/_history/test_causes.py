@@ -33,6 +33,7 @@ DESCHEDULED = {"action": "Descheduled", "message": "pod eviction from a node by 
 PROBE = "Container main failed liveness probe, will be restarted"
 STARTED = event("p", "Started", ago=900)
 STOP = killing("p")
+FORCED = event("p", "Evicted", "Evicted pod: Forceful Termination", by="karpenter")
 NEVER = {"restartPolicy": "Never"}
 OLD, NEW = "web-6d4cf56db6", "web-7f8b9c5d44"
 WEB = f"{OLD}-bbbbb"
@@ -69,6 +70,21 @@ CASES = {
         "karpenter",
     ),
     "karpenter's deadline": ([event("p", "Disrupted", "Deleting", by="karpenter"), STOP], "autoscaler", "karpenter"),
+    "EKS Auto Mode": (
+        [event("p", "Evicted", "Evicted pod: Drifted", by="eks-auto-mode/compute"), STOP],
+        "autoscaler",
+        "karpenter",
+    ),
+    "karpenter drains a spot node": (
+        [FORCED, STOP, of_node("SpotInterrupted", ago=105, by="karpenter")],
+        "node_removed",
+        "karpenter",
+    ),
+    "kueue": (
+        [event("p", "Stopped", "Preempted to accommodate", by="pod-kueue-controller"), STOP],
+        "preemption",
+        "kueue",
+    ),
     "cluster autoscaler": (
         [event("p", "ScaleDown", "deleting pod for node scale down", 160, by="cluster-autoscaler"), STOP],
         "autoscaler",
@@ -160,6 +176,15 @@ CASES = {
         "kured",
     ),
     "reboot": ([exited(255, "Unknown"), of_node("Rebooted", ago=95)], "shutdown", None),
+    "reboot, and the container exits with 0": ([exited(0, "Completed"), of_node("Rebooted", ago=40)], "shutdown", None),
+    "reboot, and it exits with 2": ([exited(2), of_node("Rebooted", ago=40)], "shutdown", None),
+    "a crash after a reboot": ([exited(2), of_node("Rebooted", ago=149)], "crash", None),
+    "killed after a reboot": ([exited(137), of_node("Rebooted", ago=155)], "unknown", None),
+    "a Job's crash before a reboot": (
+        [exited(1, state="state", phase="Failed", spec=NEVER), of_node("Rebooted", ago=40)],
+        "crash",
+        None,
+    ),
     "vanished": ([exited(255, "Unknown")], "unknown", None),
     "liveness": ([exited(137), killing("p", 130, PROBE)], "liveness", "kubelet"),
     "liveness, within the grace period": ([pod("p"), killing("p", 100, PROBE)], "liveness", "kubelet"),
@@ -327,6 +352,35 @@ def test_the_pod_of_a_completed_job_has_finished_though_it_is_gone(last):
 def test_a_job_that_fails_does_not_scale_its_pods_down(outcome, cause):
     signs = killing("dump-bbbbb"), deleted("dump-bbbbb", "Job/dump"), of_owner("Job/dump", outcome, "", 70)
     assert found(*signs, keys=("cause", "by", "time")) == [(cause, "job-controller", at(100))]
+
+
+@pytest.mark.parametrize(
+    ("why", "ago", "cause"),
+    [
+        ("Preempted to accommodate", 101, "preemption"),
+        ("Not admitted", 101, "unknown"),
+        ("Preempted", 900, "scale_down"),
+    ],
+)
+def test_a_job_that_kueue_suspends_is_not_scaled_down(why, ago, cause):
+    stop = event("dump", "Stopped", why, ago, kind="Job", by="batch/job-kueue-controller")
+    assert found(killing("dump-bbbbb"), deleted("dump-bbbbb", "Job/dump"), stop) == [cause]
+
+
+@pytest.mark.parametrize(
+    ("signs", "said", "unsaid"),
+    [
+        ([FORCED], "expireAfter", "do-not-disrupt"),
+        ([event("p", "Disrupted", by="karpenter")], "terminationGracePeriod", "do-not-disrupt"),
+        ([event("p", "Evicted", "Evicted pod: Underutilized", by="karpenter")], "do-not-disrupt", "expireAfter"),
+        ([event("p", "Descheduled", "pod evicted", by="descheduler")], "evicted it.", "for Descheduled"),
+        ([failed("p", "Pod was rejected as the node is shutting down.", "NodeShutdown")], "Drain", "labels"),
+        ([exited(137), killing("p", message="FailedPostStartHook")], "postStart", "kubectl logs"),
+    ],
+)
+def test_advice_follows_the_evictors_own_reason(signs, said, unsaid):
+    (advice,) = found(*signs, keys=["advice"])
+    assert (said in advice, unsaid in advice) == (True, False)
 
 
 def test_a_pod_that_its_job_tried_again_or_gave_up_has_not_finished():

@@ -15,6 +15,7 @@ from ..._kubelet.model.allocatable import total_reserved
 from ..._kubelet.model.headroom import Headroom, headroom_of
 from ..._kubelet.model.machine import machine_of
 from ..._values.timestamps import epoch_seconds
+from .names import workload_of
 from .node_events import CORDONED
 from .pods import spec_of
 from .records import MEMORY, STORAGE, Termination
@@ -50,6 +51,8 @@ class NodeNow:
     down_since: str | None = None
     #: From its pods.
     containers: Sequence[Neighbour] | None = None
+    #: The requests of the pods that cannot make way, by ``namespace/Kind/name`` or a static pod's name.
+    residents: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     #: From its kubelet.
     rows: Mapping[str, Headroom] = field(default_factory=dict)
     reserved: int | None = None
@@ -87,14 +90,18 @@ def with_object(now: NodeNow, node: Node) -> NodeNow:
 
 
 def with_pods(now: NodeNow, pods: Iterable[facts.Pod]) -> NodeNow:
-    containers = []
+    containers, residents = [], {}
     for pod in (each for each in pods if not facts.is_finished(each)):
         spec, uid, created = spec_of(pod), facts.kubelet_uid(pod), epoch_seconds(pod["metadata"]["creationTimestamp"])
+        if facts.daemon_set(pod) or facts.is_mirror(pod):
+            residents[workload_of(pod["metadata"]["namespace"], pod["metadata"]["name"], facts.workload(pod))] = (
+                spec.requests
+            )
         for name, container in spec.containers.items():
             request = container.requests.get(MEMORY) or spec.pod_requests.get(MEMORY, 0)
             figures = request, spec.limit(name, MEMORY), now.usage.get((uid, name), 0)
             containers += [Neighbour(uid, facts.name(pod), name, *figures, created)] * (container.kind != "init")
-    return replace(now, containers=containers)
+    return replace(now, containers=containers, residents=residents)
 
 
 def marks_on(node: Node) -> Iterator[Event]:

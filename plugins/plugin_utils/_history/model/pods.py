@@ -124,6 +124,7 @@ def spec_of(pod: Pod) -> Spec:
         requests=facts.requests(pod),
         pod_requests=facts.container_requests(spec),
         pod_limits=_limits(spec),
+        overhead=facts.amounts(spec.get("overhead")),
         empty_dirs=empty_dirs,
         restart_policy=spec.get("restartPolicy") or "Always",
         is_guaranteed=facts.qos(pod) == "Guaranteed",

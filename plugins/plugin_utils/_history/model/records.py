@@ -56,6 +56,8 @@ class Spec(NamedTuple):
     requests: Mapping[str, int]
     pod_requests: Mapping[str, int]
     pod_limits: Mapping[str, int]
+    #: What its RuntimeClass adds.
+    overhead: Mapping[str, int]
     #: The medium of each emptyDir.
     empty_dirs: Mapping[str, str]
     restart_policy: str

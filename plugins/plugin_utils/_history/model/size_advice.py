@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..._values.listing import some
 from ..._values.quantity import MEBIBYTE
 from ..._values.quantity import approximate_bytes as size
+from .names import workload_of
 from .nodes import NodeNow
 from .records import MEMORY, STORAGE, Spec, Termination
 
@@ -124,14 +125,15 @@ def _ceiling(
     is_pods: bool = False,
 ) -> Ceiling | None:
     """The lowest of what the nodes and the pod's own limits leave. None if either is not known."""
-    spec, sizes = one.spec, (nodes.get(each.node or "", NodeNow()).allocatable.get(resource) for each in group)
-    room = min((each for each in sizes if each is not None), default=None)
+    spec, known = one.spec, (nodes.get(name or "", NodeNow()) for name in {each.node for each in group})
+    rooms = (_room(node, one, resource) for node in known if resource in node.allocatable)
+    room = min(rooms, default=None)
     if spec is None or room is None or (one.container and one.container not in spec.containers):
         return None
-    others = [each for name, each in spec.containers.items() if name != one.container and each.kind != "init"]
-    beside = sum(each.requests.get(resource, 0) for each in others) if one.container and not is_pods else 0
-    rest = f", of which the pod's other containers request {size(beside)}" if beside else ""
-    found = [Ceiling(room - beside, f"the {size(room)} that the node has for all pods{rest}")]
+    beside = _beside(spec, one.container, resource) if one.container and not is_pods else 0
+    taken = beside + spec.overhead.get(resource, 0)
+    rest = f", of which the rest of the pod requests {size(taken)}" if taken else ""
+    found = [Ceiling(room.amount - taken, room.what + rest)]
     if (of_pod := spec.pod_limits.get(resource)) and not is_pods:
         found.append(Ceiling(of_pod - beside * is_request, f"the pod's limit of {size(of_pod)} in spec.resources"))
     if is_request and one.container:
@@ -140,6 +142,23 @@ def _ceiling(
         if of_pod := spec.pod_requests.get(resource):
             found.append(Ceiling(of_pod - beside, f"the pod's request of {size(of_pod)} in spec.resources"))
     return min(found)
+
+
+def _room(node: NodeNow, one: Termination, resource: str) -> Ceiling:
+    own = workload_of(one.namespace, one.pod, one.owner)
+    taken = sum(requests.get(resource, 0) for name, requests in node.residents.items() if name != own)
+    room = node.allocatable[resource] - taken
+    whom = "beside its DaemonSets and static pods" if taken else "for all pods"
+    return Ceiling(room, f"the {size(max(room, 0))} that the node has {whom}")
+
+
+def _beside(spec: Spec, name: str, resource: str) -> int:
+    """The most that the pod's other containers request while this one runs. Sidecars run beside all the rest."""
+    asked: dict[str, list[int]] = {"main": [], "init": [], "sidecar": []}
+    for other, container in spec.containers.items():
+        asked[container.kind].append(0 if other == name else container.requests.get(resource, 0))
+    main, init = sum(asked["main"]), max(asked["init"], default=0)
+    return sum(asked["sidecar"]) + {"main": main, "init": 0, "sidecar": max(main, init)}[spec.containers[name].kind]
 
 
 def _total_limit(spec: Spec, resource: str) -> int | None:

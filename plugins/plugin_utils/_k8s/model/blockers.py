@@ -179,7 +179,7 @@ def _why_closed(pod: PodSummary, budget: Budget | None, evidence: Evidence) -> t
                 f"{never} It belongs to {operator}, whose operator decides when the pod may go and would undo an edit. "
                 "Have it move the pod, as by a switchover, or see what that resource offers for node maintenance."
             )
-        return "budget_too_strict", f"{never} {_loosening(pod, budget, expected)}"
+        return "budget_too_strict", f"{never} {_loosening(pod, budget, expected, neighbours)}"
     selected = [each for each in neighbours.values() if _is_missed(each, budget)]
     for other in selected:
         if (scheduled := condition(other, "PodScheduled")).get("status") == "False":
@@ -203,9 +203,16 @@ def _operator_of(budget: Budget) -> str | None:
     return f"{owner['kind']}{f'.{group}' if '.' in group else ''} {budget['metadata']['namespace']}/{owner['name']}"
 
 
-def _loosening(pod: PodSummary, budget: Budget, expected: int) -> str:
+def _loosening(pod: PodSummary, budget: Budget, expected: int, neighbours: Mapping[str, facts.Pod]) -> str:
     """More replicas help only against a fixed number, and only where the pod's controller has replicas to add."""
     least = budget["spec"].get("minAvailable")
+    own = facts.controller(neighbours[pod.uid]) if pod.uid in neighbours else None
+    siblings = (each for each in neighbours.values() if own and facts.controller(each) == own)
+    if not all(_selects(budget, each) for each in siblings if not facts.is_leaving(each)):
+        return (
+            "It selects only some of its controller's pods, such as a primary, so more replicas would not help. "
+            "Move that role to another pod, as by a switchover."
+        )
     if "maxUnavailable" in budget["spec"]:
         return "Raise its maxUnavailable; more replicas would not help."
     if isinstance(least, int) and pod.owner in ("ReplicaSet", "StatefulSet", "ReplicationController"):
@@ -219,9 +226,11 @@ _COUNTABLE = "Give it a whole number as minAvailable, or select only pods whose 
 def _is_missed(pod: facts.Pod, budget: Budget) -> bool:
     """Whether the budget would count this pod, were it Ready."""
     gone = facts.is_finished(pod) or facts.is_terminating(pod)
-    return not (gone or facts.is_ready(pod)) and matches(
-        budget["spec"].get("selector"), pod["metadata"].get("labels") or {}
-    )
+    return not (gone or facts.is_ready(pod)) and _selects(budget, pod)
+
+
+def _selects(budget: Budget, pod: facts.Pod) -> bool:
+    return matches(budget["spec"].get("selector"), pod["metadata"].get("labels") or {})
 
 
 def _clause(text: str | None) -> str:

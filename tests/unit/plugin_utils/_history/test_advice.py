@@ -135,6 +135,22 @@ def test_a_limit_of_the_whole_pod_is_raised_where_it_is_set(own):
     assert "Try 768Mi for spec.resources.limits.memory" in advice(killed)
 
 
+@pytest.mark.parametrize(("kind", "figure"), [("DaemonSet", 6668), ("ReplicaSet", 6968)])
+def test_a_request_leaves_room_for_the_pods_overhead_and_for_what_runs_on_every_node(kind, figure):
+    agent = pod("agent", request="300Mi")
+    agent["metadata"]["ownerReferences"] = [{"apiVersion": "apps/v1", "kind": kind, "name": "a", "controller": True}]
+    evicted = failed("p", low("6000Mi"), spec={"overhead": {"memory": "200Mi"}})
+    assert f"Set resources.requests.memory to {figure}Mi" in advice(evicted, agent)
+
+
+@pytest.mark.parametrize(("kind", "figure"), [({}, 1536), ({"restartPolicy": "Always"}, 1168)])
+def test_an_init_container_shares_the_node_with_the_others_only_as_a_sidecar(kind, figure):
+    first = {"name": "first", "resources": {part: {"memory": "1Gi"} for part in ("requests", "limits")}, **kind}
+    statuses = [stopped()[0] | {"name": "first"}]
+    killed = pod("p", request="6000Mi", spec={"initContainers": [first]}, initContainerStatuses=statuses)
+    assert f"Try {figure}Mi" in advice(killed)
+
+
 def test_a_limit_that_the_node_cannot_hold_is_not_raised():
     said = advice(pod("p", limit="8Gi", containerStatuses=stopped()))
     assert ("bounds nothing" in said, "Try" in said) == (True, False)

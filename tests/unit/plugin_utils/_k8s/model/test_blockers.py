@@ -81,11 +81,11 @@ def test_a_pod_that_stays_terminating_is_traced_to_its_cause(grace, finalizers, 
     assert blockers.why_terminating(Reducer()(stuck), evidence([stuck], ready=ready)).code == code
 
 
-def strict_budget(owner="ReplicaSet", metadata=None, **spec):
+def strict_budget(owner="ReplicaSet", metadata=None, others=(), **spec):
     rule = budget("ns", "db", **spec) | {"status": {"expectedPods": 1, "desiredHealthy": 1, "currentHealthy": 1}}
     rule["metadata"] |= metadata or {}
     held = pod("p", owner=owner, metadata=DB)
-    return blockers.why_refused(Reducer()(held), blockers.Refusal("", "", "db"), evidence([held], [rule]))
+    return blockers.why_refused(Reducer()(held), blockers.Refusal("", "", "db"), evidence([held, *others], [rule]))
 
 
 @pytest.mark.parametrize("controller", [{"controller": True}, {}])
@@ -108,3 +108,9 @@ def test_an_operators_budget_is_traced_to_its_resource(controller):
 )
 def test_replicas_are_advised_only_where_they_would_open_the_budget(owner, spec, remedy):
     assert strict_budget(owner, **spec).message.endswith(remedy)
+
+
+@pytest.mark.parametrize(("owner", "remedy"), [("StatefulSet", "switchover."), ("Job", "lower its minAvailable.")])
+def test_a_budget_on_a_primary_is_known_without_an_owner(owner, remedy):
+    cause = strict_budget("StatefulSet", others=[pod("standby", owner=owner)], minAvailable=1)
+    assert cause.message.endswith(remedy)

@@ -1,6 +1,7 @@
 """The history of 30,000 pods and 50,000 events must take at most half of kubectl's time to get them, and 250 MB.
 
 One pod's answer may take a second more than Ansible's own start and `kubectl get events` for that pod together.
+A workload's answer is timed too. It has no target, as it takes all events of the workload's namespace.
 """
 
 from __future__ import annotations
@@ -39,18 +40,32 @@ EVICTED = (
     "The node was low on resource: memory. Threshold quantity: 100Mi, available: 90000Ki. "
     "Container main was using 900000Ki, request is 256Mi, has larger consumption of memory. "
 )
+OLD, NEW = "web-6d4cf56db6", "web-7f8b9c5d44"
+#: A pod's name, and words of its answer.
+ANSWERS = {
+    "app-0-6": "was evicted by the kubelet",
+    "app-0-7": "is still running",
+    f"{OLD}-bbbbb": "was replaced in a rollout",
+    "nothing-0": "none has left a trace",
+}
 
 
 def add_event(server: Fleet, number: int) -> None:
     index, step = divmod(number, len(LIFE))
     pod, reason, node = index * 6, LIFE[step], f"node-{index * 6 % NODES:04}"
-    name, now = f"app-{pod // REPLICAS}-{pod}", time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    name = f"app-{pod // REPLICAS}-{pod}"
+    message = EVICTED if reason == "Evicted" else f"{reason}: container main of default/{name} on {node}"
+    write_event(server, "Pod", name, reason, message, node, step)
+
+
+def write_event(server: Fleet, kind: str, name: str, reason: str, message: str, node: str = "", step: int = 0) -> None:
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     event = {
         "metadata": {"name": f"{name}.{step}"},
-        "involvedObject": {"kind": "Pod", "namespace": "default", "name": name, "uid": f"gone-{pod}"},
+        "involvedObject": {"kind": kind, "namespace": "default", "name": name, "uid": f"gone-{name}"},
         "reason": reason,
-        "message": EVICTED if reason == "Evicted" else f"{reason}: container main of default/{name} on {node}",
-        "source": {"component": "kubelet", "host": node},
+        "message": message,
+        "source": {"component": "kubelet", "host": node} if node else {"component": "replicaset-controller"},
         "firstTimestamp": now,
         "lastTimestamp": now,
         "count": 1,
@@ -59,25 +74,35 @@ def add_event(server: Fleet, number: int) -> None:
     server.call("POST", "/api/v1/namespaces/default/events", event)
 
 
-def one_pod(folder: Path, env: dict[str, str]) -> bool:
-    """The pod is named without its namespace, and there is no inventory."""
-    env = {name: value for name, value in env.items() if name != "ANSIBLE_INVENTORY"}
-    pod = "app-0-6"
-    play = {"hosts": "localhost", "gather_facts": False, "tasks": [{"ansible.builtin.debug": {"msg": pod}}]}
+def add_rollout(server: Fleet) -> None:
+    """What a Deployment leaves of its old pod: the empty ReplicaSet, and three events."""
+    labels = {"pod-template-hash": OLD.rpartition("-")[2]}
+    template = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "main", "image": "web"}]}}
+    spec = {"replicas": 0, "selector": {"matchLabels": labels}, "template": template}
+    server.call("POST", "/apis/apps/v1/namespaces/default/replicasets", {"metadata": {"name": OLD}, "spec": spec})
+    write_event(server, "ReplicaSet", NEW, "SuccessfulCreate", f"Created pod: {NEW}-ccccc")
+    write_event(server, "ReplicaSet", OLD, "SuccessfulDelete", f"Deleted pod: {OLD}-bbbbb")
+    write_event(server, "Pod", f"{OLD}-bbbbb", "Killing", "Stopping container main", "node-0000")
+
+
+def spare_seconds(folder: Path, env: dict[str, str], name: str, words: str) -> float:
+    """The name comes without its namespace, and there is no inventory."""
+    env = {key: value for key, value in env.items() if key != "ANSIBLE_INVENTORY"}
+    play = {"hosts": "localhost", "gather_facts": False, "tasks": [{"ansible.builtin.debug": {"msg": name}}]}
     (folder / "start.yml").write_text(json.dumps([play]))
     commands = {
-        "explain_pod": ["ansible-playbook", "headroom.eviction.explain", "-e", f"explain_pod={pod}"],
+        "explain_pod": ["ansible-playbook", "headroom.eviction.explain", "-e", f"explain_pod={name}"],
         "Ansible's start": ["ansible-playbook", str(folder / "start.yml")],
-        "kubectl get events": ["kubectl", "get", "events", "-A", f"--field-selector=involvedObject.name={pod}"],
+        "kubectl get events": ["kubectl", "get", "events", "-A", f"--field-selector=involvedObject.name={name}"],
     }
     answer = subprocess.check_output(commands["explain_pod"], env=env, stdin=subprocess.DEVNULL, text=True)
-    if "was evicted by the kubelet" not in answer:
+    if words not in answer:
         raise AssertionError(answer)
     rounds = [[measure(command, env) for command in commands.values()] for _round in range(ROUNDS)]
     own, start, peer = costs = [typical(each) for each in zip(*rounds)]
     more = own.seconds - start.seconds - peer.seconds
-    print("   ".join(f"{name} {cost}" for name, cost in zip(commands, costs)), f"  {more:+.2f} s")
-    return more <= SPARE_SECONDS
+    print(f"{words:28}", "   ".join(f"{title} {cost}" for title, cost in zip(commands, costs)), f"  {more:+.2f} s")
+    return more
 
 
 def main() -> bool:
@@ -87,6 +112,7 @@ def main() -> bool:
         server.add_pods(range(PODS), nodes=NODES)
         with ThreadPoolExecutor(16) as pool:
             list(pool.map(partial(add_event, server), range(EVENTS)))
+        add_rollout(server)
         env = {**lab.env, "KUBECONFIG": server.kubeconfig}
         evictions = sum(LIFE[number % len(LIFE)] == "Evicted" for number in range(EVENTS))
         expected = f"result.summary.causes == {{'node_pressure': {evictions}}}"
@@ -94,7 +120,8 @@ def main() -> bool:
         for _round in range(ROUNDS):
             ours.append(measure(command, env))
             peers.append(measure(["kubectl", "get", "pods,events", "-A", "-o", "json"], env))
-        is_quick = one_pod(Path(name), env)
+        is_quick = max(spare_seconds(Path(name), env, *each) for each in ANSWERS.items()) <= SPARE_SECONDS
+        spare_seconds(Path(name), env, "app-1", f"has {REPLICAS} pods running")
     own, peer = typical(ours), typical(peers)
     ratio = own.seconds / peer.seconds
     print(

@@ -44,6 +44,9 @@ class HistoryApi:
             items = [each for each in items if (_field(each, path) == value) != bool(negation)]
         for key, value in re.findall(r"([^=,]+)=([^,]*)", query.get("labelSelector", "")):
             items = [each for each in items if each["metadata"].get("labels", {}).get(key) == value]
+        if query.get("includeObject") == "None":
+            rows = [{"cells": [each["metadata"]["name"]]} for each in items]
+            return {"apiVersion": "meta.k8s.io/v1", "kind": "Table", "metadata": {}, "rows": rows}
         start = int(query.get("continue", 0))
         end = start + int(query.get("limit", len(items)))
         metadata = {"continue": str(end)} if items[end:] else {}

@@ -63,6 +63,8 @@ def has_shape(method: str, path: str, answer: dict[str, Any], *, signed: bool) -
     """Tell whether a successful answer is what the API server gives at this path. See ``Answer.signed``."""
     verb, resource, _namespace = describe(method, path)
     metadata = answer.get("metadata")
+    if verb in ("get", "list") and answer.get("kind") == "Table":
+        return True
     if verb == "list":
         items = answer.get("items") or []
         return "items" in answer and isinstance(items, list) and all(map(_is_object, items))
@@ -71,7 +73,7 @@ def has_shape(method: str, path: str, answer: dict[str, Any], *, signed: bool) -
     if resource == path:
         return signed or "gitVersion" in answer or "kind" in answer
     if verb == "get":
-        return _is_object(answer) or answer.get("kind") == "Table"
+        return _is_object(answer)
     return signed or isinstance(metadata, dict) or answer.get("kind") == "Status"
 
 

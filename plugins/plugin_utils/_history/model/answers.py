@@ -67,13 +67,19 @@ def subjects(asked: PodName, terminations: Sequence[Termination], pods: Pods, si
     if not is_pod:
         own = [each for each in terminations if asked.is_workload_of(each.namespace, each.pod, each.owner)]
         running = [pod for pod in alive if asked.is_workload_of(pod.namespace, pod.name, pod.owner)]
+    if not (own or running):
+        own = [each for each in terminations if asked.is_start_of(each.namespace, each.pod, each.node)]
+        running = [pod for pod in alive if asked.is_start_of(pod.namespace, pod.name, pod.node)]
+        names = {each.pod or "" for each in own} | {pod.name for pod in running}
+        is_pod = len(names) == 1
+        asked = asked._replace(name=names.pop() if is_pod else f"{asked.name}*") if names else asked
     stopped, present = _by(own, lambda each: each.namespace or ""), _by(running, lambda pod: pod.namespace)
     # Of several namespaces that have the name, those in which something happened come first.
     namespaces = list(dict.fromkeys([*reversed(stopped), *present]))
     for place, namespace in enumerate(namespaces[:_MOST_NAMESPACES], 1):
         recent = [each for each in stopped.get(namespace, ()) if each.time >= since] or stopped.get(namespace, [])[-1:]
         owners = {each.owner for each in recent} | {pod.owner for pod in present.get(namespace, ())}
-        owner = None if is_pod or len(owners) > 1 else owners.pop()
+        owner = None if is_pod or len(owners) > 1 or asked.name.endswith("*") else owners.pop()
         name = workload_of(namespace, None, owner) if owner else f"{namespace}/{asked.name}"
         left_out = namespaces[place:] if place == _MOST_NAMESPACES else ()
         yield Subject(asked, name, is_pod, recent, present.get(namespace, []), left_out)
@@ -84,6 +90,7 @@ def subjects(asked: PodName, terminations: Sequence[Termination], pods: Pods, si
 def answer(
     subject: Subject,
     nodes: Mapping[str, NodeNow],
+    pods: Pods,
     events: Events,
     advice_on: Callable[[Termination], str],
     since: float,
@@ -96,6 +103,9 @@ def answer(
     sentences = [_present(subject, nodes)] if subject.running or not subject.is_pod else []
     if told:
         sentences.append(_happened(told, subject))
+        if (pod := pods.by_uid.get(told.uid or "")) and pod.finalizers is not None:
+            held = f", with the finalizer {some(pod.finalizers)}" if pod.finalizers else ""
+            sentences.append(f"It is still Terminating{held}.")
         if not subject.running and (down := nodes.get(told.node or "", NodeNow()).down_since):
             sentences.append(f"That node has not been Ready since {down}.")
     else:
@@ -135,7 +145,10 @@ def no_trace(
         return {**nothing, "message": message, "evidence": statements([last])}
     sentences = [f"{missing}, and none has left a trace since {stamp(since)}."]
     workload = deployment_of(stem_of(asked.name))
-    names = {f"{namespace}/{name}": name for namespace, name in pods.names}
+    placed = {name for namespace, name in pods.names if namespace}
+    names = {
+        f"{namespace}/{name}".lstrip("/"): name for namespace, name in pods.names if namespace or name not in placed
+    }
     close = difflib.get_close_matches(asked.name, set(names.values()), 3, 0.75)
     similar = sorted(full for full, name in names.items() if name in (*close, workload) or name.startswith(asked.name))
     if similar:

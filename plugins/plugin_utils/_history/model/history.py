@@ -102,7 +102,7 @@ def history_of(sources: Sources, scope: Scope, cluster: Cluster) -> History:
             "gone_nodes": gone[:DEFAULT_LIMIT],
         },
         "answers": [
-            answers.answer(each, nodes, sources.events, advice_on, max(reached, scope.since))
+            answers.answer(each, nodes, sources.pods, sources.events, advice_on, max(reached, scope.since))
             if each.name
             else answers.no_trace(each.asked, sources.pods, sources.events, reached, bool(journal_starts), gone)
             for each in subjects

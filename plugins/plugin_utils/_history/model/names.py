@@ -75,6 +75,20 @@ class PodName(NamedTuple):
         is_replica = is_generated(self.name) and template_hash(stem_of(self.name))
         return self.name.endswith("*") or not (self.kinds == ("Pod",) or is_replica)
 
+    def may_mean(self, namespace: str | None, pod: str | None) -> bool:
+        """Judge by the pod's name alone, in which a long one of its workload is cut short."""
+        if not (pod and pod.startswith(self.name.removesuffix("*")[:57])):
+            return False
+        is_whole = self.name.endswith("*") or f"{pod}-".startswith(f"{self.name}-"[:58])
+        return (is_whole or self._is_cut_from(pod)) and (namespace is None or self.namespace in (None, namespace))
+
+    def is_start_of(self, namespace: str | None, pod: str | None, node: str | None) -> bool:
+        """Whether this is the pod's name, cut off within its random end or before the node of a static pod."""
+        return self.is_pod(namespace, self.name) and (pod == f"{self.name}-{node}" or self._is_cut_from(pod or ""))
+
+    def _is_cut_from(self, pod: str) -> bool:
+        return pod.startswith(self.name) and len(self.name) > len(_GENERATED.sub("", pod))
+
     def is_pod(self, namespace: str | None, pod: str | None) -> bool:
         return pod == self.name and self.namespace in (None, namespace) and self._seen_from(namespace).may_be_pod
 

@@ -37,7 +37,7 @@ class Pods:
         self.static_uids: dict[str, str] = {}
         #: By namespace and workload, and then by the name of the controller.
         self.siblings: dict[tuple[str, str], dict[str, Siblings]] = defaultdict(dict)
-        #: The names that a mistyped one may have meant.
+        #: The names that a mistyped one may have meant, each with its namespace if that is known.
         self.names: set[tuple[str, str]] = set()
         self._named, self._asked = named, asked
 
@@ -69,7 +69,9 @@ class Pods:
             return False
         namespace, name, owner = pod["metadata"]["namespace"], pod["metadata"]["name"], facts.workload(pod)
         self.names.add((namespace, owner.partition("/")[2] if owner else name))
-        return any(each.is_pod(namespace, name) or each.is_workload_of(namespace, name, owner) for each in self._asked)
+        return any(
+            each.may_mean(namespace, name) or each.is_workload_of(namespace, name, owner) for each in self._asked
+        )
 
 
 def known_pod(pod: Pod, is_deleted: bool = False) -> KnownPod:
@@ -95,6 +97,7 @@ def known_pod(pod: Pod, is_deleted: bool = False) -> KnownPod:
         created=epoch_seconds(metadata["creationTimestamp"]),
         phase=status.get("phase") or "Pending",
         trouble=_trouble(pod),
+        finalizers=metadata.get("finalizers") or () if facts.is_terminating(pod) else None,
         verdict=None if by_itself else verdict,
         runs=runs,
         running={_id(each): name for name, each in facts.container_statuses(pod).items()},

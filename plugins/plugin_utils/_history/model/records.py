@@ -101,6 +101,8 @@ class KnownPod:
     phase: str
     #: Why it does not serve, in the status's words.
     trouble: str | None
+    #: None unless it is Terminating.
+    finalizers: Sequence[str] | None
     verdict: Verdict | None
     runs: Sequence[Run]
     #: The name of each container, by the ID of its present run.

@@ -1,12 +1,13 @@
 """The module eviction_history_info and playbook explain, against a stand-in for the API."""
 
 import json
+import re
 import threading
 import time
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.action.eviction_history_info import ActionModule
-from ansible_collections.headroom.eviction.plugins.plugin_utils._history import reading
+from ansible_collections.headroom.eviction.plugins.plugin_utils._history import named_reader
 from support import stopped_pods
 from support.actions import action_of
 from support.history_api import HistoryApi
@@ -92,7 +93,7 @@ def test_a_second_pass_that_can_be_foreseen_runs_beside_the_first(run, server, c
         return cluster(request)
 
     server.script = script
-    monkeypatch.setattr(reading, "FEW_EVENTS", 1)
+    monkeypatch.setattr(named_reader, "FEW_EVENTS", 1)
     assert run(pods=name)["answers"] == expected
 
 
@@ -103,18 +104,71 @@ def test_a_workloads_own_owner_is_looked_up(run, cluster):
     assert "Make any change in Kafka shop/queue" in run(pods=EVICTED)["answers"][0]["advice"]
 
 
+def enlarge(cluster, monkeypatch):
+    monkeypatch.setattr(named_reader, "FEW_EVENTS", 50)
+    cluster.lists["pods"] += [pod(f"other-{number}", "c") for number in range(100)]
+    cluster.lists["events"] += [event(f"other-{number}", "Started", node="c") for number in range(100)]
+    cluster.sent = cluster.event_passes = 0
+
+
 @pytest.mark.parametrize(
-    ("name", "passes"), [(EVICTED, 1), ("hog", 1), ("web-7f8b9c5d44-ddddd", 1), (ROLLED, 2), ("lost", 2), ("java", 2)]
+    ("name", "passes"),
+    [(EVICTED, 1), ("hog", 1), ("web-7f8b9c5d44-ddddd", 1), (ROLLED, 2), ("lost", 2), ("java", 2), ("nothing", 2)],
 )
 def test_in_a_large_cluster_one_pod_gets_the_same_answer_from_a_few_objects(run, cluster, monkeypatch, name, passes):
     whole, (expected,) = causes(run()), run(pods=name)["answers"]
     assert expected["cause"] == whole.get(name)
-    monkeypatch.setattr(reading, "FEW_EVENTS", 50)
-    cluster.lists["pods"] += [pod(f"other-{number}", "c") for number in range(100)]
-    cluster.lists["events"] += [killing(f"other-{number}", node="c") for number in range(100)]
-    cluster.sent = cluster.event_passes = 0
-    assert run(pods=name)["answers"] == [expected]
+    enlarge(cluster, monkeypatch)
+    assert timeless(run(pods=name)["answers"]) == timeless([expected])
     assert (cluster.event_passes, cluster.sent < 15) == (passes, True)
+
+
+def timeless(answers):
+    return re.sub(r"since \S+Z", "", json.dumps(answers))
+
+
+@pytest.mark.parametrize("name", ["web", "deploy/web", "shop/web", "web-*", EVICTED[:-2], "db", f"web,{EVICTED}"])
+def test_and_so_does_a_workload_without_a_list_of_all_pods(run, server, cluster, monkeypatch, name):
+    cluster.lists["events"] += [killing("db-0"), event("db-0", "Unhealthy", "Readiness probe failed", 110)]
+    expected = run(pods=name)["answers"]
+    assert expected[0]["cause"]
+    enlarge(cluster, monkeypatch)
+    server.requests.clear()
+    assert run(pods=name)["answers"] == expected
+    narrowing = {"fieldSelector", "labelSelector", "includeObject"}
+    assert all(narrowing & each.query.keys() for each in server.requests if each.path.endswith("/pods"))
+
+
+@pytest.mark.parametrize(
+    ("name", "signs", "cause"),
+    [
+        ("p-bbbbb", lambda: [event("p-bbbbb", "Evicted", by="karpenter"), killing("p-bbbbb")], "node_removed"),
+        (
+            "p",
+            lambda: [pod("p", containerStatuses=stopped(100, "Error", code=2)), of_node("Rebooted", ago=50)],
+            "shutdown",
+        ),
+        (
+            "web-6d4cf56db6-fffff",
+            lambda: [
+                killing("web-6d4cf56db6-fffff", 800),
+                replica("web-7f8b9c5d44-ggggg", created=810),
+                of_owner("ReplicaSet/web-6d4cf56db6", "SuccessfulCreate", f"Created pod: {ROLLED}", 990, count=25),
+            ],
+            "rollout",
+        ),
+    ],
+)
+def test_in_a_large_cluster_a_pods_own_events_are_not_the_last_word(run, cluster, monkeypatch, name, signs, cause):
+    for each in (*signs(), of_node("SpotInterrupted", ago=105, by="karpenter")):
+        cluster.lists["events" if "involvedObject" in each else "pods"].append(each)
+    enlarge(cluster, monkeypatch)
+    assert run(pods=name)["answers"][0]["cause"] == cause
+
+
+def test_in_a_large_cluster_a_mistyped_name_gets_a_suggestion(run, cluster, monkeypatch):
+    enlarge(cluster, monkeypatch)
+    assert "Did you mean web?" in run(pods="webb")["msg"]
 
 
 def test_a_misspelt_namespace_does_not_pass_for_a_quiet_one(run):

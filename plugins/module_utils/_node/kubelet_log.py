@@ -136,7 +136,7 @@ def _parse(text: str) -> tuple[str, dict[str, str]]:
     if text.startswith("{"):
         with suppress(ValueError):
             entry = json.loads(text)
-            return str(entry.get("msg")), {name: _plain(value) for name, value in entry.items()}
+            return str(entry.get("msg") or ""), {name: _plain(value) for name, value in entry.items()}
     found = _SENTENCE.search(text)
     return (found[1], dict(_PAIR.findall(found[2]))) if found else ("", {})
 

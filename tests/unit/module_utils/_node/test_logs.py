@@ -111,6 +111,10 @@ def test_a_kubelets_lines_are_read_inside_those_of_its_supervisor(wrap):
     assert (log.pods, log.unread) == ({UID: "shop/hog"}, [])
 
 
+def test_a_line_in_json_of_another_form_is_counted():
+    assert kubelet_log.KubeletLog([Line(1000, json.dumps({"log": klog(EVICTED("hog"))}))], None).unread == [1000]
+
+
 def test_lines_about_pods_that_are_not_understood_are_counted(journal):
     harmless = (
         '"Eviction manager: pods evicted, waiting for pod to be cleaned up" pods=["shop/a"]',

@@ -207,6 +207,11 @@ def history():
     yield pod("db-0", "shop", 1100, TIMES[:10])
     yield 'machine_memory_bytes{node="new"}', [(BEGUN, 8 * GI)]
     yield pod("first", "new", 100, [BEGUN])
+    yield 'machine_memory_bytes{node="late",cluster="mended"}', [(moment, 8 * GI) for moment in TIMES]
+    root = 'container_memory_working_set_bytes{id="/",node="late",cluster="mended"}'
+    yield root, [(moment, GI) for moment in TIMES if moment > NOW - 6 * HOUR]
+    name, samples = pod("db-0", "shop", 900, TIMES)
+    yield name.replace("node=", 'cluster="mended",node='), samples
     for length in LONG:
         yield pod(generated("a" * length, "6f6f6f6f6f", "zzzzz"), "shop", 1000 + length, TIMES[:10])
     yield 'machine_memory_bytes{node="b"}', [(moment, 8 * GI) for moment in TIMES]
@@ -246,6 +251,11 @@ def test_a_long_name_keeps_the_peaks_of_earlier_rollouts(risk, url):
 def test_series_that_have_only_just_begun_are_a_short_history(url):
     _peaks, coverage = read_peaks(Prometheus(read_source(url, "prometheus")), Span(BEGUN + 60, DAY), ["new"], ["new"])
     assert (coverage["covered"], coverage["missing"]) == (0, 0)
+
+
+def test_the_history_is_no_longer_than_that_of_the_nodes_peaks(risk, url):
+    covered = risk([replace(DB, node="late")], prometheus=url)["history"]["covered"]
+    assert covered == pytest.approx(time.time() - NOW + 6 * HOUR, abs=900)
 
 
 def test_another_clusters_history_is_refused(risk, url):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,7 +65,12 @@ def hosts_of(chosen: Sequence[HostVariables], groups: Mapping[str, Sequence[str]
     hosts = list(_chosen(chosen))
     pools = {host: name for name in sorted(groups, reverse=True) if pool_among([name]) for host in groups[name]}
     others = sorted({*groups.get("all", ())} - {host.name for host in chosen})
-    return [*hosts, *(Host(str(name), str(pools.get(name, NO_POOL)), None) for name in others)]
+    for name in others:
+        node = None
+        with suppress(EvictionError):  # A mistake there is no concern of this run.
+            node = node_name(chosen[0].of_other(name), "alerts")
+        hosts.append(Host(node or str(name), str(pools.get(name, NO_POOL)), None))
+    return hosts
 
 
 def _chosen(hosts: Sequence[HostVariables]) -> Iterator[Host]:

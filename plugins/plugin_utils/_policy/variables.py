@@ -44,6 +44,10 @@ class HostVariables:
         """The same variables between `defaults` and `overrides`, for this host or for one of another name."""
         return HostVariables(name or self.name, {**defaults, **self.variables, **(overrides or {})}, self._task_templar)
 
+    def of_other(self, name: str) -> HostVariables:
+        """Those of a host of the inventory that need not be in the play."""
+        return HostVariables(name, self.variables["hostvars"].raw_get(name), self._task_templar)
+
     def raw(self, name: str) -> Any:
         """A variable as it is stored, or None. This suits registered results, which hold no templates."""
         return self.variables.get(name)

@@ -13,7 +13,9 @@ INVENTORY = {
         "hosts": {"web-1": {"eviction_node_name": "ip-1"}},
         "vars": {"kubelet_hard": "memory.available<777Mi"},
     },
-    "pool_db": {"hosts": {"db-1": {}}},
+    "pool_db": {
+        "hosts": {"db-1": {"eviction_node_name": "ip-{{ 1 + 1 }}"}, "db-2": {"eviction_node_name": "{{ gone }}"}}
+    },
 }
 
 
@@ -23,7 +25,7 @@ def test_it_writes_valid_rules_and_replaces_only_its_own(tmp_path):
         return run_playbook(tmp_path, "headroom.eviction.alerts", INVENTORY, "-e", options)
 
     done, rules = run(), tmp_path / "eviction-alerts/rules.yml"
-    assert (done.ok, "leave out db-1" in done.output) == (True, True), done.output
+    assert (done.ok, "leave out db-2, ip-2" in done.output) == (True, True), done.output
     promtool("check", "rules", "--lint-fatal", rules)
     assert all(
         part in rules.read_text() for part in (f"- {777 * 2**20}", '"ip-1"', "example.com/alerts#kubeletevicting")

@@ -56,13 +56,20 @@ def load_document(
     content = data[: max_bytes + 1].encode(errors="surrogatepass") if isinstance(data, str) else data
     _check_size(content, name, max_bytes)
     reader = _Reader(name, unique_keys, max_bytes)
-    document = reader.from_json(content) if is_json(content) else reader.from_yaml(content)
+    document = reader.from_json(content) if is_json(content) else next(reader.from_yaml(content), None)
     if document is None and empty_ok:
         return {}
     if not isinstance(document, dict):
         problem = f"must hold a mapping of settings, not a single value or a list{_suspect(content)}"
         raise reader.invalid("is empty" if document is None else problem)
     return document
+
+
+def load_documents(content: bytes, name: str) -> list[Any]:
+    """Return every document of a user's own manifests that is not empty. Together they may be of any size."""
+    reader = _Reader(name, unique_keys=False, max_bytes=len(content) + MAX_BYTES)
+    found = [reader.from_json(content)] if name.endswith(".json") and is_json(content) else reader.from_yaml(content)
+    return [document for document in found if document is not None]
 
 
 def plain_document(value: Mapping[Any, Any], name: str) -> dict[str, Any]:
@@ -139,11 +146,12 @@ class _Reader:
         except ValueError as error:
             raise self.invalid(f"starts with {{, so it is read as JSON, which it is not: {error}") from error
 
-    def from_yaml(self, content: bytes) -> Any:
+    def from_yaml(self, content: bytes) -> Iterator[Any]:
         events = yaml.parse(content, Loader=LOADER)
         try:
-            first = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
-            return None if first is None else self._node(first, events, 0)
+            for first in (event for event in events if isinstance(event, yaml.NodeEvent)):
+                self._values = 0
+                yield self._node(first, events, 0)
         except yaml.MarkedYAMLError as error:
             if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may meet its own limit first
                 raise self._too_deep() from error

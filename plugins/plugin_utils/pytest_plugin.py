@@ -10,7 +10,7 @@ import pytest
 
 from ._harness.lab import Lab, LabError, eventually, find_folder
 from ._harness.model.terminations import Termination, Terminations
-from ._harness.undo import Undo, await_namespaces, finish_abandoned, undoing
+from ._harness.undo import Undo, await_namespaces, finish_abandoned, turn, undoing
 from ._harness.worker import Worker
 
 __all__ = ["Lab", "LabError", "Termination", "Terminations", "Worker", "eventually"]
@@ -29,11 +29,14 @@ def lab(pytestconfig: pytest.Config) -> Iterator[Lab]:
 @pytest.fixture
 def lab_undo(lab: Lab) -> Iterator[Undo]:
     """Takes back what the test does, and before that what a killed test has left. SIGTERM counts as Ctrl-C."""
-    finish_abandoned(lab)
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with undoing(lab) as undo:
-        yield undo
-    signal.signal(signal.SIGTERM, earlier)
+    try:
+        with turn(lab):
+            finish_abandoned(lab)
+            with undoing(lab) as undo:
+                yield undo
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 @pytest.fixture

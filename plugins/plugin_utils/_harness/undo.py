@@ -75,6 +75,14 @@ def undoing(lab: Lab) -> Iterator[Undo]:
             _replay(lab, path)
 
 
+@contextmanager
+def turn(lab: Lab) -> Iterator[None]:
+    """Wait for the test of any other process. It may use every worker, and would put back what this one changes."""
+    with (lab.dir / "inventory.yml").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def finish_abandoned(lab: Lab) -> None:
     """Take back what tests left that no longer run, the latest first."""
     for path in sorted(_folder(lab).glob("*.jsonl"), key=os.path.getmtime, reverse=True):

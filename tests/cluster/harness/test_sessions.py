@@ -23,6 +23,15 @@ def test_held(lab, worker):
     pathlib.Path("held").write_text(worker.namespace)
     time.sleep(600)
 """
+BOTH = """
+import time, pytest
+
+@pytest.mark.parametrize("name", "ab")
+def test_alone(worker, name):
+    worker.label({name: "1"})
+    time.sleep(3)
+    assert worker.node()["metadata"]["labels"].keys() & {"a", "b"} == {name}
+"""
 
 
 def session(lab, folder, *arguments, **env):
@@ -86,7 +95,7 @@ def test_an_interrupted_test_leaves_the_lab_as_it_was_or_the_next_one_does(lab, 
     (tmp_path / "manifests.json").write_text(json.dumps({"kind": "List", "items": [pod, priority]}))
     (tmp_path / "test_held.py").write_text(f"{PLUGIN}{HELD}\ndef test_next(worker):\n    assert worker.configz()\n")
     held = session(lab, tmp_path, "-k", "test_held and not next")
-    eventually(lambda: (tmp_path / "held").exists() or held.poll() is not None)
+    eventually(lambda: (tmp_path / "held").exists() or held.poll() is not None, 300)
     assert held.poll() is None, held.communicate()[0]
     assert lab.configz(lab.workers[0])["evictionHard"]["memory.available"] == "123Mi"
 
@@ -98,6 +107,15 @@ def test_an_interrupted_test_leaves_the_lab_as_it_was_or_the_next_one_does(lab, 
         assert " 1 passed" in output, output
     assert state() == before
     assert (lab.get("priorityclasses", name), lab.get("namespaces", (tmp_path / "held").read_text())) == (None, None)
+
+
+@pytest.mark.soak
+def test_tests_of_several_processes_take_turns(lab, state, tmp_path):
+    before = state()
+    (tmp_path / "test_both.py").write_text(PLUGIN + BOTH)
+    output = session(lab, tmp_path, "-n2").communicate()[0]
+    assert " 2 passed" in output, output
+    assert state() == before
 
 
 def test_a_kubeconfig_of_the_lab_that_now_leads_elsewhere_is_refused(lab, tmp_path):

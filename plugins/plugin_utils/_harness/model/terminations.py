@@ -33,7 +33,7 @@ class Termination:
     phase: str
     #: From the start of the grace period, which includes a preStop hook, until the last container had stopped.
     seconds: float
-    #: Whether a container was still running when its grace period ended.
+    #: Whether the runtime killed a container that had outlasted its grace period.
     killed: bool
     #: By container. None where the kubelet had removed the container before it read the code.
     exit_codes: Mapping[str, int | None]
@@ -107,12 +107,14 @@ def termination(
     pod = states[-1]
     own = [each for each in map(event_of, events) if each.uid == pod["metadata"]["uid"]]
     verdict = termination_of(pod, events, deleted=deleted)
-    identifiers = {each.get("containerID", "") for state in states for each in facts.container_statuses(state).values()}
-    stopped = [stops[each] for name in identifiers if (each := name.partition("://")[2]) in stops]
+    # A container that was restarted has stopped before, for another reason.
+    statuses = (each for state in states for each in facts.container_statuses(state).values())
+    latest = {each["name"]: each["containerID"] for each in statuses if each.get("containerID")}
+    stopped = [stops[each] for name in latest.values() if (each := name.partition("://")[2]) in stops]
     seconds = 0.0
     if stopped:
-        # The event comes before a preStop hook, but its time is rounded down.
-        hooks = [each.time + 1 for each in own if each.reason == KILLING]
+        # The event comes before a preStop hook, but its time is rounded down. That of a restart gives its own cause.
+        hooks = [each.time + 1 for each in own if each.reason == KILLING and not verdicts.of_kill(each.message)]
         seconds = max(each.ended for each in stopped) - min(*(each.began for each in stopped), *hooks, float("inf"))
     ends = {name: each["state"].get("terminated") or {} for name, each in facts.container_statuses(pod).items()}
     return Termination(

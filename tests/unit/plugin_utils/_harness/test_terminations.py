@@ -24,9 +24,9 @@ EVICTED = {
 }
 
 
-def evicted(journal, phase, **end):
-    def pod(state, **status):
-        container = {"name": "main", "containerID": "containerd://abc" * ("running" in state), "state": state}
+def evicted(journal, phase, events=(), **end):
+    def pod(state, identifier="abc", **status):
+        container = {"name": "main", "containerID": f"containerd://{identifier}" * ("running" in state), "state": state}
         return {
             "metadata": {"name": "web", "namespace": "shop", "uid": "u", "creationTimestamp": "2030-01-01T00:00:00Z"},
             "spec": SPEC,
@@ -35,7 +35,7 @@ def evicted(journal, phase, **end):
 
     condition = {**EVICTED, "message": "The node was low on resource: memory."}
     states = [pod({"running": {}}, phase="Running"), pod({"terminated": end}, phase=phase, conditions=[condition])]
-    return termination(states, [], stops_in(journal))
+    return termination([pod({"running": {}}, "earlier", phase="Running"), *states], events, stops_in(journal))
 
 
 def test_an_evicted_pod_that_succeeded_was_still_evicted():
@@ -47,6 +47,26 @@ def test_an_evicted_pod_that_succeeded_was_still_evicted():
 def test_the_runtime_tells_of_a_kill_where_the_kubelet_has_lost_the_exit_code(killed):
     found = evicted(JOURNAL % (KILL * killed), "Failed", exitCode=137, reason="ContainerStatusUnknown")
     assert (found.killed, found.exit_codes) == (killed, {"main": None})
+
+
+def test_an_earlier_restart_is_no_part_of_the_stop():
+    def event(message, second):
+        about = {"kind": "Pod", "namespace": "shop", "name": "web", "uid": "u"}
+        return {
+            "metadata": {},
+            "involvedObject": about,
+            "reason": "Killing",
+            "message": message,
+            "lastTimestamp": f"2033-05-18T03:{second}Z",
+        }
+
+    journal = (JOURNAL % KILL).replace("abc", "earlier") + (JOURNAL % "").replace("\n1", "\n20000001")
+    events = [
+        event("Container main failed liveness probe, will be restarted", "33:20"),
+        event("Stopping container main", "34:56"),
+    ]
+    found = evicted(journal, "Succeeded", events, exitCode=0)
+    assert (found.seconds, found.killed) == (pytest.approx(8.35, abs=0.1), False)
 
 
 def test_a_survivor_and_a_mistyped_name_pass_for_nothing():

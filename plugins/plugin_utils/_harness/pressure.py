@@ -15,13 +15,15 @@ from .._drills.hogs import Hog
 from .._drills.model import pressure
 from .._k8s import nodes, paths
 from .._k8s.api import Object
+from .._k8s.model import pods as facts
+from .._k8s.waiting import Deadline, poll
 from .._kubelet.model import ranking, signals
 from .._kubelet.model.supply import supply_of
 from .._kubelet.model.version import minor_of_node
 from .._values.quantity import MEBIBYTE
 from .._values.timestamps import epoch_seconds
 from . import snapshot
-from .lab import Lab, eventually
+from .lab import Lab, LabError
 
 #: By what a test calls it, the signal and the hog that lowers it.
 RESOURCES = {
@@ -57,7 +59,7 @@ class Pressure:
         lab, node = self._lab, nodes.get_node(self._lab.api, self._node)
         lab.kubectl("cordon", self._node)  # A replacement has no figures yet, and would be evicted first.
         self._stage(node, soft, seconds + 2 * _MEASURING_SECONDS)
-        summary = self._summary(self._covers_pods, "the kubelet has figures for each pod")
+        summary = self._summary(self._covers_pods, "figures for some pods")
         own, rival, *_others = self._limits(node, summary)
         probe = manifests.Probe("hog", self._hog, grace=1, spec={"priorityClassName": "system-node-critical"})
         hog = manifests.pod(probe, HOG, node, lab.image, seconds, cpu=0)
@@ -90,17 +92,30 @@ class Pressure:
             summary = self._lab.stats(self._node)
             return summary if self._signal in signals.observe(summary) and is_good(summary) else None
 
-        return eventually(look, _MEASURING_SECONDS, what)
+        if found := poll(look, Deadline(_MEASURING_SECONDS), 1):
+            return found
+        raise LabError(f"After {_MEASURING_SECONDS} s, the kubelet of {self._node} still lacks {what}.")
 
     def _covers_pods(self, summary: Object) -> bool:
-        """The kubelet would evict a pod without figures first."""
-        if self._signal == signals.NODEFS and not all(_has_disk_figures(pod, summary) for pod in self._pods):
+        """The kubelet would evict a pod without figures first. One that has crashed or finished will get none."""
+        running = [
+            pod for pod in self._lab.items("pods", self._namespace, fields=f"spec.nodeName={self._node}") if _runs(pod)
+        ]
+        if self._signal == signals.NODEFS and not all(_has_disk_figures(pod, summary) for pod in running):
             return False
-        return all(each.usage for each in ranking.rank(self._signal, self._pods, summary))
+        return all(each.usage for each in ranking.rank(self._signal, running, summary))
+
+
+def _runs(pod: Object) -> bool:
+    return not facts.is_leaving(pod) and any(
+        "running" in each["state"] for each in facts.container_statuses(pod).values()
+    )
 
 
 def _has_disk_figures(pod: Object, summary: Object) -> bool:
     stats: Object = next((each for each in summary["pods"] if each["podRef"]["uid"] == pod["metadata"]["uid"]), {})
-    volumes = {each["name"] for each in pod["spec"].get("volumes") or () if "emptyDir" in each}
+    # The kubelet sets up no volume that nothing mounts.
+    mounted = {each["name"] for container in facts.containers(pod) for each in container.get("volumeMounts") or ()}
+    volumes = mounted & {each["name"] for each in pod["spec"].get("volumes") or () if "emptyDir" in each}
     has_volumes = volumes <= {each["name"] for each in stats.get("volume") or ()}
     return has_volumes and all((each.get("rootfs") or {}).get("usedBytes") for each in stats.get("containers") or [{}])

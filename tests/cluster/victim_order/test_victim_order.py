@@ -62,7 +62,11 @@ def test_memory_ranks_by_request_then_priority_then_excess(lab, play, worker, im
         )
     )
     least = {name: size * MI for name, (size, _request) in sizes.items()}
-    order = forecast(worker, play, "memory.available", least, lambda each: each["memory"].get("workingSetBytes", 0))
+
+    def used(stats):
+        return stats.get("memory", {}).get("workingSetBytes", 0)
+
+    order = forecast(worker, play, "memory.available", least, used)
     assert order == list(sizes)
     assert_evicted(worker.pressure("memory"), order, "memory")
 
@@ -84,7 +88,8 @@ def test_processes_rank_by_priority_and_then_by_number(lab, play, worker, import
 def test_disk_space_ranks_by_request_then_priority_then_excess(lab, play, worker, important):
     sizes = {"far-over": (6, 1), "large-but-close": (11, 9), "important": (10, 1), "within-request": (12, 50)}
     script, extras = "/bin/busybox dd if=/dev/zero of=/held bs=1M count={}", {"important": important}
-    root = {"securityContext": {"runAsUser": 0}}
+    # The kubelet never measures a volume that nothing mounts.
+    root = {"securityContext": {"runAsUser": 0}, "volumes": [{"name": "unused", "emptyDir": {}}]}
     worker.deploy(
         *(
             pod(lab, name, script.format(size), {"ephemeral-storage": f"{request}Mi"}, **root, **extras.get(name, {}))

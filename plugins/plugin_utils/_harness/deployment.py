@@ -17,6 +17,7 @@ from .undo import Undo
 #: Waiting longer does not help a container that gives one of these reasons.
 _NO_IMAGE = ("ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
 _ADMISSION_SECONDS = 10
+READY_SECONDS = 180
 
 
 class Deployment:
@@ -28,6 +29,7 @@ class Deployment:
         self._nodes: list[str] = []
         self._local_images: dict[str, str] = {}
         self._own: set[tuple[str, str]] = set()
+        self._expected: Counter[manifests.Revision] = Counter()
 
     def admit(self, node: str) -> None:
         """Let the pods run on a node too."""
@@ -38,9 +40,16 @@ class Deployment:
             self._undo.command("kubectl", "label", "node", node, f"{self._label}-")
             self._lab.kubectl("label", "node", node, f"{self._label}=")
 
+    def confine(self, node: str) -> None:
+        """Let new pods run on this node alone."""
+        for other in set(self._nodes) - {node}:
+            self._nodes.remove(other)
+            self._lab.kubectl("label", "node", other, f"{self._label}-")
+        self.admit(node)
+
     def apply(self, objects: Sequence[Object], replacements: Mapping[str, str], timeout: float) -> None:
         """Create the objects, and wait until their pods are Ready."""
-        placed = [manifests.placed(each, {self._label: ""}, replacements) for each in objects]
+        placed = [manifests.placed(each, self.namespace, {self._label: ""}, replacements) for each in objects]
         for container in (container for each in placed for container in manifests.containers(each)):
             self._provide(container)
         shared = {each["kind"] for each in self._lab.resources() if each["namespaced"] == "false"}
@@ -49,10 +58,22 @@ class Deployment:
                 self._share(manifest)
         if rest := [each for each in placed if each["kind"] not in shared]:
             self._create(rest)
-        wanted: Counter[str] = Counter()
-        for manifest in placed:
-            wanted[manifest["metadata"]["name"]] += manifests.replicas(manifest)
-        self._await_ready(wanted, timeout)
+        last = {(each.get("apiVersion"), each["kind"], each["metadata"]["name"]): each for each in placed}
+        templates = ((manifests.pod_template(each), manifests.replicas(each)) for each in last.values())
+        wanted = {manifests.revision_of(template): number for template, number in templates if template and number}
+        self._await_ready(wanted, timeout, job_ends=("Complete",))
+
+    def expect_back(self) -> None:
+        """Note the Ready pods that a controller will replace, before they are evicted."""
+        ready = (pod for pod in self._pods() if facts.is_ready(pod) and not facts.is_leaving(pod))
+        found = (manifests.revision_of(pod) for pod in ready if facts.controller(pod))
+        self._expected = Counter(each for each in found if each.kind not in ("", "CronJob"))
+
+    def await_back(self) -> None:
+        """Wait for those replacements, so that the next step meets the whole workload."""
+        expected, self._expected = self._expected, Counter()
+        if expected:
+            self._await_ready(expected, READY_SECONDS, job_ends=("Complete", "Failed"))
 
     def _provide(self, container: Object) -> None:
         image = container["image"]
@@ -87,12 +108,18 @@ class Deployment:
         if not poll(is_accepted, Deadline(_ADMISSION_SECONDS), 1):
             self._lab.kubectl(*command, stdin=text)
 
-    def _await_ready(self, wanted: Counter[str], timeout: float) -> None:
-        def missing() -> Counter[str]:
-            return wanted - Counter(manifests.workload_of(pod) for pod in self.pods() if facts.is_ready(pod))
+    def _await_ready(self, wanted: Mapping[manifests.Revision, int], timeout: float, job_ends: Sequence[str]) -> None:
+        def is_over(name: str) -> bool:
+            job = self._lab.get("jobs", name, self.namespace)  # It goes by itself after ttlSecondsAfterFinished.
+            return not job or any(each["type"] in job_ends for each in job["status"].get("conditions") or ())
+
+        def missing() -> list[str]:
+            late = manifests.late(wanted, self._pods())
+            return [each.name for each in late if not (each.kind == "Job" and is_over(each.name))]
 
         def lacks_image() -> bool:
-            states = [each["state"] for pod in self.pods() for each in facts.container_statuses(pod).values()]
+            live = (pod for pod in self._pods() if not facts.is_leaving(pod))
+            states = [each["state"] for pod in live for each in facts.container_statuses(pod).values()]
             return any(state.get("waiting", {}).get("reason") in _NO_IMAGE for state in states)
 
         poll(lambda: not missing() or lacks_image(), Deadline(timeout))
@@ -102,10 +129,8 @@ class Deployment:
             remedy = f"\nBuild or pull the image with {self._lab.engine}, or replace it through images=."
             raise LabError(f"The pods of {', '.join(late)} did not become Ready.{said}{remedy * lacks_image()}")
 
-    def pods(self) -> list[Object]:
-        """Return the pods that are meant to run."""
-        found = self._lab.items("pods", self.namespace)
-        return [pod for pod in found if not facts.is_leaving(pod)]
+    def _pods(self) -> list[Object]:
+        return self._lab.items("pods", self.namespace)
 
 
 def _as_text(objects: Sequence[Object]) -> str:

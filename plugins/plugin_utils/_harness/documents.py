@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Union
 
-import yaml
-
+from .._values.errors import EvictionError
+from .._yaml.reader import load_documents
 from .lab import LabError
 from .model.manifests import Object, flattened
 
@@ -17,23 +16,21 @@ from .model.manifests import Object, flattened
 Source = Union[str, os.PathLike[str], Mapping[str, Any]]
 
 
-class _Loader(yaml.SafeLoader):
-    """A pool's variables may hold Ansible's tags, such as `!vault`, beside the policy."""
-
-
-_Loader.add_multi_constructor("!", lambda _loader, _tag, node: node.value)
-
-
 def read_manifests(sources: Iterable[Source], folder: Path) -> list[Object]:
     """Return every object of the sources. Relative paths start at `folder`."""
     found: list[Object] = []
     for source in sources:
-        documents = _documents(source, folder)
-        if not documents or not all("kind" in each for each in documents):
+        objects = list(flattened(documents := _documents(source, folder)))
+        if not documents or not all(isinstance(each, dict) and each.get("kind") for each in objects):
             raise LabError(f"{_title(source)} must hold Kubernetes objects, each with a kind.")
-        found += flattened(documents)
+        found += objects
     if unnamed := [each["kind"] for each in found if not (each.get("metadata") or {}).get("name")]:
         raise LabError(f"A {unnamed[0]} has no metadata.name, by which the test could know it.")
+    namespaces: dict[tuple[str, str], str] = {}
+    for each in found:
+        name, namespace = each["metadata"]["name"], each["metadata"].get("namespace")
+        if namespace and (first := namespaces.setdefault((each["kind"], name), namespace)) != namespace:
+            raise LabError(f"{each['kind']} {name} is in both {first} and {namespace}, but a test has one namespace.")
     return found
 
 
@@ -50,11 +47,14 @@ def _documents(source: Source, folder: Path) -> list[Object]:
     if isinstance(source, Mapping):
         return [dict(source)]
     try:
-        is_text = isinstance(source, str) and "\n" in source
-        loaded = yaml.load_all(str(source), _Loader) if is_text else _load(folder / Path(source).expanduser())
-        found = [document for document in loaded if document is not None]
-    except (OSError, ValueError, yaml.YAMLError) as error:
+        if isinstance(source, str) and "\n" in source:
+            found = load_documents(source.encode(), _title(source))
+        else:
+            found = list(_load(folder / Path(source).expanduser()))
+    except OSError as error:
         raise LabError(f"{_title(source)} cannot be read: {error}") from None
+    except EvictionError as error:
+        raise LabError(str(error)) from None
     if not all(isinstance(each, dict) for each in found):
         raise LabError(f"{_title(source)} has a document that is not a mapping.")
     return found
@@ -66,10 +66,8 @@ def _load(path: Path) -> Iterator[Any]:
             raise LabError(f"{path} is a kustomization. Deploy the output of lab.kubectl('kustomize', path).")
         for each in sorted(path.iterdir()):
             yield from _load(each) if each.suffix in (".yml", ".yaml", ".json") else ()
-    elif path.suffix == ".json":
-        yield json.loads(path.read_bytes())
     else:
-        yield from yaml.load_all(path.read_bytes(), _Loader)
+        yield from load_documents(path.read_bytes(), str(path))
 
 
 def _title(source: Source) -> str:

@@ -15,7 +15,7 @@ from .._k8s.model import tolerations
 from .._k8s.waiting import Deadline, poll
 from .._kubelet.model.signals import describe_amount
 from .._values import lenient
-from .deployment import Deployment
+from .deployment import READY_SECONDS, Deployment
 from .documents import Source, read_manifests, read_policy
 from .lab import Lab, LabError
 from .model.terminations import Terminations
@@ -41,9 +41,7 @@ class Worker:
 
     @cached_property
     def _deployment(self) -> Deployment:
-        found = Deployment(self.lab, self._undo)
-        found.admit(self.name)
-        return found
+        return Deployment(self.lab, self._undo)
 
     @property
     def namespace(self) -> str:
@@ -67,9 +65,14 @@ class Worker:
         given = {"eviction_hosts": self.name, "eviction_policy": read_policy(policy, self._folder), "eviction_soak": 0}
         self.lab.playbook("headroom.eviction.configure", given)
 
-    def deploy(self, *manifests: Source, images: Mapping[str, str] | None = None, timeout: float = 180) -> None:
+    def deploy(
+        self, *manifests: Source, images: Mapping[str, str] | None = None, timeout: float = READY_SECONDS
+    ) -> None:
         """Run manifests on this worker, and wait until their pods are Ready."""
-        self._deployment.apply(read_manifests(manifests, self._folder), images or {}, timeout)
+        objects = read_manifests(manifests, self._folder)
+        self._deployment.await_back()
+        self._deployment.confine(self.name)
+        self._deployment.apply(objects, images or {}, timeout)
 
     def pressure(self, resource: str, threshold: str | None = None) -> Terminations:
         """Keep the node short of `memory`, `disk` or `pid` until the kubelet has evicted all that it may.
@@ -83,6 +86,7 @@ class Worker:
         pressure = Pressure(self.lab, self.name, self.namespace, resource, observer.pods)
         is_soft = kind == "soft" if kind else pressure.has_soft_threshold()
         seconds = _SECONDS_A_POD + _time_for(due)
+        self._deployment.expect_back()
         with pressure.applied(is_soft, seconds) as ranked:
             observer.note(f"A hog grows past a {'soft' if is_soft else 'hard'} threshold.")
             for each in ranked:
@@ -108,23 +112,31 @@ class Worker:
         """Drain with kubectl. Pods that a PodDisruptionBudget holds for `wait` seconds survive."""
         observer = self._observe("Drain")
         self._make_room()
-        options = ("--ignore-daemonsets", "--delete-emptydir-data", "--force", f"--timeout={wait}s")
+        options = ("--ignore-daemonsets", "--delete-emptydir-data", "--force", f"--timeout={max(wait, 1)}s")
         deadline = Deadline(wait)
         done = self.lab.attempt("kubectl", "drain", self.name, *options)
         if done.returncode and not deadline.expired:
             raise LabError(f"kubectl could not drain {self.name}:\n{done.stderr}")
         for refusal in dict.fromkeys(line for line in done.stderr.splitlines() if "will retry" in line):
             observer.note(refusal)
-        return self._await(observer, lambda: observer.have_gone([]), _time_for(observer.pods))
+        staying = {pod["metadata"]["uid"] for pod in self._running()}  # The watch may lag behind kubectl.
+        due = [pod for pod in observer.pods if pod["metadata"]["uid"] not in staying]
+        return self._await(observer, lambda: observer.have_gone(due), _time_for(observer.pods))
+
+    def _running(self) -> list[Object]:
+        return [pod for pod in nodes.pods_on(self.lab.api, self.name) if not facts.is_leaving(pod)]
 
     def _observe(self, title: str) -> Observer:
         """Someone else's pod could not be brought back."""
-        running = [pod for pod in nodes.pods_on(self.lab.api, self.name) if not facts.is_leaving(pod)]
+        self._deployment.await_back()
+        running = self._running()
         own = [pod for pod in running if pod["metadata"]["namespace"] == self.namespace]
         if others := [pod for pod in running if pod not in own and not (facts.daemon_set(pod) or facts.is_mirror(pod))]:
             raise LabError(f"{self.name} also runs {names(others)}, which this test did not deploy and would cost.")
         if not own:
-            raise LabError(f"{self.name} runs no pod of this test. Deploy a workload first.")
+            raise LabError(
+                f"{self.name} runs no pod of this test. Deploy one that keeps running, and not only a CronJob."
+            )
         self.observers.append(Observer(self.lab, self.name, self.namespace, own, title))
         return self.observers[-1]
 

@@ -42,6 +42,28 @@ def test_pressure_ends_although_a_daemon_sets_pod_keeps_coming_back(lab, worker)
     assert worker.configz() == settings
 
 
+@pytest.mark.soak
+def test_each_step_meets_the_whole_workload_although_a_job_completes_and_a_pod_crashes(lab, worker):
+    def job(name, script):
+        template = workload(lab, "", name, script=script, restartPolicy="Never")["spec"]["template"]
+        return {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}, "spec": {"template": template}}
+
+    def web(script):
+        return workload(lab, "", "web", replicas=2, script=script, terminationGracePeriodSeconds=2)
+
+    crash = "[ -f /dev/shm/crash ] && exit 1; until [ -f /dev/shm/crash ]; do /bin/busybox sleep 1; done"
+    worker.deploy(job("migrate", "true"), web(DEAF), lab.pod("", "crashing", "", crash))
+    worker.deploy(web(POLITE))
+    lab.kubectl("-n", worker.namespace, "exec", "crashing", "--", "/bin/busybox", "touch", "/dev/shm/crash")
+
+    assert sorted(worker.pressure("memory").order) == ["crashing", "web", "web"]
+    assert [(each.workload, each.killed) for each in worker.taint("k=v:NoExecute")] == [("web", False)] * 2
+
+    await_ready(lab, worker.namespace, 2)
+    worker.deploy(workload(lab, "", "late", replicas=3, tolerations=[tolerate("k")]))
+    assert worker.drain().order == ["late"] * 3
+
+
 @pytest.fixture
 def local_image(lab, tmp_path):
     """An image that only the host's engine has, under the tag that a node would otherwise pull."""
@@ -66,7 +88,7 @@ def test_a_drain_moves_pods_of_a_local_image_through_their_budget_and_a_closed_o
     ]
     worker.deploy("\n---\n".join(map(json.dumps, manifests)), images={lab.image: local_image})
 
-    went = worker.drain(wait=20)
+    went = worker.drain(wait=30)
 
     assert (went.order, went.survivors, {each.cause for each in went}) == (["web", "web"], ["db"], {"api"})
     running = {

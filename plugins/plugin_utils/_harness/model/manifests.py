@@ -3,22 +3,40 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..._k8s.model import pods as facts
+from ..._k8s.model import verdicts
 
 Object = dict[str, Any]
 
 #: On a pod, the name of the object in the manifests that it comes from.
 WORKLOAD = "headroom.eviction/workload"
+#: On a pod, tells that object from an earlier form of it, and from another kind's of the same name.
+_REVISION = "headroom.eviction/revision"
+_BINDINGS = ("RoleBinding", "ClusterRoleBinding")
 _CONTAINERS = ("initContainers", "containers")
 
 
-def flattened(documents: Iterable[Object]) -> Iterator[Object]:
+class Revision(NamedTuple):
+    """An object of the manifests, with the digest of its pods' template."""
+
+    kind: str
+    name: str
+    digest: str
+
+
+def flattened(documents: Iterable[Any]) -> Iterator[Any]:
     """Yield the objects in documents and Lists. A test brings its own namespace, so those are left out."""
     for document in documents:
-        if document["kind"].endswith("List") and "items" in document:
+        kind = str(document.get("kind")) if isinstance(document, dict) else ""
+        if kind.endswith("List") and "items" in document:
             yield from flattened(document["items"] or ())
-        elif document["kind"] != "Namespace":
+        elif kind != "Namespace":
             yield document
 
 
@@ -39,25 +57,49 @@ def containers(manifest: Object) -> list[Object]:
 
 def replicas(manifest: Object) -> int:
     """Return how many pods the manifest starts at once on one node."""
-    if pod_template(manifest) is None or manifest["kind"] == "CronJob":
+    spec = {key: value for key, value in (manifest.get("spec") or {}).items() if value is not None}
+    if pod_template(manifest) is None or manifest["kind"] == "CronJob" or spec.get("suspend"):
         return 0
-    spec = manifest.get("spec") or {}
     return int(min(spec.get("replicas", spec.get("parallelism", 1)), spec.get("completions", float("inf"))))
 
 
-def placed(manifest: Object, label: Mapping[str, str], images: Mapping[str, str]) -> Object:
+def placed(manifest: Object, namespace: str, label: Mapping[str, str], images: Mapping[str, str]) -> Object:
     """Return a copy whose pods need a node with `label`. `images` replaces images, named with or without a tag."""
     manifest = copy.deepcopy(manifest)
     manifest["metadata"].pop("namespace", None)
+    for subject in (manifest["kind"] in _BINDINGS and manifest.get("subjects")) or ():
+        if subject.get("kind") == "ServiceAccount":
+            subject["namespace"] = namespace
+    for container in containers(manifest):
+        image = container.get("image", "")
+        container["image"] = images.get(image) or images.get(repository(image)) or image
     if template := pod_template(manifest):
         metadata = template["metadata"] = template.get("metadata") or {}
         metadata["annotations"] = {**(metadata.get("annotations") or {}), WORKLOAD: manifest["metadata"]["name"]}
         template["spec"]["nodeSelector"] = {**(template["spec"].get("nodeSelector") or {}), **label}
         template["spec"].pop("nodeName", None)
-    for container in containers(manifest):
-        image = container.get("image", "")
-        container["image"] = images.get(image) or images.get(repository(image)) or image
+        digest = hashlib.sha256(json.dumps(template, sort_keys=True, default=str).encode()).hexdigest()[:12]
+        metadata["annotations"][_REVISION] = f"{manifest['kind']}/{manifest['metadata']['name']}@{digest}"
     return manifest
+
+
+def revision_of(pod: Mapping[str, Any]) -> Revision:
+    """Return what made a pod, or its template. All parts are empty if none of the test's manifests did."""
+    title, _, digest = (pod["metadata"].get("annotations") or {}).get(_REVISION, "").partition("@")
+    kind, _, name = title.partition("/")
+    return Revision(kind, name, digest)
+
+
+def late(wanted: Mapping[Revision, int], pods: Sequence[Object]) -> list[Revision]:
+    """Return those that have too few Ready or completed pods, or still run a pod of an earlier revision."""
+    live = [pod for pod in pods if not facts.is_leaving(pod)]
+    # An evicted pod may be Succeeded too.
+    succeeded = (pod for pod in pods if pod["status"].get("phase") == "Succeeded" and not verdicts.disruption(pod))
+    completed = [pod for pod in succeeded if pod["spec"].get("restartPolicy") != "Always"]
+    done = Counter(map(revision_of, [*filter(facts.is_ready, live), *completed]))
+    running = set(map(revision_of, live))
+    outdated = {(each.kind, each.name) for each in running - wanted.keys()}
+    return [each for each, number in wanted.items() if done[each] < number or (each.kind, each.name) in outdated]
 
 
 def workload_of(pod: Mapping[str, Any]) -> str:

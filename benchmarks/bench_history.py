@@ -1,7 +1,7 @@
 """The history of 30,000 pods and 50,000 events must take at most half of kubectl's time to get them, and 250 MB.
 
 One pod's answer may take a second more than Ansible's own start and `kubectl get events` for that pod together.
-A workload's answer is timed too. It has no target, as it takes all events of the workload's namespace.
+A name that may be a workload's is timed too. It has no target, as no selector finds the events of a workload's pods.
 """
 
 from __future__ import annotations
@@ -46,8 +46,9 @@ ANSWERS = {
     "app-0-6": "was evicted by the kubelet",
     "app-0-7": "is still running",
     f"{OLD}-bbbbb": "was replaced in a rollout",
-    "nothing-0": "none has left a trace",
+    f"{OLD}-zzzzz": "none has left a trace",
 }
+SEARCHES = {"app-1": f"has {REPLICAS} pods running", "nothing-0": "No pod is named"}
 
 
 def add_event(server: Fleet, number: int) -> None:
@@ -121,7 +122,8 @@ def main() -> bool:
             ours.append(measure(command, env))
             peers.append(measure(["kubectl", "get", "pods,events", "-A", "-o", "json"], env))
         is_quick = max(spare_seconds(Path(name), env, *each) for each in ANSWERS.items()) <= SPARE_SECONDS
-        spare_seconds(Path(name), env, "app-1", f"has {REPLICAS} pods running")
+        for search in SEARCHES.items():
+            spare_seconds(Path(name), env, *search)
     own, peer = typical(ours), typical(peers)
     ratio = own.seconds / peer.seconds
     print(

@@ -1,6 +1,6 @@
 """Records what a release stores on a node, in a cluster and in a report, for the tests of every later release.
 
-Run it once for each release, on the lab: record_samples.py VERSION FOLDER, where FOLDER holds that release under
+Run it once for each release, on a new lab: record_samples.py VERSION FOLDER, where FOLDER holds that release under
 ansible_collections/.
 """
 
@@ -111,7 +111,8 @@ def main(version: str, collections: str) -> None:
     lab = Lab()
     env = {"ANSIBLE_COLLECTIONS_PATH": collections, "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false"}
     with tempfile.TemporaryDirectory() as folder:
-        for record in (in_cluster, in_reports, left_by_killed_runs, on_nodes):
+        # The reports come first, or the history would list the Nodes that other cases add and remove.
+        for record in (in_reports, in_cluster, left_by_killed_runs, on_nodes):
             for name, sample in record(lab, Player(lab, folder), env):
                 path = samples.SAMPLES / version / f"{name}.json"
                 path.parent.mkdir(parents=True, exist_ok=True)

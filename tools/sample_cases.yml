@@ -132,3 +132,4 @@ reports:
     eviction_kubelet_version: v1.34.3
   explain: {explain_since: 1s}
   recommend: {recommend_period: 2s, recommend_pool: sample}
+  risk: {}

@@ -2,12 +2,14 @@
 
 import io
 import json
+import re
 import shlex
 import zipfile
 from base64 import b64encode
 from pathlib import Path
 
 SAMPLES = Path(__file__).resolve().parents[1] / "samples"
+WORKER = re.compile(r"^lab-\w+-worker\d*$")
 
 
 def recorded(kind):
@@ -71,10 +73,10 @@ def place(case, namespace):
 
 
 def shape(value, path=""):
-    """The path and type of everything in a JSON document that is not null."""
+    """The path and type of everything in a JSON document that is not null. A worker's name as a key is `HOST`."""
     found = set() if value is None else {(path, "number" if type(value) in (int, float) else type(value).__name__)}
     if isinstance(value, dict):
-        return found.union(*(shape(item, f"{path}.{key}") for key, item in value.items()))
+        return found.union(*(shape(item, f"{path}.{WORKER.sub('HOST', key)}") for key, item in value.items()))
     if isinstance(value, list):
         return found.union(*(shape(item, f"{path}[]") for item in value))
     return found

@@ -21,6 +21,8 @@ _KLOG = re.compile(r"[IWEF]\d{4} ")
 #: Words by which a line seems to tell of a termination, and the sentences with such words that do not.
 _TELLING = re.compile(r"\b(evicted|evicting|killing|killed|preempting|preempted|admission denied)\b", re.IGNORECASE)
 _HARMLESS = re.compile(r"period override|finished killing|pods evicted, waiting|Killing unwanted|admission denied")
+#: The name of a pod or a volume may hold such a word too. A sentence has it in quotes, or within a path.
+_NAME = re.compile(r'\\?"[a-z0-9.-]+\\?"|(?<![\w.-])[\w.-]*/[\w./-]+')
 _SENTENCE = re.compile(r'\] "((?:[^"\\]|\\.)*)"(.*)')
 _PAIR = re.compile(r' (\w+)="((?:[^"\\]|\\.)*)"')
 _VOLUME_UID = re.compile(r'\(UID: \\?"([0-9a-f-]{32,36})')
@@ -74,7 +76,7 @@ class KubeletLog:
         elif sentence.startswith(_GIVEN_UP):
             self._reclaiming, self._unsure_until = None, 0
         elif not (pod and "/" in pod and self._note(line, sentence, pod, uid, fields)):
-            said = sentence or line.text
+            said = _NAME.sub("", sentence or line.text)
             if "pod" in line.text.lower() and _TELLING.search(said) and not _HARMLESS.search(sentence):
                 self.unread.append(line.time)
 

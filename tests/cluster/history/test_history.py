@@ -3,12 +3,14 @@
 import json
 import os
 import random
+import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from ansible_collections.headroom.eviction.plugins.plugin_utils._values.timestamps import stamp
 from support import terminations, ways_to_stop
 from support.lab import eventually
 from support.node import Node
@@ -40,6 +42,7 @@ def press(lab, play, namespace, node):
 def seen(lab, play, tmp_path_factory):
     """The history through the API alone, with the journals, for single pods, and with nothing but the journals."""
     folder, workers = tmp_path_factory.mktemp("history"), lab.workers[:2]
+    period = {"explain_since": stamp(time.time())}  # The journals also hold what other scenarios did before.
     with (
         lab.restored(workers[1]),
         lab.namespace() as namespace,
@@ -65,7 +68,7 @@ def seen(lab, play, tmp_path_factory):
             asked = {"explain_pod": f"{namespace}/{drained},{namespace}/rolled,{namespace}/important"}
             api = play.start_module("eviction_history_info", {"namespaces": namespace, "limit": 0})
             one = play.start("headroom.eviction.explain", asked, env={"ANSIBLE_INVENTORY": None})
-            run = play.playbook("headroom.eviction.explain", variables)
+            run = play.playbook("headroom.eviction.explain", variables | period)
             for each in (api, one, run):
                 assert each.ok, each.output
         finally:

@@ -115,6 +115,13 @@ def test_a_line_in_json_of_another_form_is_counted():
     assert kubelet_log.KubeletLog([Line(1000, json.dumps({"log": klog(EVICTED("hog"))}))], None).unread == [1000]
 
 
+@pytest.mark.parametrize("name", ["killed", "evicted-pod-cleaner-29112345-x2v7q"])
+def test_a_pods_name_does_not_pass_for_word_of_a_termination(name):
+    in_json = json.dumps({"msg": f'Volume mounted for pod "{name}"', "podUID": UID})
+    texts = klog(MOUNTED.replace("hog", name)), in_json, f"<3> no room for pod shop/{name}", f"pod shop/{name} evicted"
+    assert kubelet_log.KubeletLog(map(Line, range(4), texts), None).unread == [3]
+
+
 def test_lines_about_pods_that_are_not_understood_are_counted(journal):
     harmless = (
         '"Eviction manager: pods evicted, waiting for pod to be cleaned up" pods=["shop/a"]',

@@ -11,8 +11,8 @@ def nodes(lab, play):
     return [Node(lab, play, name) for name in (*lab.workers, lab.control_plane)]
 
 
-def tainted(nodes, taint):
-    return [node for node in nodes if taint in taints_of(node.lab.get("nodes", node.name))]
+def tainted(nodes, text):
+    return [node for node in nodes if text in " ".join(taints_of(node.lab.get("nodes", node.name)))]
 
 
 def test_the_canary_went_first_and_the_control_plane_last(nodes):
@@ -48,7 +48,7 @@ def test_a_failing_canary_halts_the_rollout(nodes, play):
     assert run.results[-1]["code"] == "kubelet_failed", run.output
     assert [node.state() for node in nodes[1:]] == before[1:]
     eventually(lambda: nodes[0].files() == before[0][1])
-    assert tainted(nodes, fatal["taints_list"]) == []
+    assert tainted(nodes, "never") == []
 
 
 def test_each_import_changes_its_own_hosts_in_the_order_named(nodes, play):
@@ -112,4 +112,4 @@ def test_revert_restores_every_node(nodes, play):
     )
     assert run.ok, run.output
     assert not [node.name for node in nodes if "memory.available" in node.hard()]
-    assert tainted(nodes, taint) == []
+    assert tainted(nodes, "pool") == []

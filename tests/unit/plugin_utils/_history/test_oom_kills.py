@@ -2,6 +2,7 @@
 
 import pytest
 from ansible_collections.headroom.eviction.plugins.plugin_utils._history.model.nodes import NodeNow
+from ansible_collections.headroom.eviction.plugins.plugin_utils._history.model.terminations import termination_of
 from support.stopped_pods import GIB, MIB, found, history, kill, killing, logs, node, of_node, pod, stopped
 
 SYSTEM_OOM = of_node("SystemOOM", "System OOM encountered", 96)
@@ -34,6 +35,10 @@ def test_a_neighbour_of_many_processes_counts_with_what_the_kubelet_has_measured
     pods = pod("p", limit="1Gi", containerStatuses=stopped()), pod("q")
     assert found(*pods) == ["oom_limit"]
     assert found(*pods, kubelet=NodeNow(usage={("uid-q", "main"): 6500 * MIB})) == ["unknown"]
+
+
+def test_a_watcher_that_knows_only_the_pod_does_not_blame_its_limit():
+    assert termination_of(pod("p", limit="1Gi", containerStatuses=stopped())).cause == "unknown"
 
 
 @pytest.mark.parametrize("is_deleted", [False, True])

@@ -113,24 +113,30 @@ class Deployment:
             job = self._lab.get("jobs", name, self.namespace)  # It goes by itself after ttlSecondsAfterFinished.
             return not job or any(each["type"] in job_ends for each in job["status"].get("conditions") or ())
 
-        def missing() -> list[str]:
-            late = manifests.late(wanted, self._pods())
+        def missing(pods: Sequence[Object]) -> list[str]:
+            late = manifests.late(wanted, pods)
             return [each.name for each in late if not (each.kind == "Job" and is_over(each.name))]
 
-        def lacks_image() -> bool:
-            live = (pod for pod in self._pods() if not facts.is_leaving(pod))
-            states = [each["state"] for pod in live for each in facts.container_statuses(pod).values()]
-            return any(state.get("waiting", {}).get("reason") in _NO_IMAGE for state in states)
+        def is_settled() -> bool:
+            pods = self._pods()
+            return not missing(pods) or _lack_an_image(pods)
 
-        poll(lambda: not missing() or lacks_image(), Deadline(timeout))
-        if late := missing():
+        poll(is_settled, Deadline(timeout))
+        pods = self._pods()
+        if late := missing(pods):
             events = self._lab.items("events", self.namespace, fields="type=Warning")
             said = "".join(f"\n  {each['involvedObject']['name']}: {each.get('message')}" for each in events)
             remedy = f"\nBuild or pull the image with {self._lab.engine}, or replace it through images=."
-            raise LabError(f"The pods of {', '.join(late)} did not become Ready.{said}{remedy * lacks_image()}")
+            raise LabError(f"The pods of {', '.join(late)} did not become Ready.{said}{remedy * _lack_an_image(pods)}")
 
     def _pods(self) -> list[Object]:
         return self._lab.items("pods", self.namespace)
+
+
+def _lack_an_image(pods: Sequence[Object]) -> bool:
+    live = (pod for pod in pods if not facts.is_leaving(pod))
+    states = [each["state"] for pod in live for each in facts.container_statuses(pod).values()]
+    return any(state.get("waiting", {}).get("reason") in _NO_IMAGE for state in states)
 
 
 def _as_text(objects: Sequence[Object]) -> str:

@@ -53,7 +53,8 @@ class Prometheus:
         expression = f"count by (cluster, node) ({self.selector(series.CAPACITY)})"
         self.each(lambda each: found.extend(self.query(each, moment, "cluster", "node")), [expression])
         ours = Counter(cluster for cluster, node in found if node in nodes)
-        likeliest = sorted(cluster for cluster, number in ours.items() if number == max(ours.values()))
+        most = max(ours.values(), default=0)
+        likeliest = sorted(cluster for cluster, number in ours.items() if number == most)
         if len(likeliest) > 1:
             named = some([_excerpt(cluster) or '""' for cluster in likeliest])
             remedy = f"Give {self.source.option} the labels that choose yours, such as {{cluster: NAME}}."
